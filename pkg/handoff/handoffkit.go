@@ -1,0 +1,120 @@
+package handoff
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// kitKeys are HandoffKit's nine keys, in its order.
+var kitKeys = []string{"task", "from_agent", "to_agent", "summary", "decisions", "important_files", "errors", "next_steps", "metadata"}
+
+func isKitKey(key string) bool { return slices.Contains(kitKeys, key) }
+
+// What HandoffKit has no key for travels in a parcel under metadata.baton. Its
+// first member tells it from a user's own value of that name.
+const (
+	parcelKey   = "baton"
+	parcelStart = `{"baton_format":1`
+)
+
+// HandoffKit writes s as the Python library HandoffKit does. Fields that it
+// lacks go under metadata.baton, where [Parse] finds them again. Unknown
+// top-level keys are dropped, with a warning each. The state must be valid.
+func (s State) HandoffKit() (data []byte, warnings []string, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, nil, err
+	}
+	for key := range s.Extra.All() {
+		warnings = append(warnings, fmt.Sprintf("dropped the key %q, which HandoffKit does not know", key))
+	}
+	s.Metadata = s.packKit()
+	var decisions []string
+	for _, d := range s.Decisions {
+		decisions = append(decisions, d.Decision)
+	}
+	compact := []byte{'{'}
+	for _, key := range kitKeys {
+		if key == "decisions" {
+			compact = appendMember(compact, key, &decisions)
+		} else {
+			compact = appendMember(compact, key, s.field(key))
+		}
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, append(compact, '}'), "", "  "); err != nil {
+		return nil, nil, fmt.Errorf("write metadata: %w", err)
+	}
+	return out.Bytes(), warnings, nil
+}
+
+// packKit returns the metadata, with a parcel if one is needed.
+func (s *State) packKit() Object {
+	parcel := []byte(parcelStart)
+	for _, key := range stateKeys {
+		if !isKitKey(key) && !isEmpty(s.field(key)) {
+			parcel = appendMember(parcel, key, s.field(key))
+		}
+	}
+	if slices.ContainsFunc(s.Decisions, func(d Decision) bool { return d != Decision{Decision: d.Decision} }) {
+		parcel = appendMember(parcel, "decisions", &s.Decisions)
+	}
+	own, taken := s.Metadata.Get(parcelKey)
+	if len(parcel) == len(parcelStart) && !bytes.HasPrefix(own, []byte(parcelStart)) {
+		return s.Metadata
+	}
+	if taken {
+		parcel = append(append(parcel, `,"displaced":`...), own...)
+	}
+	return s.Metadata.With(parcelKey, append(parcel, '}'))
+}
+
+// unpackKit undoes packKit. A parcel that it cannot read in full stays in the metadata.
+func (s State) unpackKit() State {
+	parcel, _ := s.Metadata.Get(parcelKey)
+	if !bytes.HasPrefix(parcel, []byte(parcelStart)) {
+		return s
+	}
+	whole := s
+	var detailed []Decision
+	rest, err := decodeObject(parcel, parcelKey, func(key string) any {
+		if key == "decisions" {
+			return &detailed
+		} else if isKitKey(key) {
+			return nil
+		}
+		return whole.field(key)
+	}, false)
+	switch {
+	case err != nil || rest[0].value != "1":
+		return s
+	case len(rest) == 1:
+		whole.Metadata = s.Metadata.without(parcelKey)
+	case len(rest) == 2 && rest[1].key == "displaced":
+		whole.Metadata = s.Metadata.merged([]member{{parcelKey, rest[1].value}})
+	default:
+		return s
+	}
+	// HandoffKit may have changed the list since, so the list decides and the parcel adds detail.
+	details := map[string][]Decision{}
+	for _, d := range detailed {
+		details[d.Decision] = append(details[d.Decision], d)
+	}
+	whole.Decisions = slices.Clone(s.Decisions)
+	for i, d := range whole.Decisions {
+		if same := details[d.Decision]; len(same) > 0 && d == (Decision{Decision: d.Decision}) {
+			whole.Decisions[i], details[d.Decision] = same[0], same[1:]
+		}
+	}
+	return whole
+}
+
+// isEmpty reports whether a field holds nothing at all, not even blank text.
+func isEmpty(field any) bool {
+	switch string(appendValue(nil, field)) {
+	case `""`, "[]", "{}", "false":
+		return true
+	}
+	return false
+}
