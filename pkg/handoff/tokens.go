@@ -53,7 +53,7 @@ func EstimateTokens(text string) int {
 func letterCost(r, previous rune, place, consonants int) int {
 	switch {
 	case place == 1 && (isLetter(previous) || isDigit(previous)):
-		return token + 4
+		return token + 7
 	case place == 1:
 		return token
 	case consonants > 3:

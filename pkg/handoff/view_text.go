@@ -1,0 +1,141 @@
+package handoff
+
+import (
+	"strconv"
+	"strings"
+)
+
+// wording is what a field is called: as a heading, and at the start of a sentence.
+var wording = map[string]struct{ heading, prose string }{
+	"constraints":     {"Constraints", "These constraints must hold"},
+	"decisions":       {"Decisions", "It has been decided"},
+	"completed":       {"Completed", "This is done"},
+	"pending":         {"Pending", "This is still open"},
+	"next_steps":      {"Next steps", "The next steps are"},
+	"important_files": {"Important files", "The files that matter are"},
+	"errors":          {"Errors", "This went wrong"},
+	"risks":           {"Risks", "Watch out for this"},
+	"notes":           {"Notes", "Also worth knowing"},
+	"evidence":        {"Evidence", "The runtime observed"},
+	"metadata":        {"Metadata", "Further details"},
+}
+
+// style is how a protocol lays out a view.
+type style struct {
+	heading          func(heading) string
+	open             func(field string) string
+	separator, close string
+}
+
+var (
+	sectionStyle = style{
+		heading: func(h heading) string {
+			return "Task: " + h.task + "\n" + around("From: ", h.from, "\n") + around("To: ", h.to, "\n") +
+				around("Phase: ", h.phase, "\n") + around("Reason: ", h.reason, "\n") + around("Plan: ", h.plan, "\n") +
+				around("\n## Current state\n", h.summary, "\n")
+		},
+		open:      func(field string) string { return "\n## " + wording[field].heading + "\n- " },
+		separator: "\n- ", close: "\n",
+	}
+	proseStyle = style{
+		heading: func(h heading) string {
+			return "The task" + around(" that ", h.from, " hands over") + around(" for ", h.to, "") + " is: " + h.task + "\n" +
+				around("The work is in the phase ", h.phase, ".\n") + around("It follows the plan ", h.plan, ".\n") +
+				around("It changes hands for this reason: ", h.reason, "\n") + around("\nWhere things stand: ", h.summary, "\n")
+		},
+		open:      func(field string) string { return "\n" + wording[field].prose + ": " },
+		separator: "; ", close: "\n",
+	}
+	terseStyle = style{
+		heading: func(h heading) string {
+			return "task: " + h.task + "\n" + around("from: ", h.from, "\n") + around("phase: ", h.phase, "\n") +
+				around("reason: ", h.reason, "\n") + around("plan: ", h.plan, "\n") + around("state: ", h.summary, "\n")
+		},
+		open:      func(field string) string { return field + ": " },
+		separator: " | ", close: "\n",
+	}
+	emergencyStyle = style{
+		heading: func(h heading) string {
+			return `Continue task "` + h.task + `"` + around(` from step "`, h.step, `"`) + around(" of plan ", h.plan, "") + ".\n"
+		},
+		open:      func(string) string { return "Constraints:\n- " },
+		separator: "\n- ", close: "\n",
+	}
+)
+
+func (d *draft) style() style {
+	switch {
+	case d.level == Emergency:
+		return emergencyStyle
+	case d.protocol == Natural:
+		return proseStyle
+	case d.protocol == Compressed:
+		return terseStyle
+	}
+	return sectionStyle
+}
+
+// text renders the draft, with or without what comes on top of the budget.
+func (d *draft) text(withFree bool) string {
+	style := d.style()
+	var out strings.Builder
+	if !d.stubbed {
+		out.WriteString(style.heading(d.head))
+	}
+	for _, sec := range d.sections {
+		if sec.free && !withFree || d.level == Emergency && sec.field == "next_steps" {
+			continue
+		}
+		opened := false
+		for _, text := range sec.shown {
+			if text == "" {
+				continue
+			}
+			if opened {
+				out.WriteString(style.separator)
+			} else {
+				out.WriteString(style.open(sec.field))
+			}
+			out.WriteString(text)
+			opened = true
+		}
+		if opened {
+			out.WriteString(style.close)
+		}
+	}
+	if d.stubbed {
+		return d.stub + around("\n", out.String(), "")
+	}
+	out.WriteString(d.leftOut())
+	return out.String()
+}
+
+// leftOut words what the view lacks: field by field, or as one number when room is scarce.
+func (d *draft) leftOut() string {
+	var parts []string
+	total := 0
+	for _, sec := range d.sections {
+		if left := len(sec.items) - sec.count(); left > 0 {
+			total += left
+			parts = append(parts, strconv.Itoa(left)+" "+strings.ReplaceAll(sec.field, "_", " "))
+		}
+	}
+	if total == 0 {
+		return ""
+	}
+	if d.level == Emergency {
+		parts = []string{plural(total, "fact")}
+	}
+	text := "\nLeft out: " + strings.Join(parts, ", ") + "."
+	if d.prompt {
+		text += " The recall tool finds them."
+	}
+	return text + "\n"
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
