@@ -1,12 +1,15 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Config describes a provider. Only Type is always required.
@@ -39,9 +42,53 @@ func New(c Config) (Provider, error) {
 			return nil, err
 		}
 		return withWindow(script, c.ContextWindow), nil
+	case "openai", "ollama":
+		r, err := newRemote(c)
+		if err != nil {
+			return nil, err
+		}
+		return r, nil
 	default:
 		return nil, fmt.Errorf("unknown provider type %q: use echo, script, openai or ollama", c.Type)
 	}
+}
+
+const (
+	openAIURL      = "https://api.openai.com/v1"
+	ollamaURL      = "http://localhost:11434"
+	defaultTimeout = 10 * time.Minute
+)
+
+// resolve fills in the defaults of a server's Config and names every fault.
+func (c Config) resolve() (Config, error) {
+	c.Type, c.ToolMode, c.API = strings.ToLower(c.Type), strings.ToLower(c.ToolMode), strings.ToLower(c.API)
+	c.APIKey = strings.TrimSpace(c.APIKey)
+	c.BaseURL = strings.TrimRight(strings.TrimSpace(c.BaseURL), "/")
+	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+	if c.Type == "ollama" {
+		// People paste the URL of Ollama's compatible API; the native one is beside it.
+		c.BaseURL, c.Model = cmp.Or(strings.TrimSuffix(c.BaseURL, "/v1"), ollamaURL), cmp.Or(c.Model, "llama3.1")
+	} else {
+		c.BaseURL, c.Model = cmp.Or(c.BaseURL, openAIURL), cmp.Or(c.Model, "gpt-4o-mini")
+	}
+
+	var faults []error
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	check(c.BaseURL != openAIURL || c.APIKey != "", "OpenAI needs an API key: set the variable that api_key_env names")
+	check(!strings.ContainsFunc(c.APIKey, unicode.IsControl), "the API key holds a line break or control character")
+	check(slices.Contains([]string{"", "native", "json"}, c.ToolMode), "unknown tool_mode %q: use native or json", c.ToolMode)
+	check(slices.Contains([]string{"", "chat", "responses"}, c.API), "unknown api %q: use chat or responses", c.API)
+	check(c.Type != "ollama" || c.API != "responses", "api: responses needs type: openai")
+	check(!slices.Contains(c.Fallbacks, ""), "a fallback model has no name")
+	check(c.ContextWindow >= 0, "context_window is negative")
+	check(c.MaxOutputTokens >= 0, "max_output_tokens is negative")
+	check(c.Timeout > 0, "timeout is negative")
+	check(c.Temperature == nil || (*c.Temperature >= 0 && *c.Temperature <= 2), "temperature must be between 0 and 2")
+	return c, errors.Join(faults...)
 }
 
 func loadScript(file string) (*Script, error) {
