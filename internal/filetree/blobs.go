@@ -1,0 +1,146 @@
+package filetree
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Blobs stores content under its SHA-256, in hex. It is called from several
+// goroutines at once.
+type Blobs interface {
+	// Put stores what r yields, and skips the read if the hash is present.
+	// If r fails, nothing may be stored. Reading r may call Get.
+	Put(ctx context.Context, hash string, r io.Reader) error
+	Get(ctx context.Context, hash string) (io.ReadCloser, error)
+}
+
+// transfers is how many blobs move at once, to hide the store's round trips.
+const transfers = 8
+
+var errMismatch = errors.New("content does not match its hash")
+
+// Copy puts all that tree needs into another store. It fetches no file that is
+// already there.
+func Copy(ctx context.Context, from, to Blobs, tree string) error {
+	source := newStore(from)
+	files, err := source.load(ctx, tree)
+	if err != nil {
+		return err
+	}
+	err = each(ctx, files.pathsByHash(), func(ctx context.Context, _, name string) error {
+		r := fetch(ctx, from, files[name])
+		defer r.Close()
+		if err := to.Put(ctx, files[name].Hash, r); err != nil {
+			return fmt.Errorf("copy %q: %w", name, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return putManifests(ctx, to, tree, source.manifests)
+}
+
+// each calls fn for the items of a map, several at a time.
+func each[V any](ctx context.Context, items map[string]V, fn func(context.Context, string, V) error) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(transfers)
+	for _, key := range slices.Sorted(maps.Keys(items)) {
+		if running.Err() != nil {
+			break
+		}
+		group.Go(func() error { return fn(running, key, items[key]) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// checked reads a file's content, and fails at the end if that is not what the
+// entry promised. It opens its source on the first read.
+type checked struct {
+	ctx    context.Context
+	want   entry
+	open   func() (io.ReadCloser, error)
+	source io.ReadCloser
+	sum    hash.Hash
+	read   int64
+}
+
+func fetch(ctx context.Context, blobs Blobs, e entry) io.ReadCloser {
+	return &checked{ctx: ctx, want: e, open: func() (io.ReadCloser, error) { return blobs.Get(ctx, e.Hash) }}
+}
+
+func (c *checked) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	if c.source == nil {
+		source, err := c.open()
+		if err != nil {
+			return 0, err
+		}
+		c.source, c.sum = source, sha256.New()
+	}
+	// Stopping at the promised size also lets a log grow while it is stored.
+	if left := c.want.Size - c.read; left > 0 {
+		n, err := c.source.Read(p[:min(int64(len(p)), left)])
+		c.sum.Write(p[:n])
+		c.read += int64(n)
+		if !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		if c.read == c.want.Size {
+			return n, nil
+		}
+	}
+	if c.read != c.want.Size || hex.EncodeToString(c.sum.Sum(nil)) != c.want.Hash {
+		return 0, errMismatch
+	}
+	return 0, io.EOF
+}
+
+func (c *checked) Close() error {
+	if c.source == nil {
+		return nil
+	}
+	return c.source.Close()
+}
+
+// content reads what an entry holds: a file's bytes, a link's target, or nothing.
+func content(ctx context.Context, blobs Blobs, e entry) io.ReadCloser {
+	if e.Kind == kindFile {
+		return fetch(ctx, blobs, e)
+	}
+	return io.NopCloser(strings.NewReader(string(e.Target)))
+}
+
+func copyContent(ctx context.Context, w io.Writer, blobs Blobs, e entry) error {
+	r := content(ctx, blobs, e)
+	defer r.Close()
+	_, err := io.Copy(w, r)
+	return err
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// digest returns the hash and size of what r yields.
+func digest(r io.Reader) (string, int64, error) {
+	sum := sha256.New()
+	size, err := io.Copy(sum, r)
+	return hex.EncodeToString(sum.Sum(nil)), size, err
+}

@@ -1,0 +1,155 @@
+package filetree
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+)
+
+const contextLines = 3
+
+// Diff writes the change from one tree to another as a patch that git apply
+// accepts. Like git, it keeps only the executable bit of a mode, and leaves out
+// empty directories.
+func Diff(ctx context.Context, blobs Blobs, from, to string, w io.Writer) error {
+	s := newStore(blobs)
+	before, err := s.load(ctx, from)
+	if err != nil {
+		return err
+	}
+	after, err := s.load(ctx, to)
+	if err != nil {
+		return err
+	}
+	p := patch{blobs, bufio.NewWriter(w)}
+	for _, name := range changes(before, after) {
+		a, b := before[name].withoutDir(), after[name].withoutDir()
+		if a != absent && b != absent && a.Kind != b.Kind { // git's way to turn a file into a link
+			if err := p.file(ctx, name, a, absent); err != nil {
+				return pathError("compare", name, err)
+			}
+			a = absent
+		}
+		if err := p.file(ctx, name, a, b); err != nil {
+			return pathError("compare", name, err)
+		}
+	}
+	return p.out.Flush()
+}
+
+// A patch is being written. Its buffer keeps a write error until it is flushed.
+type patch struct {
+	blobs Blobs
+	out   *bufio.Writer
+}
+
+func (p patch) printf(format string, args ...any) { fmt.Fprintf(p.out, format, args...) }
+
+func (p patch) file(ctx context.Context, name string, a, b entry) error {
+	sameContent := a.Hash == b.Hash && a.Target == b.Target
+	if sameContent && gitMode(a) == gitMode(b) {
+		return nil
+	}
+	oldName, newName := quote("a/"+name), quote("b/"+name)
+	p.printf("diff --git %s %s\n", oldName, newName)
+	if strings.Contains(name, " ") { // the tab tells where such a name ends
+		oldName, newName = oldName+"\t", newName+"\t"
+	}
+	keptMode := ""
+	switch {
+	case a == absent:
+		p.printf("new file mode %s\n", gitMode(b))
+		oldName = "/dev/null"
+	case b == absent:
+		p.printf("deleted file mode %s\n", gitMode(a))
+		newName = "/dev/null"
+	case gitMode(a) != gitMode(b):
+		p.printf("old mode %s\nnew mode %s\n", gitMode(a), gitMode(b))
+	default:
+		keptMode = " " + gitMode(a)
+	}
+	if sameContent {
+		return nil
+	}
+	text, err := texts(ctx, p.blobs, a, b)
+	if err != nil {
+		return err
+	}
+	if text == nil {
+		return p.binary(ctx, a, b, keptMode)
+	}
+	p.printf("index %s..%s%s\n", textID(a, text[0]), textID(b, text[1]), keptMode)
+	if text[0] != text[1] {
+		p.printf("--- %s\n+++ %s\n", oldName, newName)
+		p.hunks(splitLines(text[0]), splitLines(text[1]))
+	}
+	return nil
+}
+
+func (p patch) hunks(before, after []string) {
+	shift := 0 // lines gained so far
+	for rest := edits(before, after); len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].start-rest[n-1].end <= 2*contextLines {
+			n++
+		}
+		start, end := max(rest[0].start-contextLines, 0), min(rest[n-1].end+contextLines, len(before))
+		gain := 0
+		for _, e := range rest[:n] {
+			gain += len(e.lines) - (e.end - e.start)
+		}
+		p.printf("@@ -%s +%s @@\n", span(start, end-start), span(start+shift, end-start+gain))
+		for _, e := range rest[:n] {
+			p.lines(' ', before[start:e.start])
+			p.lines('-', before[e.start:e.end])
+			p.lines('+', e.lines)
+			start = e.end
+		}
+		p.lines(' ', before[start:end])
+		rest, shift = rest[n:], shift+gain
+	}
+}
+
+func (p patch) lines(mark byte, lines []string) {
+	for _, line := range lines {
+		p.printf("%c%s", mark, line)
+		if !strings.HasSuffix(line, "\n") {
+			p.printf("\n\\ No newline at end of file\n")
+		}
+	}
+}
+
+// span counts lines from 1. An empty span is named by the line before it.
+func span(start, count int) string {
+	return fmt.Sprintf("%d,%d", start+min(count, 1), count)
+}
+
+func gitMode(e entry) string {
+	switch {
+	case e == absent:
+		return ""
+	case e.Kind == kindLink:
+		return "120000"
+	case e.Mode&0o100 != 0:
+		return "100755"
+	}
+	return "100644"
+}
+
+// quote writes an unusual name as a C string, as git does.
+func quote(name string) string {
+	var out strings.Builder
+	for _, c := range []byte(name) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			fmt.Fprintf(&out, `\%03o`, c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	if out.Len() == len(name) {
+		return name
+	}
+	return `"` + out.String() + `"`
+}

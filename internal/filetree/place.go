@@ -1,0 +1,202 @@
+package filetree
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A place is an open directory that nothing can be written outside of.
+type place struct {
+	root    *os.Root
+	hidden  []string // relative to root
+	replace bool     // whether what is in the way of a path may be removed
+}
+
+func openPlace(dir string, hidden []string) (place, error) {
+	dir = resolve(dir)
+	root, err := os.OpenRoot(dir)
+	p := place{root: root}
+	for _, h := range hidden {
+		if rel, err := filepath.Rel(dir, resolve(h)); err == nil && h != "" && rel != "." && filepath.IsLocal(rel) {
+			p.hidden = append(p.hidden, filepath.ToSlash(rel))
+		}
+	}
+	return p, err
+}
+
+// preparePlace opens dir for writing files, if all of them may be written there.
+func preparePlace(dir string, hidden []string, files listing) (place, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return place{}, err
+	}
+	p, err := openPlace(dir, hidden)
+	if err != nil {
+		return place{}, err
+	}
+	for name, e := range files {
+		covers := e != emptyDir && slices.ContainsFunc(p.hidden, func(h string) bool { return within(h, name) })
+		if covers || p.hides(name) {
+			err = pathError("write", name, errors.New("the path is reserved for Baton's own data"))
+		} else if filepath.Separator == '\\' && (strings.Contains(name, `\`) || !filepath.IsLocal(name)) {
+			err = pathError("write", name, errors.New("this system cannot hold such a name"))
+		}
+		if err != nil {
+			p.root.Close()
+			return place{}, err
+		}
+	}
+	return p, nil
+}
+
+// resolve makes a path absolute and follows its links, as far as it exists.
+func resolve(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(resolve(parent), filepath.Base(name))
+	}
+	return name
+}
+
+func (p place) hides(name string) bool {
+	return slices.ContainsFunc(p.hidden, func(h string) bool { return within(name, h) })
+}
+
+// within ignores letter case, as some file systems do.
+func within(name, dir string) bool {
+	return len(name) >= len(dir) && strings.EqualFold(name[:len(dir)], dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+}
+
+// update brings the changed paths to what want has there.
+func (p place) update(ctx context.Context, blobs Blobs, changed []string, want listing) error {
+	writes, needed := listing{}, want.parents()
+	for _, name := range changed {
+		if e := want[name]; e != absent {
+			writes[name] = e
+			continue
+		}
+		info, err := p.root.Lstat(name)
+		if err == nil && !info.IsDir() {
+			err, name = p.root.Remove(name), path.Dir(name)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		// Directories go with their last file. One that still holds ignored files stays.
+		for name != "." && !needed[name] && want[name] == absent && p.root.Remove(name) == nil {
+			name = path.Dir(name)
+		}
+	}
+	return p.write(ctx, blobs, writes)
+}
+
+// write makes the directories, then the files, then the links, so that nothing
+// is written through a link even where names ignore case.
+func (p place) write(ctx context.Context, blobs Blobs, entries listing) error {
+	dirs, files, links := entries.parents(), listing{}, listing{}
+	for name, e := range entries {
+		switch e.Kind {
+		case kindDir:
+			dirs[name] = true
+		case kindFile:
+			files[name] = e
+		case kindLink:
+			links[name] = e
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		if err := p.makeDir(dir); err != nil {
+			return pathError("make directory", dir, err)
+		}
+	}
+	put := func(ctx context.Context, name string, e entry) error {
+		return pathError("write", name, p.put(ctx, blobs, name, e))
+	}
+	if err := each(ctx, files, put); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(links)) {
+		if err := p.checkParents(name); err != nil {
+			return pathError("write", name, err)
+		}
+		if err := put(ctx, name, links[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkParents makes sure that a link lands at the depth that it was checked for.
+func (p place) checkParents(link string) error {
+	for dir := path.Dir(link); dir != "."; dir = path.Dir(dir) {
+		if info, err := p.root.Lstat(dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("%q is not a directory", dir)
+		}
+	}
+	return nil
+}
+
+func (p place) makeDir(dir string) error {
+	if info, err := p.root.Lstat(dir); err == nil {
+		if info.IsDir() {
+			return nil
+		}
+		if !p.replace {
+			return errors.New("a file or link is in the way")
+		}
+		if err := p.root.Remove(dir); err != nil {
+			return err
+		}
+	}
+	return p.root.Mkdir(dir, 0o777)
+}
+
+// put writes under another name first, so a path holds the old or the new and
+// never a part.
+func (p place) put(ctx context.Context, blobs Blobs, name string, e entry) error {
+	temp := path.Join(path.Dir(name), ".baton-"+rand.Text())
+	err := p.create(ctx, blobs, temp, e)
+	if info, statErr := p.root.Lstat(name); err == nil && statErr == nil && info.IsDir() {
+		if err = errors.New("a directory is in the way"); p.replace {
+			err = p.root.RemoveAll(name)
+		}
+	}
+	if err == nil {
+		err = p.root.Rename(temp, name)
+	}
+	if err != nil {
+		_ = p.root.Remove(temp) // the first error is the one to tell
+	}
+	return err
+}
+
+func (p place) create(ctx context.Context, blobs Blobs, name string, e entry) error {
+	if e.Kind == kindLink {
+		return p.root.Symlink(filepath.FromSlash(string(e.Target)), name)
+	}
+	file, err := p.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(copyContent(ctx, file, blobs, e), file.Chmod(e.Mode), file.Close())
+}
+
+func pathError(verb, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %q: %w", verb, name, err)
+}

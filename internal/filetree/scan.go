@@ -1,0 +1,147 @@
+package filetree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// clockTick is the coarsest that a file system keeps time. A file younger than
+// this could change again without its times showing it.
+const clockTick = 2 * time.Second
+
+// A sighting is a file's hash, which holds for as long as the file looks the same.
+type sighting struct {
+	info fs.FileInfo
+	hash string
+}
+
+func (s sighting) holds(now fs.FileInfo) bool {
+	return s.info != nil && os.SameFile(s.info, now) && s.info.Size() == now.Size() &&
+		s.info.ModTime().Equal(now.ModTime()) && changeTime(s.info).Equal(changeTime(now))
+}
+
+// A scanner lists what would travel from a folder.
+type scanner struct {
+	*Folder
+	place
+	tracked     listing // travels even if ignored
+	trackedDirs map[string]bool
+	prefix      string // of the folder, in the repository around it
+	found       listing
+	sightings   map[string]sighting
+}
+
+func (f *Folder) scan(ctx context.Context, p place, tracked listing) (listing, error) {
+	outer, prefix := inherited(p.root.Name())
+	s := scanner{f, p, tracked, tracked.parents(), prefix, listing{}, map[string]sighting{}}
+	if err := s.walk(ctx, p.root, "", outer, false); err != nil {
+		return nil, err
+	}
+	f.seen = s.sightings
+	return s.found, nil
+}
+
+// walk lists the open directory here, whose path is dir.
+func (s *scanner) walk(ctx context.Context, here *os.Root, dir string, rs rules, dirIgnored bool) error {
+	children, err := fs.ReadDir(here.FS(), ".")
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == ignoreFile && c.Type().IsRegular() }) {
+		file, err := here.ReadFile(ignoreFile)
+		if err != nil {
+			return pathError("read", path.Join(dir, ignoreFile), err)
+		}
+		base := s.prefix
+		if dir != "" {
+			base += dir + "/"
+		}
+		rs = rs.with(base, file)
+	}
+	before := len(s.found)
+	for _, child := range children {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		name := path.Join(dir, child.Name())
+		if isGit(child.Name()) || s.hides(name) {
+			continue
+		}
+		ignored := func() bool { return dirIgnored || rs.ignores(s.prefix+name, child.IsDir()) }
+		if s.tracked[name] == absent && !s.trackedDirs[name] && ignored() {
+			continue
+		}
+		var err error
+		switch {
+		case len(name) >= maxPath:
+			err = pathError("read", name, errors.New("the path is too long to travel"))
+		case child.IsDir():
+			err = s.descend(ctx, here, name, rs, ignored())
+		case child.Type().IsRegular():
+			err = pathError("read", name, s.file(here, name))
+		case child.Type() == fs.ModeSymlink:
+			err = pathError("read", name, s.link(here, name))
+		}
+		// A program that is still running may remove what was just listed.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if dir != "" && len(s.found) == before && (len(children) == 0 || s.tracked[dir] == emptyDir) {
+		s.found[dir] = emptyDir
+	}
+	return nil
+}
+
+func (s *scanner) descend(ctx context.Context, here *os.Root, name string, rs rules, ignored bool) error {
+	below, err := here.OpenRoot(path.Base(name))
+	if err != nil {
+		return pathError("read", name, err)
+	}
+	defer below.Close()
+	return s.walk(ctx, below, name, rs, ignored)
+}
+
+func (s *scanner) link(here *os.Root, name string) error {
+	target, err := here.Readlink(path.Base(name))
+	if target = filepath.ToSlash(target); err == nil && staysInside(name, target) {
+		s.found[name] = entry{Kind: kindLink, Target: escaped(target)}
+	}
+	return err
+}
+
+func (s *scanner) file(here *os.Root, name string) error {
+	info, err := here.Lstat(path.Base(name))
+	if err != nil {
+		return err
+	}
+	e := entry{Kind: kindFile, Mode: info.Mode().Perm(), Size: info.Size(), Hash: s.seen[name].hash}
+	settled := s.now().Sub(changeTime(info)) > clockTick
+	if !s.seen[name].holds(info) {
+		file, err := here.Open(path.Base(name))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if e.Hash, e.Size, err = digest(file); err != nil {
+			return err
+		}
+	}
+	if settled {
+		s.sightings[name] = sighting{info, e.Hash}
+	}
+	if runtime.GOOS == "windows" { // it has no modes, and must not erase those of others
+		if e.Mode = 0o644; s.tracked[name].Kind == kindFile {
+			e.Mode = s.tracked[name].Mode
+		}
+	}
+	s.found[name] = e
+	return nil
+}
