@@ -1,0 +1,132 @@
+package team
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// roster resolves agents, which refer to each other by name.
+type roster struct {
+	*faults
+	names   []string
+	index   map[string]int
+	servers map[string]MCPServer
+}
+
+func (f *faults) agents(t Team) (agents []Agent, coordinator string) {
+	const at place = "agents"
+	if len(t.Agents) == 0 {
+		f.add(at, "a team needs at least one agent")
+		return nil, ""
+	}
+	r := roster{faults: f, index: map[string]int{}, servers: t.MCPServers}
+	for i, a := range t.Agents {
+		name := f.name(at.item(i).key("name"), a.Name)
+		if _, twice := r.index[name]; twice && name != "" {
+			f.add(at.item(i).key("name"), "there is already an agent %.80q; names ignore letter case", name)
+		}
+		r.names, r.index[name] = append(r.names, name), i
+	}
+	for i, a := range t.Agents {
+		a.Name = r.names[i]
+		agents = append(agents, r.routes(at.item(i), r.work(at.item(i), a), i))
+	}
+	return agents, r.reference("coordinator", cmp.Or(t.Coordinator, r.names[0]))
+}
+
+// work resolves what an agent is and what it may use.
+func (r roster) work(at place, a Agent) Agent {
+	a.Provider = cmp.Or(lower(a.Provider), DefaultProvider)
+	a.Command = r.command(at.key("command"), a.Command)
+	if len(a.Command) > 0 {
+		a.Input = r.choice(at, "input", cmp.Or(a.Input, "json"))
+	}
+	a.Tools = distinct(each(at.key("tools"), a.Tools, r.tool))
+	a.RequireApproval.Tools = distinct(each(at.key("require_approval"), a.RequireApproval.Tools, func(at place, name string) string {
+		// A gate must not miss its tool over letter case.
+		name = r.tool(at, name)
+		if i := slices.IndexFunc(a.Tools, func(tool string) bool { return strings.EqualFold(tool, name) }); i >= 0 && !slices.Contains(a.Tools, name) {
+			return a.Tools[i]
+		}
+		return name
+	}))
+	a.Requires = distinct(each(at.key("requires"), a.Requires, func(at place, name string) string {
+		return r.oneOf(at, r.filled(at, name), choices["requires"])
+	}))
+	a.Owns = distinct(each(at.key("owns"), a.Owns, r.pattern))
+	a.Env = distinct(each(at.key("env"), a.Env, r.variable))
+	r.checkKind(at, a)
+	return a
+}
+
+func (r roster) checkKind(at place, a Agent) {
+	program, function := len(a.Command) > 0, a.Func != nil
+	switch {
+	case r.unread[at.key("role")] || r.unread[at.key("command")] || r.unread[at.key("external")]:
+		return // its kind is unknown
+	case a.usesModel() && strings.TrimSpace(a.Role) == "":
+		r.add(at, "the agent %.80q needs a role, a command, or external: true", a.Name)
+	case program && function || a.External && (program || function):
+		r.add(at, "the agent %.80q can be only one of a command, a function and external", a.Name)
+	}
+	if !program && a.Input != "" {
+		r.add(at.key("input"), "is only for an agent with a command")
+	}
+	if !program && !function {
+		return
+	}
+	if len(a.Tools) > 0 {
+		r.add(at.key("tools"), "an agent that is a command or a function takes no tools")
+	}
+	if a.Provider != DefaultProvider {
+		r.add(at.key("provider"), "an agent that is a command or a function takes no provider")
+	}
+	if len(a.FanOut) > 0 {
+		r.add(at.key("fan_out"), "an agent that is a command or a function cannot fan out")
+	}
+}
+
+// routes resolves where the work may go from the agent at position i.
+func (r roster) routes(at place, a Agent, i int) Agent {
+	last := i == len(r.names)-1
+	if a.Handoffs == nil {
+		a.Handoffs = slices.Clone(r.names[i+1 : min(i+2, len(r.names))])
+	} else {
+		a.Handoffs = distinct(each(at.key("handoffs"), a.Handoffs, r.target))
+	}
+	a.FanOut = distinct(each(at.key("fan_out"), a.FanOut, r.target))
+	a.OnError = r.reference(at.key("on_error"), a.OnError)
+	a.Finish = new(a.Finish == nil && last || a.Finish != nil && *a.Finish)
+	return a
+}
+
+func (r roster) target(at place, name string) string {
+	return r.reference(at, r.filled(at, name))
+}
+
+func (r roster) reference(at place, name string) string {
+	name = lower(name)
+	if _, ok := r.index[name]; !ok && name != "" {
+		r.add(at, "there is no agent %.80q%s", name, suggest(name, r.names))
+	}
+	return name
+}
+
+// tool lower-cases only the names of MCP servers: a tool's name is its author's.
+func (r roster) tool(at place, name string) string {
+	if _, ok := r.servers[lower(name)]; ok {
+		return lower(name)
+	}
+	return r.filled(at, name)
+}
+
+// distinct drops repeats from a list that the caller owns.
+func distinct(items []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(items, func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}
