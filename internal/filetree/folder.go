@@ -16,8 +16,8 @@ import (
 // remembers what it has seen, so only changes are hashed and moved.
 //
 // What a .gitignore names stays behind, unless it is in the tree of the last
-// Checkout or Snapshot. So do .git, the hidden paths, links that could lead
-// outside, and whatever is not a file, link or directory.
+// Checkout or Snapshot, or git tracks it. So do .git, the hidden paths, links
+// that could lead outside, and whatever is not a file, link or directory.
 type Folder struct {
 	dir    string
 	hidden []string

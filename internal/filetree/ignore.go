@@ -1,9 +1,7 @@
 package filetree
 
 import (
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,37 +88,4 @@ func globToRegexp(glob string) string {
 		}
 	}
 	return "(?s)^" + out.String() + "$"
-}
-
-// inherited returns the rules that the repository around dir lays on it, and
-// dir's path in that repository. A folder that the repository ignores, such as
-// one in the data directory, is no part of it and inherits nothing.
-func inherited(dir string) (rs rules, prefix string) {
-	var descent []string
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			break
-		}
-		if filepath.Dir(dir) == dir {
-			return nil, ""
-		}
-		descent, dir = append(descent, filepath.Base(dir)), filepath.Dir(dir)
-	}
-	rs = rs.with("", readIfRegular(filepath.Join(dir, ".git", "info", "exclude")))
-	for _, name := range slices.Backward(descent) {
-		rs = rs.with(prefix, readIfRegular(filepath.Join(dir, ignoreFile)))
-		if rs.ignores(prefix+name, true) {
-			return nil, ""
-		}
-		prefix, dir = prefix+name+"/", filepath.Join(dir, name)
-	}
-	return rs, prefix
-}
-
-func readIfRegular(name string) []byte {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	data, _ := os.ReadFile(name) // git, too, goes on without a file that it cannot read
-	return data
 }

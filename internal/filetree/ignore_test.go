@@ -2,6 +2,7 @@ package filetree
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -41,4 +42,27 @@ func TestAFolderInheritsItsRepositorysRules(t *testing.T) {
 	})
 	equal(t, filesOf(t, blobs, snapshot(t, NewFolder(filepath.Join(repo, "apps/api"), blobs))), files{"main.go": "m"})
 	equal(t, filesOf(t, blobs, snapshot(t, NewFolder(filepath.Join(repo, ".baton/runs/r1"), blobs))), files{"notes": "kept"})
+}
+
+func TestWhatGitTracksTravelsThoughIgnored(t *testing.T) {
+	tracked := files{"dist/app.js": "a", "dist/" + strings.Repeat("long", 50): "l", "z.log": "z"}
+	for _, format := range []string{"sha1", "sha256"} {
+		blobs, dir := newMemory(), write(t, t.TempDir(), tracked)
+		git(t, dir, "", "init", "-q", "--object-format="+format)
+		git(t, dir, "", "add", ".")
+		write(t, dir, files{".gitignore": "dist/\n*.log\n", "dist/new.js": "n", "new.log": "n"})
+		git(t, dir, "", "add", "--intent-to-add", ".gitignore") // such an entry has extended flags
+		for _, version := range []string{"3", "4"} {
+			git(t, dir, "", "update-index", "--index-version", version)
+			equal(t, filesOf(t, blobs, snapshot(t, NewFolder(dir, blobs))), tracked.with(files{".gitignore": "dist/\n*.log\n"}))
+
+			index := readIfRegular(filepath.Join(dir, ".git", "index"))
+			size := map[string]int{"sha1": 20, "sha256": 32}[format]
+			for n := range index {
+				if got := indexPaths(index[:n], size); !slices.Equal(got, indexPaths(index, size)[:len(got)]) {
+					t.Fatalf("an index cut off at %d gave %q", n, got)
+				}
+			}
+		}
+	}
 }

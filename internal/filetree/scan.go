@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -31,17 +32,22 @@ func (s sighting) holds(now fs.FileInfo) bool {
 type scanner struct {
 	*Folder
 	place
-	tracked     listing // travels even if ignored
-	trackedDirs map[string]bool
-	prefix      string // of the folder, in the repository around it
-	found       listing
-	sightings   map[string]sighting
+	tracked   listing
+	kept      map[string]bool // paths that travel even if ignored, and their directories
+	prefix    string          // of the folder, in the repository around it
+	found     listing
+	sightings map[string]sighting
 }
 
 func (f *Folder) scan(ctx context.Context, p place, tracked listing) (listing, error) {
-	outer, prefix := inherited(p.root.Name())
-	s := scanner{f, p, tracked, tracked.parents(), prefix, listing{}, map[string]sighting{}}
-	if err := s.walk(ctx, p.root, "", outer, false); err != nil {
+	repo := repositoryAround(p.root.Name())
+	s := scanner{f, p, tracked, map[string]bool{}, repo.prefix, listing{}, map[string]sighting{}}
+	for _, name := range slices.AppendSeq(repo.committed, maps.Keys(tracked)) {
+		for ; name != "." && !s.kept[name]; name = path.Dir(name) {
+			s.kept[name] = true
+		}
+	}
+	if err := s.walk(ctx, p.root, "", repo.rules, false); err != nil {
 		return nil, err
 	}
 	f.seen = s.sightings
@@ -75,7 +81,7 @@ func (s *scanner) walk(ctx context.Context, here *os.Root, dir string, rs rules,
 			continue
 		}
 		ignored := func() bool { return dirIgnored || rs.ignores(s.prefix+name, child.IsDir()) }
-		if s.tracked[name] == absent && !s.trackedDirs[name] && ignored() {
+		if !s.kept[name] && ignored() {
 			continue
 		}
 		var err error
