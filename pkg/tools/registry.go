@@ -45,6 +45,9 @@ func NewRegistry(tools ...*Tool) (*Registry, error) {
 			return nil, fmt.Errorf("tool %s: %w", t.Name, t.err)
 		}
 		schema, err := compile(t.Schema)
+		if err != nil && t.foreign {
+			schema, err = compile(json.RawMessage("{}"))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("tool %s: bad schema: %w", t.Name, err)
 		}

@@ -34,6 +34,7 @@ type Tool struct {
 
 	run     func(context.Context, Call) (Result, error)
 	preview func(context.Context, Call) (string, error)
+	foreign bool  // the schema is a server's, which checks what we cannot
 	err     error // why no schema could be derived
 }
 

@@ -51,7 +51,7 @@ func write(ctx context.Context, env Env, m mutation) (Result, error) {
 		return Result{}, err
 	}
 	defer j.Close()
-	defer j.Lock(ctx)()
+	defer j.Lock(ctx, name)()
 	c, err := prepare(j, name, env, m)
 	if env.Policy != nil && c != nil {
 		// Asked last, so that its answer is fresh; told first, since no retry gets past it.

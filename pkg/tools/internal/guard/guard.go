@@ -18,8 +18,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxDepth bounds wrappers and shells within each other.
-const maxDepth = 32
+const (
+	maxDepth    = 32   // wrappers and shells within each other
+	maxBrackets = 1000 // brackets open at once; the parser recurses for each
+)
 
 const (
 	deletesTree    = "deletes a directory tree"
@@ -62,7 +64,24 @@ func parse(script string) (*syntax.File, error) {
 	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(script), "")
 }
 
+func nesting(text string) (deepest int) {
+	depth := 0
+	for _, r := range text {
+		switch r {
+		case '(', '{':
+			depth++
+		case ')', '}':
+			depth = max(0, depth-1)
+		}
+		deepest = max(deepest, depth)
+	}
+	return deepest
+}
+
 func (c checker) script(text string) error {
+	if nesting(text) > maxBrackets {
+		return errors.New("it " + tooDeep)
+	}
 	file, err := parse(text)
 	if err != nil {
 		return fmt.Errorf("it cannot be parsed: %w", err)
@@ -152,7 +171,7 @@ func (cmd command) matches(allowed []word) bool {
 			return true
 		}
 		ok, _ := path.Match(want.text, got.text)
-		return ok && !climbs(got.text) && path.Base(got.text) != "."
+		return ok && !climbs(got.text) && path.Clean(got.text) == got.text
 	})
 }
 

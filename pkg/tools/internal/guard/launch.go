@@ -53,6 +53,12 @@ var wrappers = map[string]wrapper{
 	"xargs":       {valued: "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars"},
 }
 
+// runners maps package managers to the subcommand that makes them wrappers.
+var runners = map[string]string{
+	"uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "conda": "run",
+	"npm": "exec", "pnpm": "exec", "yarn": "exec", "bundle": "exec",
+}
+
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "csh", "tcsh", "fish"}
 
 // launched checks whatever cmd would start.
@@ -75,6 +81,9 @@ func (c checker) launched(name string, cmd command) error {
 	case "find", "gfind":
 		return c.find(cmd)
 	case "cmd", "powershell", "pwsh":
+		if len(args) == 0 {
+			return c.scriptFile(cmd, nil)
+		}
 		return c.windowsShell(cmd)
 	case "su", "runuser", "script":
 		if script, _, ok := args.value("c", "--command"); ok {
@@ -85,6 +94,9 @@ func (c checker) launched(name string, cmd command) error {
 	}
 	if w, ok := wrappers[name]; ok {
 		return c.wrapped(name, w, cmd)
+	}
+	if verb, ok := runners[name]; ok && len(args) > 0 && args[0].text == verb {
+		return c.command(command{args[1:].afterOptions("-n -p --name --with --python --package"), cmd.input})
 	}
 	if slices.Contains(shells, name) {
 		return c.shell(cmd)
@@ -118,7 +130,10 @@ func (c checker) wrapped(name string, w wrapper, cmd command) error {
 			return c.run(cmd, inner[1])
 		}
 	case "watch", "ssh": // these join their operands for a shell
-		return c.run(cmd, inner.afterOptions(w.valued)...)
+		if inner = inner.afterOptions(w.valued); len(inner) == 0 && len(args) > len(options) {
+			return c.scriptFile(cmd, nil)
+		}
+		return c.run(cmd, inner...)
 	case "parallel":
 		if end := slices.IndexFunc(inner, func(w word) bool { return strings.HasPrefix(w.text, ":::") }); end >= 0 {
 			inner = inner[:end]

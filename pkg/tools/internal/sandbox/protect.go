@@ -31,7 +31,8 @@ func (b Box) mount(m mounts, patterns []string, a access, standIns *ledger) erro
 	// A link is passed over: it may lead anywhere, and rules go by real paths.
 	changes := func(name string) (string, bool) {
 		p := filepath.Join(b.Workspace, name)
-		return p, filepath.IsLocal(name) && m.at(p) != hidden && m.at(p) != a && jail.Real(p) == p
+		needed := m.at(p) != hidden && m.at(p) != a && (a == writable || !b.excepted(name))
+		return p, needed && filepath.IsLocal(name) && jail.Real(p) == p
 	}
 	for _, pattern := range patterns {
 		pattern, folder := widen(pattern)
@@ -44,6 +45,7 @@ func (b Box) mount(m mounts, patterns []string, a access, standIns *ledger) erro
 		if err != nil {
 			return fmt.Errorf("pattern %q: %w", pattern, err)
 		}
+		names = slices.DeleteFunc(names, func(name string) bool { _, ok := changes(name); return !ok })
 		for a == readOnly && len(names) > maxMounts {
 			names = coarsen(names)
 		}
@@ -54,6 +56,14 @@ func (b Box) mount(m mounts, patterns []string, a access, standIns *ledger) erro
 		}
 	}
 	return nil
+}
+
+// excepted reports whether an exception covers name or a folder above it.
+func (b Box) excepted(name string) bool {
+	return slices.ContainsFunc(b.Except, func(pattern string) bool {
+		pattern, _ = widen(pattern)
+		return pattern == "." || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
 }
 
 func (b Box) expand(pattern string) ([]string, error) {
@@ -82,8 +92,8 @@ func widen(pattern string) (widened string, folder bool) {
 	return pattern, folder && !strings.ContainsAny(pattern, `*?[{\`)
 }
 
-// coarsen replaces the names in the fullest folders, or else the deepest
-// names, with their folder. It errs towards protecting too much.
+// coarsen replaces the names in the fullest folders, and of those the deepest,
+// with their folder. It errs towards protecting too much.
 func coarsen(names []string) []string {
 	count := map[string]int{}
 	for _, name := range names {
@@ -101,7 +111,7 @@ func coarsen(names []string) []string {
 	}
 	kept := map[string]bool{}
 	for _, name := range names {
-		if rank(path.Dir(name)) == best && (best > 0 || path.Dir(name) == ".") {
+		if rank(path.Dir(name)) == best {
 			name = path.Dir(name)
 		}
 		kept[name] = true

@@ -2,8 +2,8 @@
 //
 // The command sees the host's files read-only, an empty private /tmp, and only
 // its own processes. The workspace and the caches are mounted writable over
-// that, then protected paths read-only, and hidden folders as empty ones. Of
-// two mounts that cover a path, the deeper decides. The network is shared.
+// that, then protected paths read-only, and hidden folders as empty ones. The
+// network is shared.
 package sandbox
 
 import (
