@@ -177,10 +177,10 @@ func (m *MCPSession) call(ctx context.Context, params *mcp.CallToolParams, repea
 }
 
 // refused tells the server's own answer from a failure to get one, which the
-// SDK reports with the codes from -32005 to -32003.
+// SDK reports with the codes -32004 and -32005.
 func refused(err error) bool {
 	answer, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && (answer.Code < -32005 || answer.Code > -32003)
+	return ok && answer.Code != -32004 && answer.Code != -32005
 }
 
 func resultOfReply(reply *mcp.CallToolResult) (result Result, err error) {

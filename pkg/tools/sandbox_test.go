@@ -61,20 +61,20 @@ func TestSandboxObeysThePolicy(t *testing.T) {
 	link(t, env, "docs/out", outside)
 	link(t, env, "alias", "docs/de")
 	env.Policy = policy{
-		readOnly: []string{"docs", "CHANGELOG.md", "**/*.lock", "new/deep/**", "bare", "api/*"},
+		readOnly: []string{"docs", "CHANGELOG.md", "**/*.lock", "new/deep/**", "bare", "api/*", "Sources/v1.2", "NOTES.md"},
 		except:   []string{"docs/fr/", "docs/es/**", "docs/unused/**", "docs/out/**"},
 	}
 	wantWritable(t, env, map[string]bool{
 		"free": true, "x/a.txt": true, "docs/fr/a": true, "docs/fr/b.lock": true, "docs/es/a": true,
 		"docs/de/a": false, "docs/b": false, "alias/a": false, "CHANGELOG.md": false, "x/a.lock": false, "docs/out/a": false,
-		"new/deep/a": false, "bare/a": false, "api/a": false,
+		"new/deep/a": false, "bare/a": false, "api/a": false, "Sources/v1.2/a": false,
 	})
 	for _, command := range []string{"rm CHANGELOG.md", "mv x y", "mv new old", "ln docs/de/a twin"} {
 		wantError(t, shell(env, command), "exit code")
 	}
 	wantFile(t, env, "docs/de/a", "old")
 	wantFile(t, env, "docs/es/a", "x\n")
-	for _, name := range []string{"new", "bare", "api", "docs/unused"} {
+	for _, name := range []string{"new", "bare", "api", "Sources", "NOTES.md", "docs/unused"} {
 		if exists(env, name) {
 			t.Errorf("the sandbox left %s behind", name)
 		}

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -17,6 +17,9 @@ import (
 
 // maxMounts bounds the mounts for one pattern; bubblewrap slows with their square.
 const maxMounts = 256
+
+// fileName matches names such as main.go, .env, LICENSE and Makefile.
+var fileName = regexp.MustCompile(`\.[A-Za-z]\w*$|^[A-Z_-]+$|^[A-Z]\w*file$`)
 
 // protect adds the mounts for ReadOnly and Except.
 func (b Box) protect(m mounts, standIns *ledger) error {
@@ -77,7 +80,7 @@ func (b Box) expand(pattern string) ([]string, error) {
 
 // widen turns a pattern for all that is in a folder into one for the folder,
 // which covers new files too. It reports whether the result names one folder.
-// A bare name is taken for one unless it looks like main.go or Makefile.
+// A bare name is taken for one unless it looks like a file's.
 func widen(pattern string) (widened string, folder bool) {
 	folder = strings.HasSuffix(pattern, "/")
 	pattern = path.Clean(pattern)
@@ -87,8 +90,7 @@ func widen(pattern string) (widened string, folder bool) {
 	for path.Base(pattern) == "**" {
 		pattern, folder = path.Dir(pattern), true
 	}
-	base := path.Base(pattern)
-	folder = folder || !strings.Contains(base, ".") && !strings.ContainsFunc(base, unicode.IsUpper)
+	folder = folder || !fileName.MatchString(path.Base(pattern))
 	return pattern, folder && !strings.ContainsAny(pattern, `*?[{\`)
 }
 
