@@ -85,7 +85,7 @@ func diagnoseModel(ctx context.Context, server *endpoint, m *model) (checks []Ch
 var weatherTool = Tool{
 	Name:        "get_weather",
 	Description: "Get the weather in a city.",
-	Parameters:  json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`),
+	Parameters:  json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"},"unit":{"type":"string"}},"required":["city"]}`),
 }
 
 // probe is a short request, with room for a reasoning model to think first.

@@ -162,6 +162,8 @@ func (f *failure) classify(capsSilently bool) {
 	limited := f.status == http.StatusTooManyRequests
 	switch {
 	case f.kind != 0:
+	case saysBadCall.MatchString(f.body): // first, since the body quotes what the model wrote
+		f.kind = badCall
 	case f.status == http.StatusUnauthorized || saysBadKey.MatchString(f.body):
 		f.kind, f.hint = badKey, "check the API key"
 	case saysSpent.MatchString(f.body) || !f.asked && (f.status == http.StatusPaymentRequired || limited && capsSilently):
@@ -170,8 +172,6 @@ func (f *failure) classify(capsSilently bool) {
 		f.kind = overflow
 	case saysNoTools.MatchString(f.body):
 		f.kind, f.hint = refused, jsonModeHint
-	case saysBadCall.MatchString(f.body):
-		f.kind = badCall
 	case f.status == http.StatusNotFound:
 		f.kind, f.hint = refused, "check model and base_url"
 	case saysFutile.MatchString(f.body), f.status == http.StatusNotImplemented,

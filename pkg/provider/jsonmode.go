@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -74,29 +75,32 @@ type jsonReply struct {
 
 var (
 	objectStart = regexp.MustCompile(`\{\s*["']?\w+["']?\s*:`)
-	replyKey    = regexp.MustCompile(`^\{\s*["']?(tool_calls|tool_name|final)["']?\s*:|"tool_calls"\s*:`)
+	replyKey    = regexp.MustCompile(`^\{\s*["']?(tool_calls|tool_name|final)["']?\s*:|"(tool_calls|arguments)"\s*:`)
 	wrapping    = regexp.MustCompile("```\\w*|</?tool_call>|(?m:^[\\s\\[\\],]+$)")
 )
 
 // parseJSONReply finds the calls or the answer in a reply, also inside a code
 // fence or prose. Text with no attempt at the format is an answer as it stands.
 func parseJSONReply(text string) (content string, calls []Call, unusable string) {
-	// Each false start may scan to the end of the text, so their number is bounded.
-	const mostFalseStarts = 100
 	var prose strings.Builder
 	var final json.RawMessage
-	attempted, falseStarts := false, 0
+	attempted := false
 	rest := text
-	for at := objectStart.FindStringIndex(rest); at != nil && falseStarts < mostFalseStarts; at = objectStart.FindStringIndex(rest) {
+	for at := objectStart.FindStringIndex(rest); at != nil; at = objectStart.FindStringIndex(rest) {
 		prose.WriteString(rest[:at[0]])
 		rest = rest[at[0]:]
 		var object json.RawMessage
-		if json.NewDecoder(strings.NewReader(rest)).Decode(&object) != nil {
-			if replyKey.MatchString(rest[:min(len(rest), 1024)]) {
+		if err := json.NewDecoder(strings.NewReader(rest)).Decode(&object); err != nil {
+			read := len(rest)
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				read = min(read, max(int(syntax.Offset), at[1]-at[0]))
+			}
+			if replyKey.MatchString(rest[:read]) {
 				return text, nil, unparsable // running only the calls that survived could do harm
 			}
-			prose.WriteByte('{')
-			rest, falseStarts = rest[1:], falseStarts+1
+			skip := max(read-1, 1) // the byte at fault may start the next object
+			prose.WriteString(rest[:skip])
+			rest = rest[skip:]
 			continue
 		}
 		rest = rest[len(object):]

@@ -74,7 +74,7 @@ func (o *ollama) complete(ctx context.Context, r Request) (Reply, error) {
 	}
 	for _, t := range r.Tools {
 		function := functionOf(t)
-		function.Parameters = forOllama(t.parameters())
+		function.Parameters = rewrite(t.parameters(), describeConstraints)
 		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &function})
 	}
 

@@ -1,66 +1,99 @@
 package provider
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
 )
 
-// parameters returns the tool's schema with the properties key that OpenAI
-// demands even of a tool without arguments.
-func (t Tool) parameters() json.RawMessage {
-	var schema map[string]json.RawMessage
-	if len(t.Parameters) > 0 && (json.Unmarshal(t.Parameters, &schema) != nil || schema["properties"] != nil) {
-		return t.Parameters
-	}
-	full := map[string]json.RawMessage{"type": jsonText("object"), "properties": json.RawMessage("{}")}
-	maps.Copy(full, schema)
-	return jsonText(full)
-}
-
 func functionOf(t Tool) openai.FunctionDefinition {
 	return openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.parameters()}
 }
 
-// droppedByOllama are keywords that a model behind Ollama never gets to see.
-var droppedByOllama = []string{"default", "minimum", "maximum", "minLength", "maxLength", "pattern", "minItems", "maxItems"}
+// parameters returns the tool's schema in a form that every server takes.
+func (t Tool) parameters() json.RawMessage {
+	var given schema
+	if len(t.Parameters) > 0 && (json.Unmarshal(t.Parameters, &given) != nil || given["properties"] != nil) {
+		return rewrite(t.Parameters, spellOutAny)
+	}
+	// OpenAI wants properties even of a tool without arguments.
+	full := schema{"type": jsonText("object"), "properties": json.RawMessage("{}")}
+	maps.Copy(full, given)
+	return jsonText(full)
+}
 
-// forOllama rewrites a schema for Ollama, which refuses the schema true ("any
-// value") and drops constraints. Those move into the description.
-func forOllama(raw json.RawMessage) json.RawMessage {
-	var schema map[string]json.RawMessage
-	if json.Unmarshal(raw, &schema) != nil || schema == nil {
-		return json.RawMessage("{}")
-	}
-	var properties map[string]json.RawMessage
-	if json.Unmarshal(schema["properties"], &properties) == nil {
-		for name, property := range properties {
-			properties[name] = forOllama(property)
-		}
-		schema["properties"] = jsonText(properties)
-	}
-	var choices []json.RawMessage
-	if json.Unmarshal(schema["anyOf"], &choices) == nil {
-		for i, choice := range choices {
-			choices[i] = forOllama(choice)
-		}
-		schema["anyOf"] = jsonText(choices)
-	}
+type schema map[string]json.RawMessage
 
+// spellOutAny replaces the schema true, which Go's any becomes. llama-server and
+// Ollama both refuse it.
+func spellOutAny(raw json.RawMessage) json.RawMessage {
+	if string(raw) == "true" {
+		return json.RawMessage(`{"description":"Any JSON value."}`)
+	}
+	return raw
+}
+
+// describeConstraints repeats in the description the keywords that Ollama drops
+// before a model sees them.
+func describeConstraints(raw json.RawMessage) json.RawMessage {
+	var s schema
+	_ = json.Unmarshal(raw, &s) // what is no object has no keywords
 	var notes []string
-	for _, keyword := range slices.Sorted(maps.Keys(schema)) {
-		if slices.Contains(droppedByOllama, keyword) {
-			notes = append(notes, fmt.Sprintf("%s: %s", keyword, schema[keyword]))
+	for _, keyword := range []string{"default", "minimum", "maximum", "minLength", "maxLength", "pattern", "minItems", "maxItems"} {
+		if value, ok := s[keyword]; ok {
+			notes = append(notes, fmt.Sprintf("%s: %s", keyword, value))
 		}
 	}
-	if len(notes) > 0 {
-		var description string
-		_ = json.Unmarshal(schema["description"], &description) // there may be none
-		schema["description"] = jsonText(strings.TrimSpace(description + " (" + strings.Join(notes, ", ") + ")"))
+	if notes == nil {
+		return raw
 	}
-	return jsonText(schema)
+	var description string
+	_ = json.Unmarshal(s["description"], &description) // there may be none
+	s["description"] = jsonText(strings.TrimSpace(description + " (" + strings.Join(notes, ", ") + ")"))
+	return jsonText(s)
+}
+
+// rewrite applies edit to a schema and to all schemas inside it.
+func rewrite(raw json.RawMessage, edit func(json.RawMessage) json.RawMessage) json.RawMessage {
+	inner := func(_ string, child json.RawMessage) json.RawMessage { return rewrite(child, edit) }
+	return edit(mapMembers(raw, func(keyword string, value json.RawMessage) json.RawMessage {
+		switch keyword {
+		case "items":
+			return rewrite(value, edit)
+		case "properties", "$defs", "definitions", "anyOf", "oneOf", "allOf", "prefixItems":
+			return mapMembers(value, inner)
+		}
+		return value
+	}))
+}
+
+// mapMembers replaces each member of a JSON object or array. It keeps their
+// order, which is the order in which a model will write the arguments.
+func mapMembers(raw json.RawMessage, replace func(key string, value json.RawMessage) json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	open, _ := decoder.Token()
+	if open != json.Delim('{') && open != json.Delim('[') {
+		return raw
+	}
+	var out []byte
+	copied := 0
+	for decoder.More() {
+		var key string
+		if open == json.Delim('{') {
+			token, _ := decoder.Token() // an error shows again below
+			key, _ = token.(string)
+		}
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return raw
+		}
+		end := int(decoder.InputOffset())
+		out = append(append(out, raw[copied:end-len(value)]...), replace(key, value)...)
+		copied = end
+	}
+	return append(out, raw[copied:]...)
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml"
+
+	"example.com/baton/internal/textfile"
 )
 
 // anyAgent is the key of the replies for agents that a script does not name.
@@ -55,7 +57,10 @@ type scriptCall struct {
 // given again from then on), delay and usage. The agent "*" stands for all
 // that are not named.
 func ParseScript(data []byte) (*Script, error) {
-	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("script: %w", err)
+	}
 	var agents map[string][]scriptReply
 	if err := yaml.UnmarshalWithOptions([]byte(text), &agents, yaml.Strict()); err != nil {
 		return nil, fmt.Errorf("script: %s", yaml.FormatError(err, false, false))
