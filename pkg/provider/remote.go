@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v7"
@@ -97,7 +96,7 @@ func (r *remote) inOrder() []*model {
 			ready = append(ready, m)
 		}
 	}
-	return slices.Concat(ready, resting)
+	return append(ready, resting...)
 }
 
 // persist asks one model until it answers or waiting cannot help. It counts

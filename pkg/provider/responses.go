@@ -30,11 +30,10 @@ type responsesResponse struct {
 // respond gets a reply from the Responses API. Nothing is stored on the server:
 // reasoning comes back encrypted and travels in the reply's Opaque.
 func (o *openAI) respond(ctx context.Context, r Request, q quirks) (Reply, error) {
-	const smallestLimit = 16 // the API refuses less
 	own := newSeal(o.server, "responses", o.config.Model)
-	request := openai.CreateResponseRequest{Model: o.config.Model, Store: new(false)}
-	if r.MaxTokens > 0 {
-		request.MaxOutputTokens = max(r.MaxTokens, smallestLimit)
+	request := openai.CreateResponseRequest{Model: o.config.Model, Store: new(false), MaxOutputTokens: r.MaxTokens}
+	if r.MaxTokens > 0 && o.server.at("openai.com", "azure.com") {
+		request.MaxOutputTokens = max(r.MaxTokens, 16) // they refuse less
 	}
 	if !q.has(noEncryption) {
 		request.Include = []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent}
@@ -60,6 +59,9 @@ func (o *openAI) respond(ctx context.Context, r Request, q quirks) (Reply, error
 	})
 	if err != nil {
 		return Reply{}, err
+	}
+	if limit := request.MaxOutputTokens; limit > 0 && response.Usage.OutputTokens >= limit {
+		response.Status = openai.ResponseStatusIncomplete // llama-server and Ollama call it completed
 	}
 	return response.reply(own)
 }

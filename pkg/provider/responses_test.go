@@ -40,9 +40,11 @@ func TestResponsesToolLoop(t *testing.T) {
 
 func TestResponsesCutOffKeepsNothingToReplay(t *testing.T) {
 	cut := answer{body: strings.Replace(reasonedCall.body, "completed", "incomplete", 1)}
-	p, _ := connect(t, provider.Config{API: "responses"}, inTurn(cut))
-	if reply := complete(t, p, ask("hi", weather)); reply.Unusable == "" || reply.Calls != nil || reply.Opaque != nil || reply.PromptTokens != 9 {
-		t.Errorf("got %+v", reply)
+	for limit, given := range map[int]answer{0: cut, 4: reasonedCall} {
+		p, _ := connect(t, provider.Config{API: "responses", MaxOutputTokens: limit}, inTurn(given))
+		if reply := complete(t, p, ask("hi", weather)); reply.Unusable == "" || reply.Calls != nil || reply.Opaque != nil || reply.PromptTokens != 9 {
+			t.Errorf("limit %d: %+v", limit, reply)
+		}
 	}
 }
 

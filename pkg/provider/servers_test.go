@@ -77,9 +77,6 @@ func TestRealToolLoop(t *testing.T) {
 
 func TestRealCutOffCall(t *testing.T) {
 	realServers(t, "caller", func(t *testing.T, c provider.Config) {
-		if c.API == "responses" {
-			t.Skip("the whole call fits the smallest limit that this API takes")
-		}
 		c.MaxOutputTokens = 7
 		if reply := complete(t, mustNew(t, c), ask("Hello", weather)); !strings.Contains(reply.Unusable, "cut off") || reply.Calls != nil {
 			t.Errorf("got %+v", reply)
