@@ -1,5 +1,14 @@
 package handoff
 
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"example.com/baton/internal/textfile"
+)
+
 // Form is one of the ways to write a state down.
 type Form string
 
@@ -9,3 +18,101 @@ const (
 	FormMarkdown   Form = "markdown"
 	FormHandoffKit Form = "handoffkit"
 )
+
+// Document is a state as it was read from a file.
+type Document struct {
+	State   State
+	Form    Form
+	Remarks []string // for a person: how headings were mapped, and which defaults were used
+}
+
+// What a Markdown document gets if it does not say.
+const (
+	defaultTask = "Continue the work in this handoff"
+	defaultFrom = "previous-agent"
+	defaultTo   = "next-agent"
+)
+
+// Parse reads a state in any of its forms, in UTF-8 or UTF-16.
+//
+// JSON must hold a valid state. Otherwise the error is a [*ValidationError],
+// and the Document has the fields that could be read. Markdown may have any
+// shape: text that fits no field goes to Notes, and a missing title, sender or
+// receiver gets a default.
+func Parse(data []byte) (Document, error) {
+	text, err := decodeDocument(data)
+	if err != nil {
+		return Document{}, err
+	}
+	if isJSON(strings.TrimSpace(text)) {
+		return parseJSON(text)
+	}
+	state, remarks := readMarkdown(text)
+	for _, d := range []struct {
+		field       *string
+		name, value string
+	}{{&state.Task, "title", defaultTask}, {&state.From, "sender", defaultFrom}, {&state.To, "receiver", defaultTo}} {
+		if blank(*d.field) {
+			*d.field = d.value
+			remarks = append(remarks, fmt.Sprintf("no %s: using %q", d.name, d.value))
+		}
+	}
+	return Document{state, FormMarkdown, remarks}, nil
+}
+
+func decodeDocument(data []byte) (string, error) {
+	if len(data) > MaxSize {
+		return "", fmt.Errorf("the document is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return "", err
+	}
+	if text = unwrap(text); blank(text) {
+		return "", errors.New("the document is empty")
+	}
+	return text, nil
+}
+
+// unwrap removes a fence around the whole document, as chat models write one.
+func unwrap(text string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	fence := fenceOf(first)
+	switch strings.ToLower(strings.TrimSpace(strings.TrimPrefix(first, fence))) {
+	case "markdown", "md", "json":
+		if inner, closed := strings.CutSuffix(rest, "\n"+fence); fence != "" && closed {
+			return inner
+		}
+	}
+	return text
+}
+
+// isJSON is also true of broken JSON, which must not pass for prose.
+func isJSON(text string) bool {
+	list, isList := strings.CutPrefix(text, "[")
+	return text[0] == '{' || isList && strings.HasPrefix(strings.TrimSpace(list), "{") || json.Valid([]byte(text))
+}
+
+func parseJSON(text string) (Document, error) {
+	state, form, err := decodeState([]byte(text))
+	var wrongTypes, blanks *ValidationError
+	if err != nil && !errors.As(err, &wrongTypes) {
+		return Document{}, err
+	}
+	errors.As(state.Validate(), &blanks)
+	var faults ValidationError
+	for _, key := range stateKeys {
+		faults.take(blanks, key)
+		faults.take(wrongTypes, key)
+	}
+	return Document{State: state, Form: form}, faults.orNil()
+}
+
+// take copies the problem of one field from another error, which may be nil.
+func (e *ValidationError) take(from *ValidationError, field string) {
+	for i := 0; from != nil && i < len(from.Fields); i++ {
+		if from.Fields[i] == field {
+			e.add(field, strings.TrimPrefix(from.problems[i], field+" "))
+		}
+	}
+}

@@ -38,7 +38,7 @@ func EstimateTokens(text string) int {
 				cost += token // a space joins a word, but not a number
 			}
 			if run%3 == 1 {
-				cost += token + 2
+				cost += token + 4
 			}
 		default:
 			cost += symbolCost(r, previous)
@@ -53,11 +53,11 @@ func EstimateTokens(text string) int {
 func letterCost(r, previous rune, place, consonants int) int {
 	switch {
 	case place == 1 && (isLetter(previous) || isDigit(previous)):
-		return token + 7
+		return token + 10
 	case place == 1:
 		return token
 	case consonants > 3:
-		return 14
+		return 18
 	case r <= 'Z':
 		return 9
 	case place > 6 || consonants == 3:
@@ -73,7 +73,7 @@ func symbolCost(r, previous rune) int {
 	case r == ' ' && previous != ' ':
 		return 0
 	case r == ' ':
-		return 4
+		return 3
 	case r < ' ' && r != '\n' && r != '\t':
 		return token
 	case r == previous:
@@ -92,7 +92,7 @@ func wideCost(r rune) int {
 		return token + 4
 	case r > 0xffff:
 		return 3 * token
-	case unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana, unicode.Punct):
+	case r < 0xe80, unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana, unicode.Punct):
 		return token + 6
 	}
 	return 2 * token

@@ -1,0 +1,201 @@
+package handoff
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// decisionLabels says which part of a decision a column or a label holds.
+var decisionLabels = func() map[string]string {
+	labels := map[string]string{extraKey: extraKey}
+	for role, names := range map[string]string{
+		"decision":  "decision, decisions, decided, what, topic, question, area, decisión, decisão, décision, entscheidung, решение, 决策, 决定, 결정",
+		"choice":    "choice, chosen, chose, outcome, answer, resolution, selected",
+		"rationale": "rationale, reason, reasons, reasoning, why, because, justification, motivo, razón, por qué, razão, raison, begründung, grund, причина, почему, 理由, 原因, 이유",
+		"by":        "by, who, decided by, made by",
+		"other":     "impact, alternatives, alternatives considered, options, options considered, rejected, consequences, trade offs, tradeoffs, trade off, date, when, status, id",
+	} {
+		for name := range set(names) {
+			labels[name] = role
+		}
+	}
+	return labels
+}()
+
+var (
+	boldLead   = regexp.MustCompile(`^\*\*([^*\n]+)\*\*`)
+	decisionID = regexp.MustCompile(`^(?i:decision|adr|d)?[- #]*\d*$`)
+	because    = regexp.MustCompile(`(?i)[,;]?\s+(?:[-—–]\s+)?(?:because|porque|parce que|weil|потому что|(?:\*\*)?(?:rationale|reason|why)(?::\*\*|\*\*:|:))\s+|，?因为`)
+	dash       = regexp.MustCompile(`\s[—–]\s|\s--\s`)
+)
+
+func (r *reader) decisions(p *part) {
+	var rest []string
+	blocks := splitBlocks(p.body)
+	listed := slices.ContainsFunc(blocks, func(b block) bool { return b.listed() || b.kind == headingBlock })
+	for i := 0; i < len(blocks); i++ {
+		b := blocks[i]
+		// A decision takes in the blocks after it that belong to it.
+		gather := func(belongs func(block) bool) []block {
+			start := i
+			for i+1 < len(blocks) && belongs(blocks[i+1]) {
+				i++
+			}
+			return blocks[start : i+1]
+		}
+		none, more := r.isPlaceholder(b.text)
+		switch {
+		case b.kind == tableBlock:
+			rest = append(rest, r.decisionTable(b)...)
+		case b.kind == headingBlock && (i+1 == len(blocks) || blocks[i+1].kind != tableBlock):
+			body := gather(func(next block) bool {
+				return next.kind != headingBlock || next.lines[0].level > b.lines[0].level && roleOf(next) != ""
+			})
+			rest = append(rest, r.decision(withoutNumber(plainTitle(b.text)), joinBlocks(body[1:]))...)
+		case none && !more:
+		case !none && (b.kind == itemBlock || b.kind == proseBlock && (!listed || roleOf(b) == "decision")):
+			body := gather(func(next block) bool {
+				role := roleOf(next)
+				return next.kind != headingBlock && role != "decision" && (role != "" || !listed && next.kind == proseBlock && !boldLead.MatchString(next.text))
+			})
+			rest = append(rest, r.decision("", strings.Join(describeAll(body, func(b block) string { return b.text }), "\n"))...)
+		default:
+			rest = append(rest, b.text)
+		}
+	}
+	r.keep(p.title, strings.Join(rest, "\n"))
+}
+
+// roleOf returns the part of a decision that a block's label names.
+func roleOf(b block) string {
+	if b.kind == headingBlock {
+		return decisionLabels[words(b.text)]
+	}
+	name, _, _ := label(b.text)
+	return decisionLabels[words(name)]
+}
+
+// decision reads one decision from its subheading, if any, and its text. It returns what is left over.
+func (r *reader) decision(title, text string) (rest []string) {
+	parts, role := map[string][]string{}, "body"
+	for _, l := range markHeadings(scanLines(text)) {
+		start := line{text: strings.TrimSpace(l.text)}
+		name, value, bold := label(start.text[len(start.marker()):])
+		next := decisionLabels[words(cmp.Or(l.title, name))]
+		switch {
+		case l.code:
+		case next == "decision" && parts[next] != nil && title == "":
+			rest = append(rest, r.addDecision(title, parts)...)
+			parts, role, l.text = map[string][]string{}, next, value
+		case next == "decision" || next == "choice" || next == "rationale" || next == "by":
+			role, l.text = next, value
+		case next != "" || bold && role != "body":
+			role = "other"
+		}
+		parts[role] = append(parts[role], l.text)
+	}
+	return append(rest, r.addDecision(title, parts)...)
+}
+
+func (r *reader) addDecision(title string, parts map[string][]string) (rest []string) {
+	part := func(role string) string { return strings.TrimSpace(strings.Join(parts[role], "\n")) }
+	body, other := part("body"), part("other")
+	d := Decision{Decision: joinGiven(": ", title, part("decision"), part("choice")), Rationale: part("rationale"), By: part("by")}
+	switch {
+	case d.Decision == "" && d.Rationale == "":
+		d.Decision, d.Rationale = splitReason(body)
+	case d.Decision == "":
+		d.Decision = plainTitle(body)
+	case d.Rationale == "" && body != "":
+		d.Rationale = body
+	case d.Rationale == "":
+		d.Decision, d.Rationale = splitReason(d.Decision)
+	default:
+		other = joinGiven("\n", body, other)
+	}
+	if d != (Decision{}) {
+		r.state.Decisions = append(r.state.Decisions, Decision{Decision: r.text(d.Decision), Rationale: r.text(d.Rationale), By: r.text(d.By)})
+	}
+	if other == "" {
+		return nil
+	}
+	return []string{"- " + around("", shorten(d.Decision, longestGroup), " — ") + other}
+}
+
+// splitReason finds the rationale after a bold lead, after "because", or after a dash.
+func splitReason(text string) (decision, rationale string) {
+	_, text = cutBox(text)
+	if m := boldLead.FindStringSubmatch(text); m != nil {
+		lead, rest := strings.TrimRight(m[1], ": "), strings.TrimLeft(text[len(m[0]):], " \n:：,.—–-")
+		if !decisionID.MatchString(lead) {
+			return lead, strings.TrimPrefix(rest, "because ")
+		}
+	}
+	for _, separator := range []*regexp.Regexp{because, dash} {
+		if at := separator.FindStringIndex(text); at != nil && !decisionID.MatchString(strings.Trim(text[:at[0]], "*:")) {
+			return text[:at[0]], text[at[1]:]
+		}
+	}
+	return text, ""
+}
+
+// decisionTable reads a table by its column names, and returns the cells that are left over.
+func (r *reader) decisionTable(b block) (rest []string) {
+	header, rows := b.table()
+	roles := columnRoles(header)
+	for _, row := range rows {
+		var d Decision
+		cells := map[string][]string{}
+		for i, cell := range row {
+			role := "rationale" // a stray pipe splits the last cell
+			if i < len(roles) {
+				role = roles[i]
+			}
+			if role == extraKey && d.unknown.read(r.inline(cell)) || cell == "" {
+				continue
+			}
+			if role == "other" || role == extraKey {
+				role, cell = "other", around("", shorten(header[i], longestGroup), ": ")+cell
+			}
+			cells[role] = append(cells[role], cell)
+		}
+		source := strings.Join(slices.Concat(cells["decision"], cells["choice"]), ": ")
+		d.Decision, d.Rationale, d.By = r.inline(source), r.inline(strings.Join(cells["rationale"], " | ")), r.inline(strings.Join(cells["by"], ", "))
+		if none, more := r.isPlaceholder(source); !none || more || len(words(d.Rationale)) > len("n a") {
+			r.state.Decisions = append(r.state.Decisions, d)
+		}
+		if cells["other"] != nil {
+			rest = append(rest, "- "+source+" — "+strings.Join(cells["other"], "; "))
+		}
+	}
+	return rest
+}
+
+// columnRoles falls back on position: the first unnamed column decides, and the last explains.
+func columnRoles(header []string) []string {
+	roles := describeAll(header, func(name string) string {
+		if name = words(headingAside.Split(name, 2)[0]); name == "" || name == "no" {
+			return "other"
+		}
+		first, _, _ := strings.Cut(name, " ")
+		return cmp.Or(decisionLabels[name], decisionLabels[first])
+	})
+	if first := slices.Index(roles, ""); first >= 0 && !slices.Contains(roles, "decision") {
+		roles[first] = "decision"
+	}
+	for i, role := range slices.Backward(roles) {
+		if role == "" {
+			if !slices.Contains(roles, "rationale") {
+				roles[i] = "rationale"
+			}
+			break
+		}
+	}
+	return describeAll(roles, func(role string) string { return cmp.Or(role, "other") })
+}
+
+func joinGiven(separator string, texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
+}

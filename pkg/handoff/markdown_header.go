@@ -1,0 +1,139 @@
+package handoff
+
+import (
+	"regexp"
+	"strings"
+)
+
+const handoffWords = `(?:(?:agent|session|project|context|work) )?hand[- ]?(?:off|over)(?:\.md| (?:document|doc|notes?|summary|report))?`
+
+var (
+	titleStart = regexp.MustCompile(`(?i)^` + handoffWords + `(?:\s*(?:[:：|—–]|- )\s*| for |$| (\(?#?\d))`)
+	titleEnd   = regexp.MustCompile(`(?i)(?:\s*[:|—–-])?\s\(?` + handoffWords + `\)?$`)
+	nextLabel  = regexp.MustCompile(`[\s·•,;]+(\*\*[^*:]{1,30}(?::\*\*|\*\*:))`)
+	frontKey   = regexp.MustCompile(`^([A-Za-z][\w -]*):(?:\s+(.*))?$`)
+)
+
+// headerKeys are the labels and front matter keys that fill a field.
+var headerKeys = map[string]map[string]bool{
+	"task":       set("task, working on, title, topic"),
+	"from_agent": set("from, from agent, author, agent, sender, written by"),
+	"to_agent":   set("to, to agent, receiver, recipient, next agent"),
+	"date":       set("date, last updated, updated, generated, created, session date, current date, timestamp, fecha, última revisión, data, datum, дата, 日期, 날짜"),
+	"phase":      set("phase, current phase, fase"),
+	"plan":       set("plan, plan file"),
+	"reason":     set("reason, handoff reason"),
+}
+
+// taskOfTitle returns what a title says besides being a handoff, and whether it says that.
+func taskOfTitle(title string) (task string, named bool) {
+	if n := len(titlePrefix); len(title) >= n && strings.EqualFold(title[:n], titlePrefix) {
+		return strings.TrimSpace(title[n:]), true
+	}
+	title = plainTitle(title)
+	if m := titleStart.FindStringSubmatch(title); m != nil {
+		return title[len(m[0])-len(m[1]):], true
+	}
+	if at := titleEnd.FindStringIndex(title); at != nil {
+		return title[:at[0]], true
+	}
+	return title, false
+}
+
+// plainTitle takes emoji off the start of a title, and bold off the whole.
+func plainTitle(title string) string {
+	title = strings.TrimLeftFunc(title, isDecoration)
+	if inner, bold := strings.CutPrefix(title, "**"); bold && strings.Count(inner, "**") == 1 {
+		return strings.Replace(inner, "**", "", 1)
+	}
+	return title
+}
+
+// cutFrontMatter splits off a block of YAML between lines of dashes.
+func cutFrontMatter(text string) (front []string, rest string) {
+	first, body, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
+	if strings.TrimSpace(first) != "---" {
+		return nil, text
+	}
+	for body != "" {
+		var l string
+		l, body, _ = strings.Cut(body, "\n")
+		switch l = strings.TrimRight(l, " \t"); {
+		case l == "---" || l == "...":
+			return front, body
+		case front == nil && !frontKey.MatchString(l):
+			return nil, text
+		}
+		front = append(front, l)
+	}
+	return nil, text
+}
+
+// frontMatter takes the plain values that name a field, and keeps the rest as written.
+func (r *reader) frontMatter(lines []string) {
+	var rest []string
+	for i, l := range lines {
+		m := frontKey.FindStringSubmatch(l)
+		plain := m != nil && m[2] != "" && !strings.ContainsAny(m[2][:1], "[{|>&*#") && (i+1 == len(lines) || !strings.HasPrefix(lines[i+1], " "))
+		if !plain || !r.headerValue(m[1], unquoted(m[2])) {
+			rest = append(rest, l)
+		}
+	}
+	r.keep("Front matter", strings.Join(rest, "\n"))
+}
+
+func unquoted(value string) string {
+	if n := len(value); n > 1 && value[0] == value[n-1] && strings.ContainsAny(value[:1], "\"'`") && !strings.Contains(value[1:n-1], value[:1]) {
+		return value[1 : n-1]
+	}
+	return value
+}
+
+// header takes the labelled values out of lines, and returns what is left.
+func (r *reader) header(lines []line) (rest []line) {
+	for _, l := range lines {
+		if l.code || !strings.ContainsAny(l.text, ":：") {
+			rest = append(rest, l)
+			continue
+		}
+		text := strings.TrimLeft(l.text[len(l.marker()):], "> ")
+		if !r.exact {
+			text = nextLabel.ReplaceAllString(text, "|$1")
+		}
+		var unused []string
+		used := false
+		for _, cell := range splitCells(text) {
+			if name, value, _ := label(cell); r.headerValue(name, value) {
+				used = true
+			} else if cell != "" {
+				unused = append(unused, cell)
+			}
+		}
+		if used {
+			l.text = strings.Join(unused, " | ")
+		}
+		if !used || l.text != "" {
+			rest = append(rest, l)
+		}
+	}
+	return rest
+}
+
+// headerValue fills the field that name stands for, unless it is filled already.
+func (r *reader) headerValue(name, value string) bool {
+	for key, names := range headerKeys {
+		if !names[words(name)] {
+			continue
+		}
+		field := r.state.field(key).(*string)
+		if key == "task" && strings.Trim(value, "0123456789/ of") == "" || *field != "" {
+			return false // a bare number counts the tasks of a plan
+		}
+		if key == "plan" {
+			value = unquoted(value)
+		}
+		*field = r.inline(value)
+		return true
+	}
+	return false
+}

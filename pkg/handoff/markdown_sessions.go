@@ -1,0 +1,127 @@
+package handoff
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// session is one of several handoffs in a file: lines[start:end], from its heading on.
+type session struct {
+	start, end int
+	when       time.Time // zero if it has no date
+	number     int
+}
+
+var (
+	sessionHeading = regexp.MustCompile(`^(?:(?:session|sesión|sessão|update|day) (?:\d|[a-z]+ \d)|\d{4} \d\d \d\d)`)
+	sessionNumber  = regexp.MustCompile(`(?i)\b(?:session|handoff|update|day)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
+	numericDate    = regexp.MustCompile(`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
+	wordedDate     = regexp.MustCompile(`(?i)(?:(\d\d?)(?:st|nd|rd|th)? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,? (\d{4})`)
+	clockTime      = regexp.MustCompile(`(?i)(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?`)
+)
+
+// newestSession returns the lines without the older sessions, and those apart.
+func newestSession(lines []line) (current []line, older [][]line) {
+	sessions := findSessions(lines, func(title string) bool { _, named := taskOfTitle(title); return named }, true)
+	if sessions == nil {
+		sessions = findSessions(lines, func(title string) bool { return sessionHeading.MatchString(words(title)) }, false)
+	}
+	if sessions == nil {
+		return lines, nil
+	}
+	// Without dates or numbers to go by, a file has been appended to.
+	dated := !slices.ContainsFunc(sessions, func(s session) bool { return s.when.IsZero() })
+	later := func(a, b session) int {
+		if dated {
+			return cmp.Or(a.when.Compare(b.when), a.number-b.number)
+		}
+		return a.number - b.number
+	}
+	newestFirst := later(sessions[0], sessions[len(sessions)-1]) > 0
+	newest := sessions[0]
+	for _, s := range sessions {
+		if order := later(s, newest); order > 0 || order == 0 && !newestFirst {
+			newest = s
+		}
+	}
+	at := 0
+	for _, s := range sessions {
+		if s != newest {
+			current, at = append(current, lines[at:s.start]...), s.end
+			older = append(older, lines[s.start:s.end])
+		}
+	}
+	return append(current, lines[at:]...), older
+}
+
+// findSessions returns two or more sessions at the top of the outline, or nil.
+// A titled one lasts until the next; any other, until a heading of its rank.
+func findSessions(lines []line, starts func(title string) bool, titled bool) []session {
+	for level := 1; level <= 2; level++ {
+		var sessions []session
+		for i, l := range lines {
+			if l.level == 0 || l.level > level {
+				continue
+			}
+			field, _ := fieldOf(l.title, false)
+			begins := l.level == level && starts(l.title) && field == "" && ownHeadings[words(l.title)] == ""
+			if n := len(sessions); n > 0 && (begins || !titled) {
+				sessions[n-1].end = min(sessions[n-1].end, i)
+			}
+			if begins {
+				sessions = append(sessions, session{start: i, end: len(lines)})
+			}
+		}
+		sessions = slices.DeleteFunc(sessions, func(s session) bool {
+			return !slices.ContainsFunc(outline(lines[s.start:s.end], false).parts, func(p *part) bool { return p.field != "" })
+		})
+		if len(sessions) < 2 {
+			continue
+		}
+		for i, s := range sessions {
+			intro := endOf(lines[:min(s.end, s.start+8)], s.start+1, func(j int) bool { return lines[j].level == 0 && lines[j].marker() == "" })
+			text := joinLines(lines[s.start:intro])
+			sessions[i].when = dateIn(text)
+			if m := sessionNumber.FindStringSubmatch(text); m != nil {
+				sessions[i].number = number(m[1])
+			}
+		}
+		return sessions
+	}
+	return nil
+}
+
+// dateIn returns the first date in text, with its time of day if one follows.
+func dateIn(text string) time.Time {
+	var year, month, day int
+	if m := numericDate.FindStringSubmatch(text); m != nil {
+		year, month, day = number(m[1]), number(m[2]), number(m[3])
+	} else if m := wordedDate.FindStringSubmatch(text); m != nil {
+		year, month, day = number(m[4]), 1+strings.Index("janfebmaraprmayjunjulaugsepoctnovdec", strings.ToLower(m[2]))/3, number(cmp.Or(m[3], m[1]))
+	} else {
+		return time.Time{}
+	}
+	hour, minute := 0, 0
+	for i, daytime := range []string{"morning", "afternoon", "evening", "night"} {
+		if hasWord(strings.ToLower(text), daytime) {
+			hour = 10 + 4*i
+		}
+	}
+	if m := clockTime.FindStringSubmatch(text); m != nil {
+		if hour, minute = number(m[1]), number(m[2]); strings.EqualFold(m[3], "pm") {
+			hour = hour%12 + 12
+		} else if m[3] != "" {
+			hour %= 12
+		}
+	}
+	return time.Date(year, time.Month(month), day, hour, minute, 0, 0, time.UTC)
+}
+
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
