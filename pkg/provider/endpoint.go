@@ -113,7 +113,12 @@ func (e *endpoint) send(ctx context.Context, method, address string, body []byte
 	}
 	e.sign(request)
 
-	response, data, err := e.fetch(request)
+	var data []byte
+	response, err := e.client.Do(request)
+	if err == nil {
+		defer response.Body.Close()
+		data, err = io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	}
 	var f *failure
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -146,16 +151,6 @@ func (e *endpoint) sign(r *http.Request) {
 	if e.at("azure.com") {
 		r.Header.Set("Api-Key", e.key)
 	}
-}
-
-func (e *endpoint) fetch(r *http.Request) (*http.Response, []byte, error) {
-	response, err := e.client.Do(r)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
-	return response, data, err
 }
 
 // maskedKey matches a key that a server quotes in part, as "sk-abc****xyz".
