@@ -176,7 +176,7 @@ func (r *reader) decisionTable(b block) (rest []string) {
 // columnRoles falls back on position: the first unnamed column decides, and the last explains.
 func columnRoles(header []string) []string {
 	roles := describeAll(header, func(name string) string {
-		if name = words(headingAside.Split(name, 2)[0]); name == "" || name == "no" {
+		if name = words(before(headingAside, name)); name == "" || name == "no" {
 			return "other"
 		}
 		first, _, _ := strings.Cut(name, " ")

@@ -21,8 +21,8 @@ const (
 
 var (
 	entityStart = regexp.MustCompile(`^&#?\w+;`)
-	containers  = regexp.MustCompile(`^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*`)
-	blockStart  = regexp.MustCompile(`^(?:#{1,6}(?:[ \t]|$)|~~~|[-=*_][-=*_ \t]*$)`)
+	containers  = regexp.MustCompile(`^(?:[\p{Z}\t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*`)
+	blockStart  = regexp.MustCompile(`^(?:#(?:[^\pL\pN]|$)|~~~|[-=*_][-=*_\p{Z}\t]*$)`)
 )
 
 // escapeBlock escapes text of many lines. Unless it stands alone, it follows a list marker.

@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,52 +95,56 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	if len(heading) > 200 {
 		return "", false
 	}
-	if field := ownHeadings[words(heading)]; field != "" {
+	if field := cmp.Or(ownHeadings[words(heading)], fieldByPhrase[words(heading)]); field != "" {
 		return field, false
 	}
-	if field := fieldOfPhrase(words(heading)); field != "" && !headingDash.MatchString(heading) && !headingAnd.MatchString(heading) {
-		return field, false
-	}
-	main := headingAside.Split(heading, 2)[0]
-	clauses := headingDash.Split(main, -1)
-	for c, clause := range clauses {
+	main := before(headingAside, heading)
+	qualified = words(main) != words(heading)
+	for c, clause := range headingDash.Split(main, -1) {
 		for p, part := range headingAnd.Split(clause, -1) {
-			phrase := words(part)
-			found := fieldOfPhrase(phrase)
-			qualified = main != heading || len(clauses) > 1 || found == ""
-			if cut := qualifier.FindStringIndex(phrase); found == "" && cut != nil {
-				found = fieldOfPhrase(phrase[:cut[0]])
+			found, exact := fieldOfPart(words(part))
+			if field == "" && (generous || c+p == 0) {
+				field = found
+			} else if field == "pending" && found == "next_steps" && c > 0 {
+				field, exact = found, false // "Not done — next steps" is an order of work
 			}
-			if found == "pending" && c+1 < len(clauses) && fieldOfPhrase(words(clauses[c+1])) == "next_steps" {
-				found = "next_steps" // "Not done — next steps" is an order of work
-			}
-			if found != "" && (generous || c+p == 0) {
-				return found, qualified
+			qualified = qualified || !exact || found != field
+		}
+	}
+	return field, qualified
+}
+
+// fieldOfPart tries the words as they are, and then without a trailing qualifier.
+func fieldOfPart(phrase string) (field string, exact bool) {
+	phrase = phrase[len(numbering.FindString(phrase)):]
+	if field, exact = fieldOfPhrase(phrase); field == "" {
+		if cut := qualifier.FindStringIndex(phrase); cut != nil {
+			field, _ = fieldOfPhrase(phrase[:cut[0]])
+		}
+	}
+	return field, exact
+}
+
+func fieldOfPhrase(phrase string) (field string, exact bool) {
+	core := slices.DeleteFunc(strings.Fields(phrase), func(word string) bool { return fillers[word] })
+	for _, candidate := range []string{phrase, strings.Join(core, " ")} {
+		if field := fieldByPhrase[candidate]; field != "" {
+			return field, true
+		} else if nextPhrase.MatchString(candidate) {
+			return "next_steps", strings.Count(candidate, " ") == 1
+		}
+	}
+	if n := len(core); n > 0 && n <= 2 && lastWords[core[n-1]] != "" {
+		return lastWords[core[n-1]], n == 1
+	}
+	if len(phrase) <= 40 && strings.ContainsFunc(phrase, unspaced) {
+		for _, entry := range unspacedWords {
+			for word := range strings.FieldsSeq(entry[1]) {
+				if strings.Contains(phrase, word) {
+					return entry[0], phrase == word
+				}
 			}
 		}
 	}
 	return "", false
-}
-
-func fieldOfPhrase(phrase string) string {
-	phrase = phrase[len(numbering.FindString(phrase)):]
-	core := slices.DeleteFunc(strings.Fields(phrase), func(word string) bool { return fillers[word] })
-	for _, candidate := range []string{phrase, strings.Join(core, " ")} {
-		if field := fieldByPhrase[candidate]; field != "" {
-			return field
-		} else if nextPhrase.MatchString(candidate) {
-			return "next_steps"
-		}
-	}
-	if n := len(core); n > 0 && n <= 2 && lastWords[core[n-1]] != "" {
-		return lastWords[core[n-1]]
-	}
-	for _, entry := range unspacedWords {
-		for word := range strings.FieldsSeq(entry[1]) {
-			if len(phrase) <= 40 && strings.Contains(phrase, word) {
-				return entry[0]
-			}
-		}
-	}
-	return ""
 }

@@ -18,12 +18,14 @@ var (
 		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
 	clauseEnd     = regexp.MustCompile(` [-—–]+ |[.;] | \(`)
 	statusColumns = set("status, state, done, progress, estado, état, статус, 状态, 상태")
+	plainColumns  = set("file, files, path, location, name, title, what, action, issue, risk, error, constraint, rule, details, notes")
 	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable")
 )
 
 // list reads a section whose field is a list of text.
 func (r *reader) list(p *part) {
 	items, rest := sectionItems(splitBlocks(p.body))
+	forbids := p.field == "constraints" && prohibition.MatchString(words(p.title))
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
 			if more {
@@ -35,7 +37,7 @@ func (r *reader) list(p *part) {
 			rest = append(rest, r.files(it)...)
 			continue
 		}
-		if p.field == "constraints" && prohibition.MatchString(words(p.title)) {
+		if forbids {
 			it.group = plainTitle(p.title) + around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
 		r.place(p.field, it)
@@ -48,7 +50,7 @@ func (r *reader) isPlaceholder(text string) (none, more bool) {
 	if r.exact {
 		return false, false
 	}
-	first := clauseEnd.Split(text[:min(len(text), 80)], 2)[0]
+	first := before(clauseEnd, text[:min(len(text), 80)])
 	return strings.Trim(text, "-—– ") == "" || placeholder.MatchString(words(first)), len(first) < len(text)
 }
 
@@ -160,7 +162,7 @@ func runItems(blocks []block, group string) (items []item, rest []string) {
 	return items, rest
 }
 
-// rowItems makes an item of each row. From the third column on, cells are named.
+// rowItems makes an item of each row. A cell carries the name of its column, unless that says nothing.
 func rowItems(b block) []item {
 	header, rows := b.table()
 	names := describeAll(header, words)
@@ -174,7 +176,7 @@ func rowItems(b block) []item {
 			}
 			switch {
 			case cell == "" || i == 0 && len(row) > 1 && len(cell) < 3 && number(cell) > 0:
-			case len(cells) > 0 && len(header) > 2 && i < len(header):
+			case i < len(header) && !taskColumns[names[i]] && !plainColumns[names[i]]:
 				cells = append(cells, around("", shorten(header[i], longestGroup), ": ")+cell)
 			default:
 				cells = append(cells, cell)

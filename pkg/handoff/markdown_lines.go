@@ -121,7 +121,7 @@ func (l line) marker() string {
 	if start := strings.TrimLeft(l.text, " "); start == "" || isLetter(rune(start[0])) || l.divider() {
 		return ""
 	}
-	return listMarker.FindString(l.text)
+	return listMarker.FindString(l.text[:min(len(l.text), 32)])
 }
 
 func (l line) divider() bool {
@@ -179,6 +179,14 @@ func splitCells(text string) []string {
 func words(text string) string {
 	text = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "'", ""), "’", "")
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+}
+
+// before returns text up to the first match of separator.
+func before(separator *regexp.Regexp, text string) string {
+	if at := separator.FindStringIndex(text); at != nil {
+		return text[:at[0]]
+	}
+	return text
 }
 
 // set makes a set of the phrases in a comma-separated list.

@@ -77,9 +77,8 @@ func (o *outliner) heading(l line) {
 	o.close(l.level)
 	parent := o.top()
 	field, qualified := fieldOf(l.title, parent.field == "")
-	_, named := taskOfTitle(l.title)
 	switch {
-	case o.title == "" && len(o.parts) == 1 && l.title != "" && (named && (l.level == 1 || field == "") || l.level == 1 && field == ""):
+	case o.title == "" && len(o.parts) == 1 && isTitle(l, field):
 		o.title = l.title
 	case parent.sealed, o.exact && parent.field == "notes":
 		o.add(l)
@@ -91,6 +90,12 @@ func (o *outliner) heading(l line) {
 	default:
 		o.open(&part{title: l.title, field: field, qualified: qualified, level: l.level})
 	}
+}
+
+// isTitle reports whether the first heading names the document, and not a section.
+func isTitle(l line, field string) bool {
+	_, named := taskOfTitle(l.title)
+	return l.title != "" && (named && (l.level == 1 || field == "") || l.level == 1 && field == "")
 }
 
 // tag handles <name> and </name> around a known section.

@@ -140,6 +140,11 @@ func (r *reader) section(p *part) bool {
 
 // summary keeps its text whole. Checkboxes and task tables in it also count as work.
 func (r *reader) summary(p *part) {
+	for i, l := range p.body {
+		if l.level > 0 { // as a heading, it would end the section once written out again
+			p.body[i].text = around("**", plainTitle(l.title), "**")
+		}
+	}
 	text := r.text(joinLines(p.body))
 	if text == "" {
 		return

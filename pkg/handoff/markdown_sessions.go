@@ -67,8 +67,11 @@ func findSessions(lines []line, starts func(title string) bool, titled bool) []s
 			if l.level == 0 || l.level > level {
 				continue
 			}
-			field, _ := fieldOf(l.title, false)
-			begins := l.level == level && starts(l.title) && field == "" && ownHeadings[words(l.title)] == ""
+			begins := l.level == level && starts(l.title)
+			if begins {
+				field, _ := fieldOf(l.title, false)
+				begins = field == "" // "Handoff summary" is a section
+			}
 			if n := len(sessions); n > 0 && (begins || !titled) {
 				sessions[n-1].end = min(sessions[n-1].end, i)
 			}

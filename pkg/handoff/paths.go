@@ -63,7 +63,7 @@ func isPath(text string, quoted bool) bool {
 // listedPaths returns the paths that an entry in a list of files is about. There,
 // whatever leads the entry is a path, and those in its description are not.
 func listedPaths(text string) []string {
-	lead := strings.Trim(pathEnd.Split(strings.TrimLeftFunc(text, isDecoration), 2)[0], "*: ")
+	lead := strings.Trim(before(pathEnd, strings.TrimLeftFunc(text, isDecoration)), "*: ")
 	name := lineSuffix.ReplaceAllString(unquoted(lead), "")
 	whole := lead == text || lead != unquoted(lead) || strings.ContainsAny(name, `./\`) || familiar[name]
 	if whole && name != "" && !strings.ContainsAny(name, "`") && !strings.Contains(name, "](") && (!strings.Contains(name, " ") || lead != unquoted(lead)) {

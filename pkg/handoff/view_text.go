@@ -117,7 +117,12 @@ func (d *draft) leftOut() string {
 	for _, sec := range d.sections {
 		if left := len(sec.items) - sec.count(); left > 0 {
 			total += left
-			parts = append(parts, strconv.Itoa(left)+" "+strings.ReplaceAll(sec.field, "_", " "))
+			name := strings.ReplaceAll(sec.field, "_", " ")
+			if noun, countable := strings.CutSuffix(name, "s"); countable {
+				parts = append(parts, plural(left, noun))
+			} else {
+				parts = append(parts, plural(left, name+" item"))
+			}
 		}
 	}
 	if total == 0 {
