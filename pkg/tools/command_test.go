@@ -138,6 +138,6 @@ func TestRunProgram(t *testing.T) {
 
 func TestUnknownSandboxModeRunsNothing(t *testing.T) {
 	env := workspace(t)
-	env.Sandbox = "requried"
-	wantError(t, shell(env, "true"), `unknown sandbox mode "requried"`)
+	env.Sandbox = "strict"
+	wantError(t, shell(env, "true"), `unknown sandbox mode "strict"`)
 }

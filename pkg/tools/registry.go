@@ -113,7 +113,7 @@ func (r *Registry) Preview(ctx context.Context, c Call) (string, error) {
 func (r *Registry) admit(c *Call) (*Tool, error) {
 	e, ok := r.entries[c.Name]
 	if !ok {
-		return nil, fmt.Errorf("Tool not found: %s", c.Name) //nolint:staticcheck // HandoffKit's wording
+		return nil, fmt.Errorf("Tool not found: %s", c.Name)
 	}
 	if c.Arguments = bytes.TrimSpace(c.Arguments); len(c.Arguments) == 0 || string(c.Arguments) == "null" {
 		c.Arguments = json.RawMessage("{}")

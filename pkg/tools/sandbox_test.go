@@ -3,6 +3,7 @@
 package tools_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -134,4 +135,21 @@ func TestWithoutBubblewrap(t *testing.T) {
 	if out, err := cmd.Output(); err != nil || string(out) != want {
 		t.Errorf("got %q, %v", out, err)
 	}
+}
+
+var protectedWorker = role("protected-worker", func() error {
+	env := tools.Env{Policy: policy{readOnly: []string{"theirs/**"}}}
+	return errors.New(shell(env, "touch ready; sleep 600").Error)
+})
+
+func TestTheNextCommandSweepsUpAfterAKilledWorker(t *testing.T) {
+	env := sandboxed(t)
+	cmd := exec.CommandContext(t.Context(), protectedWorker[0], protectedWorker[1:]...)
+	cmd.Dir = env.Dir
+	check(t, cmd.Start())
+	eventually(t, "the command has started", func() bool { return exists(env, "ready") })
+	check(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	wantText(t, shell(env, "ls"), "ready\ntheirs\n")
+	wantText(t, call(env, "list_files", args{}), "ready")
 }

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	maxDepth    = 32   // wrappers and shells within each other
-	maxBrackets = 1000 // brackets open at once; the parser recurses for each
+	maxDepth    = 32      // wrappers and shells within each other
+	maxBrackets = 1000    // brackets open at once; the parser recurses for each
+	maxWork     = 1 << 20 // bytes of words judged in all; braces and eval multiply them
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 	stopsHost      = "stops or restarts the host"
 	unknownProgram = "runs a program whose name is known only at run time"
 	unknownScript  = "runs a script that cannot be read from the command"
-	tooDeep        = "is nested too deeply to check"
+	tooInvolved    = "is too involved to check"
 )
 
 // A command is a program with its arguments.
@@ -41,12 +42,13 @@ type command struct {
 type checker struct {
 	allow [][]word
 	depth int
+	work  *int
 }
 
 // Check returns why line must not run, or nil. It passes over the commands
 // that match an entry of allow, and a line that equals one.
 func Check(line string, allow []string) error {
-	var c checker
+	c := checker{work: new(int)}
 	for _, entry := range allow {
 		if strings.TrimSpace(entry) == strings.TrimSpace(line) {
 			return nil
@@ -80,7 +82,7 @@ func nesting(text string) (deepest int) {
 
 func (c checker) script(text string) error {
 	if nesting(text) > maxBrackets {
-		return errors.New("it " + tooDeep)
+		return errors.New("it " + tooInvolved)
 	}
 	file, err := parse(text)
 	if err != nil {
@@ -123,8 +125,11 @@ func (c checker) command(cmd command) error {
 	if len(cmd.words) == 0 || slices.ContainsFunc(c.allow, cmd.matches) {
 		return nil
 	}
-	if c.depth++; c.depth > maxDepth {
-		return errors.New("it " + tooDeep)
+	for _, w := range cmd.words {
+		*c.work += len(w.text) + 1
+	}
+	if c.depth++; c.depth > maxDepth || *c.work > maxWork {
+		return errors.New("it " + tooInvolved)
 	}
 	name, ok := cmd.words[0].program()
 	if !ok {

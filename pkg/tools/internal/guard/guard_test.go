@@ -37,7 +37,7 @@ var blocked = map[string][]string{
 		`cat x | ssh box`, `cat x | pwsh`,
 	},
 	"cannot be parsed": {`echo 'a`, `sh -c 'if'`},
-	tooDeep:            {strings.Repeat("env ", 99) + "ls", strings.Repeat("$(", 30000)},
+	tooInvolved:        {strings.Repeat("env ", 99) + "ls", strings.Repeat("$(", 30000), `eval echo '{1..60}{'{1..60}',x}'` + strings.Repeat("a", 500)},
 }
 
 var allowed = []string{
