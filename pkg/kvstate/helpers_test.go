@@ -1,13 +1,13 @@
 package kvstate
 
 import (
-	"context"
 	"errors"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"example.com/baton/internal/natstest"
 )
@@ -55,10 +55,14 @@ func connect(t testing.TB, url string, options ...nats.Option) *Store {
 func open(t testing.TB, url string, replicas int) *Store {
 	t.Helper()
 	s := connect(t, url)
+	var creations errgroup.Group // side by side, as each holds an election
 	for _, config := range Buckets(replicas) {
-		_, err := s.js.CreateKeyValue(context.Background(), config)
-		must(t, err)
+		creations.Go(func() error {
+			_, err := s.js.CreateKeyValue(t.Context(), config)
+			return err
+		})
 	}
+	must(t, creations.Wait())
 	return s
 }
 

@@ -165,7 +165,7 @@ func (l Lease) checked() (Lease, error) {
 			patterns = append(patterns, p)
 		}
 	}
-	l.Patterns = patterns
+	l.Patterns, l.Expires = patterns, time.Time{}
 	return l, nil
 }
 

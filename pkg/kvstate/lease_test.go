@@ -56,6 +56,7 @@ func TestTwentyClaimantsGiveOneOwner(t *testing.T) {
 }
 
 func TestAcquireIsAllOrNothing(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	must(t, s.Acquire(ctx, lease("a", 1, long, "src/", "./src")))
 	must(t, s.Acquire(ctx, lease("b", 2, long, "notes")))
@@ -80,6 +81,7 @@ func TestAcquireIsAllOrNothing(t *testing.T) {
 }
 
 func TestHigherTokenFencesLower(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	old, next := lease("a", 1, long, "src"), lease("a", 2, long, "src")
 	must(t, s.Acquire(ctx, old))
@@ -96,6 +98,7 @@ func TestHigherTokenFencesLower(t *testing.T) {
 }
 
 func TestLateRenewalRevivesNothing(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	wide := lease("a", 1, long, "src", "docs")
 	must(t, s.Acquire(ctx, wide))
@@ -109,6 +112,7 @@ func TestLateRenewalRevivesNothing(t *testing.T) {
 }
 
 func TestLapsedLeaseIsRestoredUnlessTaken(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	paused, taker := lease("a", 1, brief, "src"), lease("b", 2, long, "src/a.go")
 	must(t, s.Acquire(ctx, paused))
@@ -124,6 +128,7 @@ func TestLapsedLeaseIsRestoredUnlessTaken(t *testing.T) {
 }
 
 func TestCheckWriteWithoutALease(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	must(t, s.CheckWrite(ctx, lease("b", 2, 0), "src/a.go"))
 	must(t, s.Acquire(ctx, lease("a", 1, long, "src")))
@@ -132,6 +137,7 @@ func TestCheckWriteWithoutALease(t *testing.T) {
 }
 
 func TestLeasesOutliveTheirBucket(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	a, b, c := lease("a", 1, long, "src"), lease("b", 2, long, "docs"), lease("c", 3, long, "docs/x")
 	must(t, s.Acquire(ctx, a))
@@ -146,6 +152,7 @@ func TestLeasesOutliveTheirBucket(t *testing.T) {
 }
 
 func TestWait(t *testing.T) {
+	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	a, b, c := lease("a", 1, long, "src"), lease("b", 2, long, "src/b"), lease("c", 3, long, "src/c")
 	wait := func(l Lease, blocked bool) uint64 {
@@ -173,6 +180,7 @@ func TestWait(t *testing.T) {
 }
 
 func TestFreed(t *testing.T) {
+	t.Parallel()
 	s := newStore(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -199,6 +207,7 @@ func TestFreed(t *testing.T) {
 }
 
 func TestBadLeasesAreRefused(t *testing.T) {
+	t.Parallel()
 	s := newStore(t)
 	for want, l := range map[string]Lease{
 		"needs a holder":   lease("", 1, long, "src"),

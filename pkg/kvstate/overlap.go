@@ -132,13 +132,14 @@ func character(text []rune) (r rune, rest []rune) {
 // shareName reports whether one name matches both segments, by walking the two
 // side by side.
 func shareName(a, b []atom) bool {
-	seen := map[[2]int]bool{}
+	seen := make([]bool, (len(a)+1)*(len(b)+1))
 	var from func(i, j int) bool
 	from = func(i, j int) bool {
-		if seen[[2]int{i, j}] {
+		position := i*(len(b)+1) + j
+		if seen[position] {
 			return false
 		}
-		seen[[2]int{i, j}] = true
+		seen[position] = true
 		moreA, moreB := i < len(a), j < len(b)
 		if moreA && a[i].star || moreB && b[j].star {
 			// The star ends here, or takes what the other side matches next.

@@ -16,6 +16,7 @@ import (
 const (
 	maxPatternLength = 1024
 	maxAlternatives  = 64
+	maxExpansion     = 4096 // bytes over all alternatives; Overlap takes its square in time
 	anyDepth         = "**"
 )
 
@@ -113,8 +114,8 @@ func expand(pattern string) ([]glob, error) {
 		pending = pending[1:]
 		if alternatives := openBraces(next); alternatives != nil {
 			pending = append(pending, alternatives...)
-			if len(globs)+len(pending) > maxAlternatives {
-				return nil, fmt.Errorf("its braces give more than %d alternatives", maxAlternatives)
+			if count := len(globs) + len(pending); count > maxAlternatives || count*len(alternatives[0]) > maxExpansion {
+				return nil, errors.New("its braces give too many alternatives")
 			}
 			continue
 		}
