@@ -9,9 +9,10 @@ import (
 // roster resolves agents, which refer to each other by name.
 type roster struct {
 	*faults
-	names   []string
-	index   map[string]int
-	servers map[string]MCPServer
+	names    []string
+	index    map[string]int
+	servers  map[string]MCPServer
+	misnamed bool // an agent has no valid name, so references cannot be judged
 }
 
 func (f *faults) agents(t Team) (agents []Agent, coordinator string) {
@@ -26,6 +27,7 @@ func (f *faults) agents(t Team) (agents []Agent, coordinator string) {
 		if _, twice := r.index[name]; twice && name != "" {
 			f.add(at.item(i).key("name"), "there is already an agent %.80q; names ignore letter case", name)
 		}
+		r.misnamed = r.misnamed || !ValidName(name)
 		r.names, r.index[name] = append(r.names, name), i
 	}
 	for i, a := range t.Agents {
@@ -44,12 +46,7 @@ func (r roster) work(at place, a Agent) Agent {
 	}
 	a.Tools = distinct(each(at.key("tools"), a.Tools, r.tool))
 	a.RequireApproval.Tools = distinct(each(at.key("require_approval"), a.RequireApproval.Tools, func(at place, name string) string {
-		// A gate must not miss its tool over letter case.
-		name = r.tool(at, name)
-		if i := slices.IndexFunc(a.Tools, func(tool string) bool { return strings.EqualFold(tool, name) }); i >= 0 && !slices.Contains(a.Tools, name) {
-			return a.Tools[i]
-		}
-		return name
+		return r.gate(at, r.tool(at, name), a.Tools)
 	}))
 	a.Requires = distinct(each(at.key("requires"), a.Requires, func(at place, name string) string {
 		return r.oneOf(at, r.filled(at, name), choices["requires"])
@@ -107,7 +104,7 @@ func (r roster) target(at place, name string) string {
 
 func (r roster) reference(at place, name string) string {
 	name = lower(name)
-	if _, ok := r.index[name]; !ok && name != "" {
+	if _, ok := r.index[name]; !ok && name != "" && !r.misnamed {
 		r.add(at, "there is no agent %.80q%s", name, suggest(name, r.names))
 	}
 	return name
@@ -119,6 +116,21 @@ func (r roster) tool(at place, name string) string {
 		return lower(name)
 	}
 	return r.filled(at, name)
+}
+
+// gate keeps a slip of the keyboard from leaving a tool without its approval.
+// Names that resemble none of tools pass: they may belong to an MCP server.
+func (r roster) gate(at place, name string, tools []string) string {
+	if slices.Contains(tools, name) {
+		return name
+	}
+	if i := slices.IndexFunc(tools, func(tool string) bool { return strings.EqualFold(tool, name) }); i >= 0 {
+		return tools[i]
+	}
+	if best, near := nearest(name, tools); near && distance(name, best) == 1 {
+		r.add(at, "%.80q is not among the agent's tools; did you mean %q?", name, best)
+	}
+	return name
 }
 
 // distinct drops repeats from a list that the caller owns.

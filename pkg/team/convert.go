@@ -15,8 +15,8 @@ import (
 // conversion passes through maps and floats, which lose order and digits.
 
 var (
-	jsonLiteral = regexp.MustCompile(`^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?)$`)
-	plainText   = regexp.MustCompile(`^\pL( ?[\pL\pN_./*()-])*$`)
+	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+	plainText  = regexp.MustCompile(`^\pL( ?[\pL\pN_./*()-])*$`)
 )
 
 func (n *node) object() handoff.Object {
@@ -44,8 +44,10 @@ func (n *node) json() string {
 		return fmt.Sprintf("[%s]", strings.Join(parts, ","))
 	case n.kind == mapping:
 		return fmt.Sprintf("{%s}", strings.Join(parts, ","))
-	case !n.quoted && jsonLiteral.MatchString(strings.ToLower(n.text)):
-		return strings.ToLower(n.text)
+	case !n.quoted && jsonNumber.MatchString(n.text):
+		return n.text
+	case !n.quoted && (lower(n.text) == "true" || lower(n.text) == "false"):
+		return lower(n.text)
 	}
 	return quote(n.text)
 }

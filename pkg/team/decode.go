@@ -31,7 +31,7 @@ func fieldsOf(t reflect.Type) []field {
 // decode fills target from a document, and goes on past each fault so that one
 // report names them all. The faults that it returns know every value's line.
 func decode(root *node, target any) *faults {
-	f := &faults{lines: map[place]int{}, unread: map[place]bool{}}
+	f := &faults{lines: map[place]int{}, unread: map[place]bool{}, written: map[place]string{}}
 	decoder{faults: f}.value("", root, reflect.ValueOf(target).Elem())
 	return f
 }
@@ -190,6 +190,7 @@ func (d decoder) scalar(at place, n *node, v reflect.Value) {
 	}
 	text, err := n.text, error(nil)
 	if d.expand {
+		d.written[at] = text
 		if text, err = expand(text); err != nil {
 			d.refuse(at, "%v", err)
 			return

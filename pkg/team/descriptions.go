@@ -7,7 +7,7 @@ var descriptions = map[string]map[string]string{
 		"protocol":       "How much of the state a prompt shows. Default: hybrid_state, which shows everything.",
 		"workspace":      "shared (the default): all runs work in one folder. per_run: each run has its own, and files travel with handoffs.",
 		"sandbox":        "auto (the default): confine commands where bubblewrap works. required: run no command without it. off: never confine.",
-		"caches":         "Folders outside the workspace that sandboxed commands may write.",
+		"caches":         "Folders outside the workspace that sandboxed commands may write, besides Go's caches.",
 		"allow_commands": "Commands that the guard lets through although it would block them.",
 		"coordinator":    "The agent that may write coordinator_only paths. Default: the first agent.",
 		"providers":      "Models, by name. Agents that name no provider use the one called default. Values may use ${VAR} and ${VAR:-default}.",

@@ -9,8 +9,11 @@ import (
 	"unicode"
 )
 
-// maxFaults keeps the report on a wholly wrong file readable.
-const maxFaults = 30
+// These keep the report on a wholly wrong file readable, and quick.
+const (
+	maxFaults      = 30
+	maxSuggestions = 30
+)
 
 // A place is a position in a document, such as "agents[1].tools".
 type place string
@@ -27,9 +30,10 @@ func (p place) parent() place    { return p[:max(0, strings.LastIndexAny(string(
 
 // faults collects all that is wrong with a document.
 type faults struct {
-	lines  map[place]int  // empty for a team written in Go
-	unread map[place]bool // values that could not be read, and so are not judged
-	found  []fault
+	lines   map[place]int    // empty for a team written in Go
+	unread  map[place]bool   // values that could not be read, and so are not judged
+	written map[place]string // text before ${VAR} was replaced: what a fault may quote
+	found   []fault
 }
 
 type fault struct {
@@ -76,7 +80,7 @@ func (f *faults) err() error {
 // printable keeps a file's control characters away from the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if unicode.IsControl(r) && r != '\t' {
 			return unicode.ReplacementChar
 		}
 		return r
@@ -86,7 +90,6 @@ func printable(text string) string {
 // nearest returns the known word that is most like word, and whether it is
 // near enough to be what was meant.
 func nearest(word string, known []string) (best string, near bool) {
-	word = word[:min(len(word), 64)]
 	least := 0
 	for _, candidate := range known {
 		d := distance(word, candidate)
@@ -102,6 +105,7 @@ func nearest(word string, known []string) (best string, near bool) {
 
 // distance counts the insertions, deletions, changes and swaps between two words.
 func distance(a, b string) int {
+	a, b = a[:min(len(a), 64)], b[:min(len(b), 64)] // no name is longer
 	d := make([][]int, len(a)+1)
 	for i := range d {
 		d[i] = make([]int, len(b)+1)
@@ -124,14 +128,11 @@ func distance(a, b string) int {
 
 // suggest ends a message about a word that is not among the known ones.
 func suggest(word string, known []string) string {
-	if len(known) > 20 {
-		known = known[:20]
+	if len(known) == 0 || len(known) > maxSuggestions {
+		return ""
 	}
 	if best, near := nearest(word, known); near {
 		return fmt.Sprintf("; did you mean %q?", best)
-	}
-	if len(known) == 0 {
-		return ""
 	}
 	return "; use one of " + strings.Join(known, ", ")
 }

@@ -44,7 +44,7 @@ func readFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
 }
 
-// Parse reads and resolves a team file of at most 1 MiB, in YAML or JSON. In
+// Parse reads and resolves a team file of at most 256 KiB, in YAML or JSON. In
 // the values of providers and MCP servers it replaces ${VAR} and
 // ${VAR:-default} from the environment.
 func Parse(data []byte) (Team, error) {

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func (f *faults) oneOf(at place, value string, known []string) string {
 		return known[i]
 	}
 	if value != "" {
-		f.add(at, "unknown value %.40q%s", value, suggest(word(value), known))
+		f.add(at, "unknown value %.40q%s", cmp.Or(f.written[at], value), suggest(word(value), known))
 	}
 	return value
 }

@@ -17,15 +17,15 @@ import (
 
 // The parser's time grows faster than its input, so these are checked before it runs.
 const (
-	maxFileSize  = 1 << 20
-	maxTokens    = 30_000
+	maxFileSize  = 256 << 10
+	maxTokens    = 15_000
 	maxDepth     = 32
 	maxKeyLength = 256
 	// maxExpanded bounds a document once its aliases are written out.
-	maxExpanded = 4 * maxFileSize
+	maxExpanded = 4 << 20
 )
 
-var errTooLarge = errors.New("the file is larger than 1 MiB")
+var errTooLarge = errors.New("the file is larger than 256 KiB")
 
 type nodeKind int
 
@@ -131,6 +131,10 @@ func syntaxError(err error, text string) error {
 		switch source := lines[line-1]; {
 		case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
 			hint = " (indent with spaces, not tabs)"
+		case strings.Contains(source, "\u00a0"):
+			hint = " (the line has a no-break space, as text copied from a web page may; type a plain one)"
+		case strings.HasPrefix(source, "```"):
+			hint = " (remove the Markdown code fence)"
 		case strings.Contains(source, "${"):
 			hint = " (inside {} or [], put quotes around ${...})"
 		case strings.Count(source, ": ") > 1:
@@ -165,7 +169,7 @@ func (a anchors) convert(source ast.Node) (*node, error) {
 		return nil, fmt.Errorf("line %d: %.80q names no anchor; put quotes around text that starts with *", n.line, "*"+name)
 	case *ast.TagNode:
 		if t.Value != "!!str" {
-			return nil, fmt.Errorf("line %d: YAML tags are not supported; put quotes around text that starts with !", n.line) //nolint:staticcheck // the mark is the subject, not punctuation
+			return nil, fmt.Errorf("line %d: YAML tags are not supported; put quotes around text that has ! in front", n.line)
 		}
 		if n, err = a.convert(source.Value); err != nil {
 			return nil, err
