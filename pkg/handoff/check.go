@@ -84,9 +84,10 @@ func unruledInNotes(notes []Note) (paths []string) {
 		for _, b := range splitBlocks(scanLines(n.Text)) {
 			var rows [][]string
 			ruleColumn := 1
-			if b.kind == itemBlock {
+			switch b.kind {
+			case itemBlock:
 				rows = [][]string{pathEnd.Split(b.text, 2)}
-			} else if b.kind == tableBlock {
+			case tableBlock:
 				var header []string
 				header, rows = b.table()
 				ruleColumn = max(1, slices.Index(describeAll(header, words), "rule"))

@@ -48,7 +48,7 @@ func TestEveryFaultIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	for input, want := range map[string]string{
-		"{\n\"task\": }": "line 2", `{"a":NaN}`: "NaN", `[{}]`: "must be a JSON object", "null": "must be a JSON object",
+		"{\n\"task\": }": "line 2", "// a state\n{}": "line 1", `{"a":NaN}`: "NaN", `[{}]`: "must be a JSON object", "null": "must be a JSON object",
 		" \n": "empty", strings.Repeat("a", MaxSize+1): "limit of 8 MiB",
 	} {
 		if _, err := Parse([]byte(input)); err == nil || !strings.Contains(err.Error(), want) {

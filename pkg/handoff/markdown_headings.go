@@ -14,11 +14,13 @@ const (
 )
 
 // headingPhrases names each field as people do, once fillers and qualifiers are off.
+//
+//nolint:misspell // not all of it is English
 var headingPhrases = map[string]string{
-	"summary": `state, status, summary, tasks, task s, overview, situation, tl dr, tldr, start here, where we are, where things stand,
+	"summary": `state, status, summary, state summary, status summary, work summary, tasks, overview, situation, tl dr, tldr, start here, where we are, where things stand,
 		where we left off, where i left off, whats live, progress, estado, estado actual, estado atual, resumen, resumo, état, état actuel, résumé,
 		stand, aktueller stand, zusammenfassung, stato, stato attuale, состояние, текущее состояние, статус, 상태, 요약`,
-	"completed": `completed, done, finished, accomplished, accomplishments, achievements, built, shipped, delivered, implemented, changes,
+	"completed": `completed, done, finished, accomplished, accomplishments, achievements, built, shipped, delivered, implemented, changes, summary of changes,
 		completed work, work completed, work done, completed tasks, tasks completed, tasks finished, completed items, completed steps, finished work,
 		what was done, what was accomplished, what was shipped, what was built, what was completed, what was implemented, what has been done,
 		whats been done, whats done, what is done, whats complete, whats working, what works, what happened, what changed, what i did, what we did,
@@ -80,6 +82,9 @@ var (
 	fillers = set(`the, key, current, currently, important, critical, essential, main, major, recommended, suggested, immediate, concrete, explicit,
 		general, locked, known, potential, technical, user, other, recent, relevant, already, yet, still, made, log, logged, session, handoff,
 		executive, verified, project, branch, repository, repo, git, implementation, 핵심, 현재, 주요`)
+	// Inside another section, "Changes to the API" is more likely one of its items.
+	everyday = set("changes, errors, issues, bugs, problems, order, state, status, progress, rules")
+
 	numbering    = regexp.MustCompile(`^(?:\d+ |[ivx]+ |[a-h] )+`)
 	qualifier    = regexp.MustCompile(` (?:for|this|in|from|to|so far|since|before|as of|today|next session|de|del|no|em|der|\d+)(?: |$)`)
 	nextPhrase   = regexp.MustCompile(`^next (?:\S+ ){0,2}(?:steps?|actions?|tasks?|priorities)$`)
@@ -95,6 +100,7 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	if len(heading) > 200 {
 		return "", false
 	}
+	heading = strings.ReplaceAll(heading, "(s)", "s")
 	if field := cmp.Or(ownHeadings[words(heading)], fieldByPhrase[words(heading)]); field != "" {
 		return field, false
 	}
@@ -102,7 +108,7 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	qualified = words(main) != words(heading)
 	for c, clause := range headingDash.Split(main, -1) {
 		for p, part := range headingAnd.Split(clause, -1) {
-			found, exact := fieldOfPart(words(part))
+			found, exact := fieldOfPart(words(part), generous)
 			if field == "" && (generous || c+p == 0) {
 				field = found
 			} else if field == "pending" && found == "next_steps" && c > 0 {
@@ -115,10 +121,10 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 }
 
 // fieldOfPart tries the words as they are, and then without a trailing qualifier.
-func fieldOfPart(phrase string) (field string, exact bool) {
+func fieldOfPart(phrase string, generous bool) (field string, exact bool) {
 	phrase = phrase[len(numbering.FindString(phrase)):]
 	if field, exact = fieldOfPhrase(phrase); field == "" {
-		if cut := qualifier.FindStringIndex(phrase); cut != nil {
+		if cut := qualifier.FindStringIndex(phrase); cut != nil && (generous || !everyday[phrase[:cut[0]]]) {
 			field, _ = fieldOfPhrase(phrase[:cut[0]])
 		}
 	}

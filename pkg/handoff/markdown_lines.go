@@ -24,6 +24,14 @@ var (
 	plainLabel = regexp.MustCompile(`^(\pL[^:：.*\x60|]{0,39})(?::(?:\s|$)|：)`)
 )
 
+var colourCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
+
+// tidy removes what copying from a page or a terminal leaves behind unseen.
+func tidy(text string) string {
+	text = strings.ReplaceAll(colourCode.ReplaceAllString(text, ""), "\u00a0", " ")
+	return strings.Join(describeAll(strings.Split(text, "\n"), func(l string) string { return strings.TrimRight(l, " \t") }), "\n")
+}
+
 func scanLines(text string) []line {
 	lines := make([]line, 0, strings.Count(text, "\n")+1)
 	fence, comment := "", false

@@ -22,6 +22,9 @@ var goalHeadings = set("task, goal, objective, original task, the task, mission,
 
 func readMarkdown(text string) (State, []string) {
 	var r reader
+	if !strings.Contains(text, exactMark) {
+		text = tidy(text)
+	}
 	front, text := cutFrontMatter(text)
 	lines, older := newestSession(markHeadings(scanLines(text)))
 	if len(older) > 0 {

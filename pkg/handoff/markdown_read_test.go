@@ -92,8 +92,8 @@ func TestShapesOfDocuments(t *testing.T) {
 			"## Completed\n✅ Cart\n❌ Tax\n\n| Task | Status |\n|-|-|\n| Post | not done |\n| Logo | Done, no tests |\n## Ready when\n- ✅ It sells\n",
 			labelled{Completed: texts{"Cart", "Logo"}, Pending: texts{"Tax", "Post"}, Kept: texts{"It sells"}}},
 		"subheadings as groups and as items": {
-			"## Next steps\n### Today\n- Pay\n### Ship it\nBy sea.\n#### Known issues\n- Damp\n",
-			labelled{NextSteps: texts{"Today: Pay", "Ship it\nBy sea"}, Risks: texts{"Damp"}}},
+			"## Next steps\n### Today\n- Pay\n### Changes to the box\nFold it.\n### Ship it\nBy sea.\n#### Known issues\n- Damp\n",
+			labelled{NextSteps: texts{"Today: Pay", "Fold it", "Ship it\nBy sea"}, Risks: texts{"Damp"}}},
 		"a prohibition keeps its heading": {
 			"## What NOT to do\n- Push to main\n## Constraints\n- Nothing is deleted\n- None\n",
 			labelled{Constraints: texts{"What NOT to do: Push to main", "Nothing is deleted"}}},
@@ -118,6 +118,13 @@ func TestShapesOfDocuments(t *testing.T) {
 	}
 }
 
+func TestCopiedTextReadsTheSame(t *testing.T) {
+	want := workedState(t)
+	for _, change := range [][]string{{"\n", "  \r\n"}, {"# Agent", "\ufeff\x1b[1m# Agent"}, {"# ", "#\u00a0", "Add CSV", "Add\u00a0CSV"}, {"Key Decisions", "KEY DECISIONS"}} {
+		wantState(t, parsed(t, strings.NewReplacer(change...).Replace(want.Markdown())), want)
+	}
+}
+
 func TestRemarksGiveMappingAndDefaults(t *testing.T) {
 	doc, err := Parse([]byte("## Gotchas\n- Wind\n## Lunch\nAt noon\n"))
 	want := []string{`"Gotchas" -> risks`, `"Lunch" -> notes`, `no title: using "Continue the work in this handoff"`,
@@ -138,7 +145,9 @@ func TestNoTextIsDropped(t *testing.T) {
 		for ; strings.Contains(document, "@"); n++ {
 			document = strings.Replace(document, "@", fmt.Sprintf("w%dw", n), 1)
 		}
-		got := string(parsed(t, document).AppendJSON(nil))
+		s := parsed(t, document)
+		wantState(t, parsed(t, s.Markdown()), s)
+		got := string(s.AppendJSON(nil))
 		for i := range n {
 			if word := fmt.Sprintf("w%dw", i); !strings.Contains(got, word) {
 				t.Fatalf("%s is missing from %s\n%s", word, got, document)

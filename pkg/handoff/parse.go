@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"example.com/baton/internal/textfile"
@@ -87,8 +88,13 @@ func unwrap(text string) string {
 	return text
 }
 
+var leadingComments = regexp.MustCompile(`^(?:(?://|#).*\s+|/\*[^*]*\*/\s*)+\{`)
+
 // isJSON is also true of broken JSON, which must not pass for prose.
 func isJSON(text string) bool {
+	if comments := leadingComments.FindString(text); comments != "" {
+		return json.Valid([]byte(text[len(comments)-1:]))
+	}
 	list, isList := strings.CutPrefix(text, "[")
 	return text[0] == '{' || isList && strings.HasPrefix(strings.TrimSpace(list), "{") || json.Valid([]byte(text))
 }

@@ -37,7 +37,7 @@ func ParsePlan(data []byte) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	_, text = cutFrontMatter(text)
+	_, text = cutFrontMatter(tidy(text))
 	blocks := withoutCriteria(splitBlocks(markHeadings(scanLines(text))))
 	var plan Plan
 	if i := slices.IndexFunc(blocks, func(b block) bool { return b.kind == headingBlock }); i >= 0 && blocks[i].lines[0].level == 1 {

@@ -121,7 +121,7 @@ func Clip(text string, tokens int) (head, tail string, cut bool) {
 	suffix := func(size int) string { return rest[runeStart(rest, len(rest)-size):] }
 	size := sort.Search(min(len(rest)/4, left)*4+1, func(size int) bool { return !fits(suffix(size), left) })
 	// Estimates of parts need not add up exactly, so check the whole as well.
-	for size--; size > 0 && !(fits(suffix(size), left) && fits(head+suffix(size), tokens)); {
+	for size--; size > 0 && (!fits(suffix(size), left) || !fits(head+suffix(size), tokens)); {
 		size--
 	}
 	return head, suffix(max(size, 0)), true
