@@ -33,7 +33,7 @@ func (s *Store) Freed(ctx context.Context, workspace string) (<-chan struct{}, e
 	}
 	go func() {
 		defer close(freed)
-		defer subscription.Unsubscribe()
+		defer func() { _ = subscription.Unsubscribe() }()
 		for pause := known.untilNextLapse(freedPoll); ; {
 			select {
 			case <-ctx.Done():

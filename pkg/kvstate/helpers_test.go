@@ -32,13 +32,14 @@ func wantError(t testing.TB, err, want error) {
 	}
 }
 
-func wantConflict(t testing.TB, err error, holder string) *ConflictError {
+// wantConflict returns the lease that is in the way.
+func wantConflict(t testing.TB, err error, holder string) Lease {
 	t.Helper()
 	conflict, ok := errors.AsType[*ConflictError](err)
 	if !ok || conflict.With.Holder != holder {
 		t.Fatalf("got error %v, want a conflict with %s", err, holder)
 	}
-	return conflict
+	return conflict.With
 }
 
 func connect(t testing.TB, url string, options ...nats.Option) *Store {

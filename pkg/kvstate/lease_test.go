@@ -60,11 +60,12 @@ func TestAcquireIsAllOrNothing(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
 	must(t, s.Acquire(ctx, lease("a", 1, long, "src/", "./src")))
 	must(t, s.Acquire(ctx, lease("b", 2, long, "notes")))
-	conflict := wantConflict(t, s.Acquire(ctx, lease("b", 2, long, "docs", "src/a.go")), "a")
-	if got := conflict.Error(); got != "src/a.go is held by coder (a)" {
+	err := s.Acquire(ctx, lease("b", 2, long, "docs", "src/a.go"))
+	blocker := wantConflict(t, err, "a")
+	if got := err.Error(); got != "src/a.go is held by coder (a)" {
 		t.Errorf("message: %s", got)
 	}
-	if left := time.Until(conflict.With.Expires); left < long/2 || left > long+long/2 {
+	if left := time.Until(blocker.Expires); left < long/2 || left > long+long/2 {
 		t.Errorf("a lease of %v expires in %v", long, left)
 	}
 	wantLocks(t, s, "a holds [src]; b holds [notes]")

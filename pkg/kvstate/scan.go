@@ -50,7 +50,7 @@ func (b Bucket) batch(ctx context.Context, q query, visit func(message)) (more b
 	if err != nil {
 		return false
 	}
-	defer replies.Unsubscribe()
+	defer func() { _ = replies.Unsubscribe() }()
 	if conn.PublishRequest(b.endpoint("DIRECT.GET"), replies.Subject, body) != nil {
 		return false
 	}

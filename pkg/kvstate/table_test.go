@@ -33,9 +33,9 @@ func TestOnlyTheServersClockEndsALease(t *testing.T) {
 		record = reread(t, record, noon, second(5), skew)
 		must(t, record.acquire(lease("b", 2, long, "docs")))
 		rival := lease("c", 3, long, "src")
-		conflict := wantConflict(t, reread(t, record, second(5), second(9), skew).acquire(rival), "a")
-		if want := second(10).Add(skew); !conflict.With.Expires.Equal(want) {
-			t.Errorf("expires at %v, want %v by the reader's clock", conflict.With.Expires, want)
+		blocker := wantConflict(t, reread(t, record, second(5), second(9), skew).acquire(rival), "a")
+		if want := second(10).Add(skew); !blocker.Expires.Equal(want) {
+			t.Errorf("expires at %v, want %v by the reader's clock", blocker.Expires, want)
 		}
 		must(t, reread(t, record, second(5), second(10), skew).acquire(rival))
 
@@ -66,7 +66,7 @@ func TestWhatCountsAsFreed(t *testing.T) {
 		want   bool
 	}{
 		"renewal":    {func(r *table) { must(t, r.renew(a)) }, 2, false},
-		"new waiter": {func(r *table) { r.wait(lease("b", 2, long, "src")) }, 2, false},
+		"new waiter": {func(r *table) { wantConflict(t, r.wait(lease("b", 2, long, "src")), "a") }, 2, false},
 		"new holder": {func(r *table) { must(t, r.acquire(lease("b", 2, long, "lib"))) }, 2, false},
 		"growth":     {func(r *table) { must(t, r.acquire(lease("a", 1, long, "src", "docs", "lib"))) }, 2, false},
 		"shrinking":  {func(r *table) { must(t, r.acquire(lease("a", 1, long, "src"))) }, 2, true},
