@@ -1,0 +1,139 @@
+// Package events is the vocabulary of a run's log: the CloudEvents, their
+// payloads and the subjects they travel on.
+//
+// A run is a set of branches, and a branch is a chain of events. [Handoff] and
+// [Fanout] carry everything needed to go on, so a reader never has to look
+// further back than the latest of them. The events between two of them are one
+// agent's turn. docs/protocol.md says who may write which event, and when.
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+)
+
+// Format is the version of the stored data that this release reads and writes.
+const Format = 1
+
+// ErrNewerFormat marks data that a later release of Baton wrote.
+var ErrNewerFormat = errors.New("written by a newer Baton: upgrade to read it")
+
+// Event is one entry of a run's log. Its JSON form is a structured CloudEvent.
+type Event struct {
+	Address
+	ID          string
+	Time        time.Time
+	Agent       string // whose work the event is about
+	Traceparent string
+	Data        Data
+	// DataRef names the object that holds the payload, when it is too large
+	// for the bus. Data is then absent from the wire, or only a digest.
+	DataRef string
+	// Seq is the event's place in the stream, known once it is stored.
+	Seq uint64
+}
+
+// Type returns the CloudEvents type, such as "baton.handoff".
+func (e Event) Type() string { return e.Data.Type() }
+
+// MarshalJSON writes e as a CloudEvent on one line.
+func (e Event) MarshalJSON() ([]byte, error) {
+	if e.Data == nil {
+		return nil, errors.New("the event has no data")
+	}
+	ce := event.New()
+	ce.SetID(e.ID)
+	ce.SetSource("/baton/" + e.Team)
+	ce.SetType(e.Type())
+	ce.SetSubject(e.Subject())
+	ce.SetTime(e.Time)
+	ce.SetDataContentType(event.ApplicationJSON)
+	ce.SetExtension("run", e.Run)
+	ce.SetExtension("branch", e.Branch)
+	ce.SetExtension("agent", e.Agent)
+	ce.SetExtension("batonformat", Format)
+	if e.Traceparent != "" {
+		ce.SetExtension("traceparent", e.Traceparent)
+	}
+	if e.DataRef != "" {
+		ce.SetExtension("dataref", e.DataRef)
+	}
+	if e.Seq != 0 {
+		ce.SetExtension("sequence", strconv.FormatUint(e.Seq, 10))
+	}
+	var err error
+	if ce.DataEncoded, err = EncodeData(e.Data); err != nil {
+		return nil, err
+	}
+	return ce.MarshalJSON()
+}
+
+// UnmarshalJSON reads a CloudEvent. An event of a later format gives
+// [ErrNewerFormat], and one of a type that this release lacks gives [Unknown] data.
+func (e *Event) UnmarshalJSON(b []byte) error {
+	var ce event.Event
+	if err := ce.UnmarshalJSON(b); err != nil {
+		return fmt.Errorf("not a CloudEvent: %w", err)
+	}
+	if ce.Context == nil || ce.ID() == "" || ce.Type() == "" {
+		return errors.New("not a CloudEvent: it needs a specversion, an id and a type")
+	}
+	extensions := ce.Extensions()
+	text := func(name string) string {
+		switch v := extensions[name].(type) {
+		case nil:
+			return ""
+		case string:
+			return v
+		default:
+			return fmt.Sprint(v)
+		}
+	}
+	if format, _ := strconv.Atoi(text("batonformat")); format > Format {
+		return fmt.Errorf("an event of format %d was %w", format, ErrNewerFormat)
+	}
+	*e = Event{ID: ce.ID(), Time: ce.Time(), Agent: text("agent"), Traceparent: text("traceparent"), DataRef: text("dataref")}
+	e.Address, _ = ParseSubject(ce.Subject())
+	e.Run, e.Branch = text("run"), text("branch")
+	e.Seq, _ = strconv.ParseUint(text("sequence"), 10, 64)
+	if e.DataRef != "" && !isEnding(ce.Type()) {
+		e.Data = Unknown{Name: ce.Type()}
+		return nil
+	}
+	var err error
+	e.Data, err = DecodeData(ce.Type(), ce.Data())
+	return err
+}
+
+// EncodeData returns the JSON of a payload.
+func EncodeData(d Data) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(d); err != nil {
+		return nil, fmt.Errorf("encode %s: %w", d.Type(), err)
+	}
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+}
+
+// DecodeData reads the payload of an event of the given type.
+func DecodeData(eventType string, data []byte) (Data, error) {
+	kind, ok := kinds[eventType]
+	if !ok {
+		return Unknown{Name: eventType, Raw: data}, nil
+	}
+	if len(data) == 0 {
+		data = []byte("{}")
+	}
+	d, err := kind.decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("the data of %s: %w", eventType, err)
+	}
+	return d, nil
+}

@@ -1,0 +1,159 @@
+package events
+
+import (
+	"errors"
+	"time"
+
+	"example.com/baton/pkg/handoff"
+)
+
+// Handoff ends one turn and queues the next.
+type Handoff struct {
+	State handoff.State `json:"state"`
+	// Progress may be left out by a worker, and is then carried on from the handoff before.
+	Progress Progress `json:"progress,omitzero"`
+	// Cause is the trigger that forced the handoff, if one did.
+	Cause TriggerKind `json:"cause,omitempty"`
+}
+
+func (h Handoff) validate() error { return h.State.Validate() }
+
+// HandoffRequested is an operator's wish that the working agent hand off.
+type HandoffRequested struct {
+	To string `json:"to,omitempty"` // default: the same agent
+}
+
+// Progress is the runtime's own account of a branch. It travels beside the state.
+type Progress struct {
+	Tally
+	// Spent is the run's tally at its latest retry. Limits count from there.
+	Spent    Tally     `json:"spent,omitzero"`
+	Retries int `json:"retries,omitempty"`
+	Created  time.Time `json:"created,omitzero"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Fixed counts the leading constraints that came with the task.
+	Fixed int `json:"fixed,omitempty"`
+	// Calls counts the branch's tool calls, and so numbers the next one.
+	Calls int `json:"calls,omitempty"`
+	// Replies counts each agent's model replies.
+	Replies map[string]int `json:"replies,omitempty"`
+	// Density is how many tokens an agent's model counts for each one estimated, where that is over 1.
+	Density map[string]float64 `json:"density,omitempty"`
+	// Trail marks the latest handoffs, to notice a cycle.
+	Trail []string `json:"trail,omitempty"`
+	// Restarted is set while an agent is on its one fresh start after errors.
+	Restarted bool `json:"restarted,omitempty"`
+	// Workspace is the shared folder in which the run last worked.
+	Workspace string `json:"workspace,omitempty"`
+	// Files is set when the run's files travel with it.
+	Files *Files `json:"files,omitempty"`
+	// Zones are conflict zones of this run alone, on top of the team's.
+	Zones []Zone `json:"zones,omitempty"`
+	Scope Scope  `json:"scope,omitzero"`
+}
+
+// Tally is what a branch has used, with the branches that it has joined.
+type Tally struct {
+	Hops  int   `json:"hops"`
+	Usage Usage `json:"usage,omitzero"`
+}
+
+// Plus returns the sum of two tallies.
+func (t Tally) Plus(o Tally) Tally { return Tally{t.Hops + o.Hops, t.Usage.Plus(o.Usage)} }
+
+// Usage is what models were paid for.
+type Usage struct {
+	PromptTokens     int     `json:"prompt_tokens"`
+	CompletionTokens int     `json:"completion_tokens"`
+	Cost             float64 `json:"cost"`
+}
+
+// Tokens returns prompt and completion tokens together.
+func (u Usage) Tokens() int { return u.PromptTokens + u.CompletionTokens }
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(o Usage) Usage {
+	return Usage{u.PromptTokens + o.PromptTokens, u.CompletionTokens + o.CompletionTokens, u.Cost + o.Cost}
+}
+
+// Files names two file trees in the object store. An empty name is the empty tree.
+type Files struct {
+	Seed string `json:"seed,omitempty"` // what the run started with
+	Tree string `json:"tree,omitempty"` // what the branch has now
+}
+
+// Scope places a parallel branch in its run. It is empty on the main branch.
+type Scope struct {
+	Ancestors []string `json:"ancestors,omitempty"` // from main down to the parent
+	Goal      string   `json:"goal,omitempty"`      // the task of the whole run
+	Owns      []string `json:"owns,omitempty"`
+	Siblings  []Owner  `json:"siblings,omitempty"` // of this branch and of its ancestors
+	Lenders   []string `json:"lenders,omitempty"`  // the agents that fanned out, and may lend their paths
+}
+
+// Owner is an agent or a branch with the paths that it owns.
+type Owner struct {
+	Name string   `json:"name"`
+	Owns []string `json:"owns"`
+}
+
+// Zone is a path with a rule for sharing it.
+type Zone struct {
+	Path  string `json:"path"`
+	Rule  string `json:"rule"`
+	Words string `json:"words,omitempty"`
+}
+
+// Ownership is who may write what in a team.
+type Ownership struct {
+	Coordinator string  `json:"coordinator,omitempty"`
+	Owners      []Owner `json:"owners,omitempty"`
+	Zones       []Zone  `json:"zones,omitempty"`
+}
+
+// Fanout ends a turn by starting parallel branches. The branch then waits for them.
+type Fanout struct {
+	State    handoff.State `json:"state"`
+	Progress Progress      `json:"progress"`
+	Branches []Assignment  `json:"branches"`
+	// Then gets the joined result. With nobody named, the join ends the run.
+	Then      string    `json:"then,omitempty"`
+	Ownership Ownership `json:"ownership,omitzero"`
+	// Campaign is the coordination file that the run started from.
+	Campaign string `json:"campaign,omitempty"`
+}
+
+func (f Fanout) validate() error {
+	for _, a := range f.Branches {
+		if CheckID(a.ID) != nil || CheckID(a.Agent) != nil || a.ID == MainBranch || a.ID == StateBranch || a.Task == "" {
+			return errors.New("every branch needs an id of its own, an agent and a task")
+		}
+	}
+	if f.Then != "" && CheckID(f.Then) != nil {
+		return errors.New("then is not the name of an agent")
+	}
+	return f.State.Validate()
+}
+
+// Assignment is the work of one parallel branch.
+type Assignment struct {
+	ID    string   `json:"id"`
+	Label string   `json:"label,omitempty"` // its id in a coordination file
+	Agent string   `json:"agent"`
+	Task  string   `json:"task"`
+	Owns  []string `json:"owns,omitempty"`
+}
+
+// BranchFinished ends a parallel branch, however it went.
+type BranchFinished struct {
+	State    handoff.State `json:"state"`
+	Progress Progress      `json:"progress,omitzero"`
+	Output   string        `json:"output,omitempty"`
+	Error    string        `json:"error,omitempty"`
+}
+
+// BranchesReserved takes branch ids out of the run's allowance. It stands on [StateBranch].
+type BranchesReserved struct {
+	CallID string `json:"call_id"`
+	Count  int    `json:"count"`
+}

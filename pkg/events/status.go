@@ -1,0 +1,105 @@
+package events
+
+import (
+	"time"
+
+	"example.com/baton/pkg/handoff"
+)
+
+// Stage is where a run or a branch stands.
+type Stage string
+
+// The stages. The last three are ends.
+const (
+	Queued    Stage = "queued"  // no worker has taken the next turn yet
+	Running   Stage = "running" // a worker has it
+	Waiting   Stage = "waiting" // for an approval, or for paths that others hold
+	Completed Stage = "completed"
+	Failed    Stage = "failed"
+	Cancelled Stage = "cancelled"
+)
+
+// Ended reports whether nothing more will happen without a retry.
+func (s Stage) Ended() bool { return s == Completed || s == Failed || s == Cancelled }
+
+// Status is a run at one moment.
+type Status struct {
+	ID     string `json:"id"`
+	Team   string `json:"team"`
+	Status Stage  `json:"status"`
+	Agent  string `json:"agent"`
+	// Hops counts handoffs. The task's own is the first.
+	Hops   int    `json:"hops"`
+	Output string `json:"output"`
+	Error  string `json:"error"`
+	// State is left out of a status in brief.
+	State     handoff.State `json:"state,omitzero"`
+	Usage     Usage         `json:"usage"`
+	Approvals []Approval    `json:"approvals"` // the open ones
+
+	// Title is the start of the task.
+	Title      string         `json:"title,omitempty"`
+	WaitingFor string         `json:"waiting_for,omitempty"`
+	Branches   []BranchStatus `json:"branches,omitempty"` // those not yet joined
+	Warnings   []string       `json:"warnings,omitempty"`
+	Workspace  string         `json:"workspace,omitempty"`
+	Files *Files `json:"files,omitempty"`
+	Created    time.Time      `json:"created,omitzero"`
+	Updated    time.Time      `json:"updated,omitzero"`
+	Deadline   time.Time      `json:"deadline,omitzero"`
+}
+
+// Brief returns s without what can be large: for lists.
+func (s Status) Brief() Status {
+	const most = 500
+	s.State = handoff.State{}
+	s.Output, s.Error = Shorten(s.Output, most), Shorten(s.Error, most)
+	open := make([]Approval, len(s.Approvals))
+	for i, a := range s.Approvals {
+		a.Preview = ""
+		if len(a.Arguments) > most {
+			a.Arguments = []byte("{}")
+		}
+		open[i] = a
+	}
+	s.Approvals = open
+	return s
+}
+
+// Shorten cuts text to at most n characters, and marks the cut.
+func Shorten(text string, n int) string {
+	count, cut := 0, 0
+	for i := range text {
+		if count++; count == n {
+			cut = i
+		} else if count > n {
+			return text[:cut] + "…"
+		}
+	}
+	return text
+}
+
+// BranchStatus is a parallel branch at one moment.
+type BranchStatus struct {
+	ID         string `json:"id"`
+	Parent     string `json:"parent"`
+	Label      string `json:"label,omitempty"`
+	Agent      string `json:"agent"`
+	Status     Stage  `json:"status"`
+	Title      string `json:"title"`
+	WaitingFor string `json:"waiting_for,omitempty"`
+}
+
+// RunEnded ends a run. It goes to [Done].
+type RunEnded Status
+
+// RunRetried opens a failed or cancelled run again, with fresh limits.
+// It stands on the main branch and on every branch that was open.
+type RunRetried struct {
+	Retries int `json:"retries"` // this one included
+	Spent    Tally     `json:"spent"`
+	Deadline time.Time `json:"deadline,omitzero"`
+}
+
+// RunPruned is all that stays of a pruned run. It keeps a late append from reviving it.
+type RunPruned struct{}

@@ -1,0 +1,192 @@
+package events
+
+import (
+	"encoding/json"
+	"errors"
+
+	"example.com/baton/pkg/handoff"
+)
+
+// TurnStarted is a worker's claim on a turn. It comes before any model call or tool call.
+type TurnStarted struct {
+	Holder Holder `json:"holder"`
+	// Prompt is set on the first claim of a model's turn, and holds for all of it.
+	Prompt *Prompt `json:"prompt,omitempty"`
+	// Workspace is the shared folder that the worker uses.
+	Workspace string `json:"workspace,omitempty"`
+}
+
+// Holder says who has a turn, and how to ask whether they still do.
+type Holder struct {
+	Worker string `json:"worker"`
+	// Inbox answers a request that carries Claim with "held" or "gone".
+	Inbox   string `json:"inbox"`
+	Claim   string `json:"claim"`
+	LeaseMS int64  `json:"lease_ms"`
+}
+
+// Prompt is the start of every model request of a turn.
+type Prompt struct {
+	System string     `json:"system"`
+	User   string     `json:"user"`
+	Tools  []ToolSpec `json:"tools,omitempty"`
+	// Window is the model's context window in tokens.
+	Window int `json:"window"`
+	// Facts counts what the state records, and Shown how many of those the prompt holds.
+	Facts int `json:"facts"`
+	Shown int `json:"shown"`
+	// Drift says how the workspace differed from the handoff's evidence.
+	Drift string `json:"drift,omitempty"`
+}
+
+// ToolSpec is a tool as a model is told of it.
+type ToolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// TurnBlocked says that a turn waits for paths that somebody else holds.
+type TurnBlocked struct {
+	Reason string `json:"reason"`
+}
+
+// TurnReleased gives a turn back unfinished, so that any worker may go on at once.
+type TurnReleased struct {
+	Reason string `json:"reason,omitempty"`
+}
+
+// TurnRequeued delivers open work again. It changes nothing else.
+type TurnRequeued struct{}
+
+// ModelReplied is one answer of a model.
+type ModelReplied struct {
+	Provider string `json:"provider"`
+	Model    string `json:"model,omitempty"`
+	Content  string `json:"content,omitempty"`
+	Calls    []Call `json:"calls,omitempty"`
+	// Opaque is private to the provider, which gets it back within the turn.
+	Opaque json.RawMessage `json:"opaque,omitempty"`
+	Usage  Usage           `json:"usage"`
+	// Estimate is the size that the runtime expected the request to have, in tokens.
+	Estimate int `json:"estimate,omitempty"`
+	// Correction is what the model is told when the reply cannot be used.
+	Correction string `json:"correction,omitempty"`
+}
+
+// Call is a tool call that a model asked for.
+type Call struct {
+	// ID is unique in the run, and the same on every attempt.
+	ID string `json:"call_id"`
+	// Ref is the id by which the model knows the call.
+	Ref  string `json:"ref,omitempty"`
+	Name string `json:"tool_name"`
+	// Arguments is the JSON text as the model wrote it, which may be broken.
+	Arguments string `json:"arguments"`
+}
+
+// ModelFailed is a model call that gave no reply, retries included.
+type ModelFailed struct {
+	Error string `json:"error"`
+	// Overflow is set when the request did not fit the model's window.
+	Overflow bool `json:"overflow,omitempty"`
+}
+
+// ToolStarted comes before a call's effect. Without a [ToolFinished] its outcome is unknown.
+type ToolStarted struct {
+	CallID    string `json:"call_id"`
+	Name      string `json:"tool_name"`
+	Arguments string `json:"arguments,omitempty"`
+}
+
+// ToolFinished answers a call.
+type ToolFinished struct {
+	CallID  string `json:"call_id"`
+	Name    string `json:"tool_name"`
+	Success bool   `json:"success"`
+	// Output is the result as the model sees it: only head and tail, if it is long.
+	Output string `json:"result"`
+	Error  string `json:"error,omitempty"`
+	// Unknown is set when the call was cut off, and may or may not have had its effect.
+	Unknown bool `json:"outcome_unknown,omitempty"`
+	// Stored names the object that holds the whole of a long result.
+	Stored string `json:"stored,omitempty"`
+
+	// Update is what a note or a program added to the state.
+	Update *handoff.Update `json:"update,omitempty"`
+	// Seen has the hash of each file as the call read or wrote it.
+	Seen    map[string]string `json:"seen,omitempty"`
+	Wrote   []string          `json:"wrote,omitempty"`
+	Command *Command          `json:"command,omitempty"`
+	// Claims, if set, is all that the turn has claimed after the call.
+	Claims *[]string `json:"claims,omitempty"`
+	// Tree, if set, is the branch's travelling files after the call.
+	Tree *string `json:"tree,omitempty"`
+}
+
+// Command is a command that ran. Long output keeps only its head and tail here.
+type Command struct {
+	Command  string `json:"command"`
+	Cwd      string `json:"cwd"`
+	ExitCode int    `json:"returncode"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+}
+
+// TriggerKind is a reason for which the runtime forces a handoff.
+type TriggerKind string
+
+// The triggers.
+const (
+	ContextTrigger TriggerKind = "context"
+	PhaseTrigger   TriggerKind = "phase"
+	ErrorsTrigger  TriggerKind = "errors"
+	TimeTrigger    TriggerKind = "time"
+	RequestTrigger TriggerKind = "request"
+)
+
+// Trigger says that the turn will end in a handoff, and why.
+type Trigger struct {
+	Kind   TriggerKind `json:"kind"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+// ApprovalRequested parks a turn until the first of these calls is decided.
+type ApprovalRequested struct {
+	Approvals []Approval `json:"approvals"`
+}
+
+// Approval is a call that waits for a person.
+type Approval struct {
+	ID        string          `json:"id"`
+	Name      string          `json:"tool_name"`
+	Arguments json.RawMessage `json:"arguments"`
+	// Preview is the command, or the diff that the call would make.
+	Preview string `json:"preview,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	Branch  string `json:"branch,omitempty"`
+}
+
+// ApprovalDecided is a person's answer to one call.
+type ApprovalDecided struct {
+	CallID   string `json:"call_id"`
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// StateChanged is one change to a run's shared state. It stands on [StateBranch].
+type StateChanged struct {
+	// CallID makes a repeated call harmless.
+	CallID string          `json:"call_id"`
+	Key    string          `json:"key"`
+	Value  json.RawMessage `json:"value"`
+	// Append adds Value to the list under Key, where otherwise it replaces what is there.
+	Append bool `json:"append,omitempty"`
+}
+
+func (c StateChanged) validate() error {
+	if c.Key == "" || len(c.Value) == 0 {
+		return errors.New("a key and a value are needed")
+	}
+	return nil
+}
