@@ -1,0 +1,142 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/synadia-io/orbit.go/natscontext"
+)
+
+// connect makes the connection, which then reconnects for ever.
+func (b *Bus) connect(ctx context.Context, o Options) error {
+	for attempt := 0; ; attempt++ {
+		var err error
+		if b.Conn, err = b.dial(o); err == nil {
+			return nil
+		}
+		where := withoutSecrets(o.URL)
+		if b.store != nil {
+			if failure := b.store.failure(); failure != nil {
+				return failure
+			}
+			where = o.Dir
+		}
+		err = fmt.Errorf("connect to the bus (%s%s): %w", where, o.Context, err)
+		// A directory's host may be just starting or leaving.
+		handover := b.store != nil && attempt < 600
+		if !handover && (!o.Wait || !unreachable(err)) {
+			return err
+		}
+		if attempt == 20 {
+			o.Log.Info().Err(err).Msg("waiting for the bus")
+		}
+		if !Sleep(ctx, 50*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+// unreachable tells a server that is not up yet from a refusal or a fault in the options.
+func unreachable(err error) bool {
+	var timeout interface{ Timeout() bool }
+	var badURL *url.Error
+	var badFile *os.PathError
+	if errors.As(err, &badURL) || errors.As(err, &badFile) {
+		return false
+	}
+	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, errUnserved) || errors.As(err, &timeout) ||
+		strings.Contains(err.Error(), "EOF")
+}
+
+func (b *Bus) dial(o Options) (*nats.Conn, error) {
+	options := []nats.Option{
+		nats.Name(o.Name),
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(2 * time.Second),
+		nats.MaxPingsOutstanding(3),
+		// A buffered request could go out long after its sender gave up on it.
+		nats.ReconnectBufSize(-1),
+		nats.CustomReconnectDelay(func(attempts int) time.Duration {
+			return time.Duration(min(attempts, 10))*20*time.Millisecond + rand.N(20*time.Millisecond)
+		}),
+		nats.DisconnectErrHandler(func(c *nats.Conn, err error) {
+			if !c.IsClosed() {
+				b.newSession()
+				o.Log.Info().Err(err).Msg("lost the bus; reconnecting")
+			}
+		}),
+		nats.ReconnectHandler(func(*nats.Conn) {
+			b.newSession()
+			o.Log.Info().Msg("back on the bus")
+		}),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { o.Log.Debug().Err(err).Msg("bus") }),
+	}
+	if o.Credentials != "" {
+		options = append(options, nats.UserCredentials(o.Credentials))
+	}
+	if o.CA != "" {
+		options = append(options, nats.RootCAs(o.CA))
+	}
+	if o.Cert != "" {
+		options = append(options, nats.ClientCert(o.Cert, o.CertKey))
+	}
+	switch {
+	case b.store != nil:
+		return nats.Connect(nats.DefaultURL, append(options, b.store.clientOptions()...)...)
+	case o.URL == "":
+		conn, _, err := natscontext.Connect(o.Context, options...)
+		return conn, err
+	}
+	if token := os.Getenv("BATON_TOKEN"); token != "" && !strings.Contains(o.URL, "@") && o.Credentials == "" {
+		options = append(options, nats.Token(token))
+	}
+	conn, err := nats.Connect(o.URL, options...)
+	var badURL *url.Error
+	if errors.As(err, &badURL) {
+		badURL.URL = withoutSecrets(badURL.URL)
+	}
+	return conn, err
+}
+
+// checkServer refuses a server that would ignore the fence, or lacks other things that Baton uses.
+func checkServer(name, version string) error {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 12 {
+		return fmt.Errorf("NATS server %q is version %s, and Baton needs 2.12 or later: an older one cannot be trusted to keep a replaced worker out", name, version)
+	}
+	return nil
+}
+
+func urlSecrets(urls []string) (token, password string) {
+	for _, raw := range urls {
+		if !strings.Contains(raw, "://") {
+			raw = "nats://" + raw
+		}
+		if u, err := url.Parse(raw); err == nil && u.User != nil {
+			if password, ok := u.User.Password(); ok {
+				return "", password
+			}
+			return u.User.Username(), ""
+		}
+	}
+	return "", ""
+}
+
+// withoutSecrets drops the credentials from a list of URLs, even from one that does not parse.
+func withoutSecrets(urls string) string {
+	list := strings.Split(urls, ",")
+	for i, u := range list {
+		if at := strings.LastIndex(u, "@"); at >= 0 {
+			list[i] = "nats://" + u[at+1:]
+		}
+	}
+	return strings.Join(list, ",")
+}

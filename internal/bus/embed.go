@@ -1,0 +1,149 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/rs/zerolog"
+)
+
+// embedded is a NATS server inside this process.
+type embedded struct {
+	*server.Server
+	token          string
+	user, password string // set instead when the server's configuration has its own users
+	running        context.Context
+	stopped        context.CancelFunc
+}
+
+func embed(o Options, token string) (*embedded, error) {
+	config, err := serverOptions(o)
+	if err != nil {
+		return nil, err
+	}
+	e := &embedded{}
+	if err := e.authorize(config, token); err != nil {
+		return nil, err
+	}
+	if e.Server, err = server.NewServer(config); err != nil {
+		return nil, fmt.Errorf("set up the embedded NATS server: %w", err)
+	}
+	logger := serverLog{o.Log, make(chan error, 1)}
+	e.SetLoggerV2(logger, false, false, false)
+	e.running, e.stopped = context.WithCancel(context.Background())
+	e.Start()
+	for {
+		ready := e.ReadyForConnections(time.Millisecond)
+		select {
+		case err := <-logger.fatal:
+			e.stop()
+			return nil, fmt.Errorf("start the embedded NATS server: %w", err)
+		default:
+		}
+		if ready {
+			return e, nil
+		}
+	}
+}
+
+func serverOptions(o Options) (*server.Options, error) {
+	config := &server.Options{}
+	if o.ServerConfig != "" {
+		if err := config.ProcessConfigFile(o.ServerConfig); err != nil {
+			return nil, fmt.Errorf("read %s: %w", o.ServerConfig, err)
+		}
+	}
+	if o.Listen != "" {
+		host, port, err := net.SplitHostPort(o.Listen)
+		if err == nil {
+			config.Port, err = strconv.Atoi(port)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listen on %q: want HOST:PORT", o.Listen)
+		}
+		if config.Host = host; host == "" {
+			config.Host = "0.0.0.0"
+		}
+	}
+	if config.Host == "" {
+		config.Host = "127.0.0.1"
+	}
+	switch {
+	case config.Port != 0:
+	case o.Role == Daemon && o.Listen == "":
+		config.Port = server.DEFAULT_PORT
+	default:
+		config.Port = server.RANDOM_PORT
+	}
+	if config.StoreDir == "" {
+		config.StoreDir = o.Dir
+	}
+	config.JetStream, config.NoSigs, config.DisableJetStreamBanner = true, true, true
+	config.SyncAlways = !o.SyncInterval
+	if o.SyncInterval && config.SyncInterval == 0 {
+		config.SyncInterval = time.Second
+	}
+	return config, nil
+}
+
+// authorize makes sure that the server asks for credentials, and that this process has some.
+func (e *embedded) authorize(config *server.Options, token string) error {
+	switch {
+	case len(config.TrustedOperators) > 0 || len(config.TrustedKeys) > 0:
+		return errors.New("the embedded server cannot run in operator mode: run nats-server itself, and join it with --nats")
+	case config.Username != "":
+		e.user, e.password = config.Username, config.Password
+	case len(config.Users) > 0 || len(config.Nkeys) > 0:
+		e.user, e.password = "baton", token
+		config.Users = append(config.Users, &server.User{Username: e.user, Password: e.password})
+	case config.Authorization != "":
+		e.token = config.Authorization
+	default:
+		e.token, config.Authorization = token, token
+	}
+	return nil
+}
+
+// url is how other processes of this machine reach the server.
+func (e *embedded) url() string {
+	addr := *e.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	u := url.URL{Scheme: "nats", Host: addr.String(), User: url.User(e.token)}
+	if e.user != "" {
+		u.User = url.UserPassword(e.user, e.password)
+	}
+	return u.String()
+}
+
+func (e *embedded) stop() {
+	e.stopped()
+	e.Shutdown()
+	e.WaitForShutdown()
+}
+
+// serverLog passes on the server's warnings, and catches what would have made it exit.
+type serverLog struct {
+	log   zerolog.Logger
+	fatal chan error
+}
+
+func (l serverLog) Warnf(format string, v ...any)  { l.log.Debug().Msgf("nats: "+format, v...) }
+func (l serverLog) Errorf(format string, v ...any) { l.log.Warn().Msgf("nats: "+format, v...) }
+func (serverLog) Noticef(string, ...any)           {}
+func (serverLog) Debugf(string, ...any)            {}
+func (serverLog) Tracef(string, ...any)            {}
+
+func (l serverLog) Fatalf(format string, v ...any) {
+	select {
+	case l.fatal <- fmt.Errorf(format, v...):
+	default:
+	}
+}

@@ -1,0 +1,106 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nuid"
+)
+
+// Range is a part of a stream.
+type Range struct {
+	After       uint64
+	Until       uint64 // 0: the end at the time of the call
+	Endless     bool
+	HeadersOnly bool
+}
+
+// StreamInfo returns a stream's present state, or [jetstream.ErrStreamNotFound].
+func (b *Bus) StreamInfo(ctx context.Context, name string) (info *jetstream.StreamInfo, err error) {
+	err = b.Retry(ctx, func(ctx context.Context) error {
+		stream, err := b.JS.Stream(ctx, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return Final(err)
+		} else if err == nil {
+			info = stream.CachedInfo()
+		}
+		return err
+	})
+	return info, err
+}
+
+// Scan passes see every message in a range of a stream, in order and once, across reconnects.
+func (b *Bus) Scan(ctx context.Context, stream string, r Range, see func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
+	if !r.Endless && r.Until == 0 {
+		info, err := b.StreamInfo(ctx, stream)
+		if err != nil {
+			return err
+		}
+		r.Until = info.State.LastSeq
+	}
+	for r.Endless || r.After < r.Until {
+		err := b.scanOnce(ctx, stream, &r, see)
+		if final, ok := errors.AsType[finalError](err); ok {
+			return final.error
+		}
+		if err != nil && (!Sleep(ctx, 20*time.Millisecond) || b.Conn.IsClosed()) {
+			return errors.Join(context.Cause(ctx), err)
+		}
+	}
+	return nil
+}
+
+// scanOnce reads through one short-lived consumer, and moves r on as it goes.
+func (b *Bus) scanOnce(ctx context.Context, stream string, r *Range, see func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(b.Session(), cancel)()
+	q := &Queue{bus: b, stream: stream, config: jetstream.ConsumerConfig{
+		Name: "scan-" + nuid.Next(), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.After + 1,
+		AckPolicy: jetstream.AckNonePolicy, HeadersOnly: r.HeadersOnly, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
+	}}
+	brief, done := context.WithTimeout(ctx, RequestTimeout)
+	consumer, err := b.JS.CreateConsumer(brief, stream, q.config)
+	done()
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return Final(err)
+	} else if err != nil {
+		return err
+	}
+	defer q.Delete()
+	if !r.Endless && consumer.CachedInfo().NumPending == 0 {
+		r.After = r.Until
+		return nil
+	}
+	messages, err := consumer.Messages(jetstream.PullHeartbeat(time.Second), jetstream.PullExpiry(RequestTimeout))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	defer context.AfterFunc(ctx, messages.Stop)()
+	var options []jetstream.NextOpt
+	if !r.Endless { // what was pending may be deleted meanwhile
+		options = append(options, jetstream.NextMaxWait(time.Second))
+	}
+	for n := uint64(1); r.Endless || r.After < r.Until; n++ {
+		m, err := messages.Next(options...)
+		if err != nil {
+			return err
+		}
+		meta, err := m.Metadata()
+		if err != nil || meta.Sequence.Consumer != n {
+			return errors.New("a message was lost on its way")
+		}
+		if r.Endless || meta.Sequence.Stream <= r.Until {
+			if err := see(m, meta); err != nil {
+				return Final(err)
+			}
+		}
+		if r.After = meta.Sequence.Stream; !r.Endless && meta.NumPending == 0 {
+			r.After = r.Until
+		}
+	}
+	return nil
+}
