@@ -1,0 +1,217 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/provider"
+)
+
+const (
+	// maxDensity is a little over what a tokenizer of one token a byte gives.
+	maxDensity = 4
+	// framing is what a chat template adds to each message or tool.
+	framing = 6
+	// wrapupShare leaves the rest of the window for the handoff that the model writes.
+	wrapupShare = 0.7
+)
+
+// Request returns what the model is sent next. It depends on the log alone, so it can be shown again later.
+func (b *Branch) Request() provider.Request {
+	t := &b.Turn
+	if t.Trigger != nil {
+		return b.wrapupRequest()
+	}
+	r := b.opening(t.Prompt.Tools)
+	for _, step := range t.Steps {
+		r.Messages = append(r.Messages, step.messages()...)
+	}
+	return r
+}
+
+// Origin tells a provider without a memory where in the run it is.
+func (b *Branch) Origin() provider.Origin {
+	return provider.Origin{Agent: b.Agent, Task: b.State.Task, Replies: b.Progress.Replies[b.Agent], Summary: b.Turn.Arrived.Summary}
+}
+
+func (b *Branch) opening(specs []events.ToolSpec) provider.Request {
+	r := Opening(events.Prompt{System: b.Turn.Prompt.System, User: b.Turn.Prompt.User, Tools: specs})
+	r.Origin = b.Origin()
+	return r
+}
+
+// Opening returns the first request of a turn with that prompt.
+func Opening(p events.Prompt) provider.Request {
+	r := provider.Request{Messages: []provider.Message{{Role: provider.System, Content: p.System}, {Role: provider.User, Content: p.User}}}
+	for _, s := range p.Tools {
+		r.Tools = append(r.Tools, provider.Tool(s))
+	}
+	return r
+}
+
+// messages returns a step as the model sees it: its reply, then an answer to every call.
+func (s *Step) messages() []provider.Message {
+	reply := provider.Message{Role: provider.Assistant, Content: s.Reply.Content, Opaque: s.Reply.Opaque}
+	if s.Reply.Correction != "" {
+		reply = provider.Message{Role: provider.Assistant, Content: cmp.Or(strings.TrimSpace(excerpt(s.Reply.Content, 200)), "(nothing)")}
+		return []provider.Message{reply, {Role: provider.User, Content: "Your reply could not be used: " + s.Reply.Correction + "\nTry again."}}
+	}
+	var answers []provider.Message
+	for _, c := range s.Calls {
+		id := cmp.Or(c.Ref, c.ID)
+		reply.Calls = append(reply.Calls, provider.Call{ID: id, Name: c.Name, Arguments: c.Arguments})
+		answers = append(answers, provider.Message{Role: provider.ToolResult, CallID: id, Content: Shown(c.Result)})
+	}
+	return append([]provider.Message{reply}, answers...)
+}
+
+// Shown returns a call's result in the words that the model gets.
+func Shown(f *events.ToolFinished) string {
+	switch {
+	case f == nil:
+		return "Error: not run"
+	case f.Success:
+		return cmp.Or(f.Output, "(no output)")
+	}
+	return strings.TrimSpace("Error: " + f.Error + "\n" + f.Output)
+}
+
+// wrapupRequest asks for a trigger's handoff. It holds the newest steps that fit, each whole.
+func (b *Branch) wrapupRequest() provider.Request {
+	t := &b.Turn
+	r := b.opening([]events.ToolSpec{wrapupSpec})
+	// Constraints noted during the turn may be in a step that is left out.
+	noted := slices.DeleteFunc(slices.Clone(b.State.Constraints), func(c string) bool { return slices.Contains(t.Arrived.Constraints, c) })
+	ask := provider.Message{Role: provider.User, Content: "Stop here: " + t.Trigger.Detail +
+		". Call handoff now with all that is needed to go on from a fresh context: what is done, what you found and decided, and the next steps." +
+		bullets("\nThese constraints hold too:", noted)}
+	room := b.budget(t.Prompt.Window, wrapupShare) - Estimate(r) - estimate(ask)
+	var kept []provider.Message
+	for _, step := range slices.Backward(t.Steps) {
+		messages := step.messages()
+		if room -= estimate(messages...); room < 0 {
+			break
+		}
+		kept = append(messages, kept...)
+	}
+	r.Messages = append(r.Messages, kept...)
+	if last := &r.Messages[len(r.Messages)-1]; last.Role == provider.User {
+		last.Content += "\n\n" + ask.Content // some chat templates need the roles to alternate
+	} else {
+		r.Messages = append(r.Messages, ask)
+	}
+	return r
+}
+
+func (b *Branch) wrapupFits() bool {
+	return b.Turn.Prompt != nil && Estimate(b.wrapupRequest()) <= b.budget(b.Turn.Prompt.Window, 0.9)
+}
+
+// Estimate returns a cautious size of a request, in tokens.
+func Estimate(r provider.Request) int {
+	n := estimate(r.Messages...)
+	for _, tool := range r.Tools {
+		n += framing + handoff.EstimateTokens(tool.Name+" "+tool.Description) + handoff.EstimateTokens(string(tool.Parameters))
+	}
+	return n
+}
+
+func estimate(messages ...provider.Message) int {
+	n := 0
+	for _, m := range messages {
+		n += framing + handoff.EstimateTokens(m.Content)
+		for _, c := range m.Calls {
+			n += framing + handoff.EstimateTokens(c.ID+c.Name) + handoff.EstimateTokens(c.Arguments)
+		}
+	}
+	return n
+}
+
+// NextSize returns how many tokens the next request is expected to take: what
+// the provider counted last time, and an estimate of what has come since.
+func (b *Branch) NextSize() int {
+	last := b.Turn.lastStep()
+	if last == nil || b.Turn.Trigger != nil || last.Reply.Usage.PromptTokens == 0 {
+		return int(float64(Estimate(b.Request())) * b.density())
+	}
+	messages := last.messages()
+	reply := max(last.Reply.Usage.CompletionTokens, int(float64(estimate(messages[0]))*b.density()))
+	// A server that drops messages silently counts only what is left, so its count has a floor.
+	before := max(last.Reply.Usage.PromptTokens, last.Reply.Estimate*2/3)
+	return before + reply + int(float64(estimate(messages[1:]...))*b.density())
+}
+
+func (b *Branch) density() float64 { return max(1, b.Progress.Density[b.Agent]) }
+
+func (b *Branch) raiseDensity(to float64) {
+	if to = min(maxDensity, math.Ceil(to*20)/20); to > b.density() {
+		b.Progress.Density = with(b.Progress.Density, b.Agent, to)
+	}
+}
+
+// budget returns a share of a window, in estimated tokens.
+func (b *Branch) budget(window int, share float64) int {
+	return int(share * float64(window) / b.density())
+}
+
+// OutputBudget returns how many tokens of a call's result the model is shown.
+// The results of one reply must fit a fresh context, with room to go on.
+func (r Rules) OutputBudget(b *Branch) int {
+	const least, most = 100, 8000
+	t := &b.Turn
+	if t.Prompt == nil {
+		return most / 4
+	}
+	room := b.budget(t.Prompt.Window, share(r.Team.Triggers.Context)) - Estimate(Opening(*t.Prompt))
+	return min(most, max(least, room*2/3/max(1, len(t.lastStep().Calls))))
+}
+
+// cannotFit returns the cause if not even a fresh context fits the window.
+func (b *Branch) cannotFit() string {
+	t := &b.Turn
+	if t.Prompt == nil || len(t.Steps) > 0 {
+		return ""
+	}
+	// The estimate errs high, so only a clear excess is refused without asking the provider.
+	if size := Estimate(Opening(*t.Prompt)); size*3/4 > t.Prompt.Window || t.Overflow && b.density() >= maxDensity {
+		return fmt.Sprintf("the constraints cannot fit the context window of %s: with its role and tools they need about %d tokens, and the window has %d",
+			b.Agent, size, t.Prompt.Window)
+	}
+	return ""
+}
+
+// Replied returns the event data for a model's reply to the request.
+func (r Rules) Replied(b *Branch, request provider.Request, reply provider.Reply) events.ModelReplied {
+	d := events.ModelReplied{
+		Model: reply.Model, Content: reply.Content, Opaque: reply.Opaque, Estimate: Estimate(request), Correction: reply.Unusable,
+		Usage: events.Usage{PromptTokens: reply.PromptTokens, CompletionTokens: reply.CompletionTokens},
+	}
+	if d.Correction != "" {
+		return d
+	}
+	taken := map[string]bool{}
+	for _, m := range request.Messages {
+		taken[m.CallID] = true
+	}
+	for i, c := range reply.Calls {
+		call := events.Call{ID: b.NextCallID(i + 1), Name: c.Name, Arguments: c.Arguments}
+		if !taken[c.ID] {
+			call.Ref, taken[c.ID] = c.ID, true
+		}
+		d.Calls = append(d.Calls, call)
+	}
+	if len(d.Calls) > 0 || b.Turn.Trigger != nil {
+		return d
+	}
+	if strings.TrimSpace(d.Content) == "" {
+		d.Correction = "it was empty"
+	} else if _, err := r.route(b, handoff.Update{Summary: d.Content}); err != nil {
+		d.Correction = err.Error() + "; give that in a tool call"
+	}
+	return d
+}

@@ -1,0 +1,242 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/handoff"
+)
+
+// Turn is what has happened since a handoff arrived.
+type Turn struct {
+	Began   uint64 // the handoff's sequence
+	Arrived handoff.State
+	Cause   events.TriggerKind
+
+	Holder  *events.Holder
+	Prompt  *events.Prompt
+	Parked  bool   // for an approval
+	Blocked string // why it waits for paths
+	// Takeovers counts holders in a row that vanished without finishing a call.
+	Takeovers int
+
+	Steps []Step
+	// Retried is how many steps came before the latest retry, and count against no limit.
+	Retried int
+	// Failures has the errors of the calls that have failed in a row.
+	Failures []string
+	Overflow bool
+	Seen     map[string]string
+	Claims   []string
+
+	Request *events.HandoffRequested
+	Trigger *events.Trigger
+	// Asked is set once the model has had its one chance to write a trigger's handoff.
+	Asked  bool
+	Wrapup *events.ModelReplied
+
+	worked time.Duration // under earlier holders
+	since  time.Time     // when the present holder began
+}
+
+// Step is one reply, with what became of its calls. A program's run is a step without a reply.
+type Step struct {
+	Reply events.ModelReplied
+	Calls []*Call
+}
+
+// Call is a tool call and how far it has got.
+type Call struct {
+	events.Call
+	Approval *events.Approval
+	Decision *events.ApprovalDecided
+	Started  bool
+	Result   *events.ToolFinished
+}
+
+// Worked returns how long workers have held the turn. Waiting and queueing do not count.
+func (t *Turn) Worked(now time.Time) time.Duration {
+	if t.Holder == nil {
+		return t.worked
+	}
+	return t.worked + max(0, now.Sub(t.since))
+}
+
+func (t *Turn) lastStep() *Step {
+	if len(t.Steps) == 0 {
+		return nil
+	}
+	return &t.Steps[len(t.Steps)-1]
+}
+
+// unanswered returns the latest reply's open calls, in the order in which they
+// are dealt with: a call that would end the turn comes after all the others.
+func (t *Turn) unanswered() []*Call {
+	var work, endings []*Call
+	if step := t.lastStep(); step != nil {
+		for _, c := range step.Calls {
+			switch {
+			case c.Result != nil:
+			case endsTurn(c.Name):
+				endings = append(endings, c)
+			default:
+				work = append(work, c)
+			}
+		}
+	}
+	return append(work, endings...)
+}
+
+func (t *Turn) nextCall() *Call {
+	if open := t.unanswered(); len(open) > 0 {
+		return open[0]
+	}
+	return nil
+}
+
+// Approvals returns the calls that wait for a person.
+func (t *Turn) Approvals() []events.Approval {
+	var open []events.Approval
+	for _, c := range t.unanswered() {
+		if c.Approval != nil && c.Decision == nil {
+			open = append(open, *c.Approval)
+		}
+	}
+	return open
+}
+
+func (t *Turn) find(id string) *Call {
+	if step := t.lastStep(); step != nil {
+		if i := slices.IndexFunc(step.Calls, func(c *Call) bool { return c.ID == id }); i >= 0 {
+			return step.Calls[i]
+		}
+	}
+	return nil
+}
+
+// letGo ends the present holder's time at its last sign of life.
+func (t *Turn) letGo(at time.Time) { t.worked, t.Holder = t.Worked(at), nil }
+
+func (t *Turn) retry() {
+	*t = Turn{Began: t.Began, Arrived: t.Arrived, Cause: t.Cause, Prompt: t.Prompt,
+		Steps: t.Steps, Retried: len(t.Steps), Seen: t.Seen, Claims: t.Claims, Request: t.Request}
+}
+
+func (b *Branch) applyToTurn(e events.Event) {
+	t := &b.Turn
+	switch d := e.Data.(type) {
+	case events.TurnStarted:
+		if t.Holder != nil {
+			t.Takeovers++
+		}
+		t.letGo(b.Updated)
+		t.Holder, t.since, t.Parked, t.Blocked = &d.Holder, e.Time, false, ""
+		if d.Prompt != nil {
+			t.Prompt = d.Prompt
+		}
+		if d.Workspace != "" {
+			b.Progress.Workspace = d.Workspace
+		}
+	case events.TurnReleased:
+		t.letGo(e.Time)
+	case events.TurnBlocked:
+		t.letGo(b.Updated)
+		t.Blocked = d.Reason
+	case events.ModelReplied:
+		b.replied(d)
+	case events.ModelFailed:
+		b.modelFailed(d)
+	case events.ToolStarted:
+		b.call(events.Call{ID: d.CallID, Name: d.Name, Arguments: d.Arguments}).Started = true
+	case events.ToolFinished:
+		b.finished(d)
+	case events.ApprovalRequested:
+		t.letGo(e.Time)
+		t.Parked, t.Claims = true, nil
+		for _, a := range d.Approvals {
+			if c := t.find(a.ID); c != nil {
+				c.Approval = &a
+			}
+		}
+	case events.ApprovalDecided:
+		if c := t.find(d.CallID); c != nil && c.Decision == nil {
+			c.Decision = &d
+		}
+	case events.HandoffRequested:
+		t.Request = &d
+	case events.Trigger:
+		t.Trigger = &d
+	}
+	if e.Seq == b.Ticket {
+		t.Parked = false
+	}
+}
+
+func (b *Branch) replied(d events.ModelReplied) {
+	t, p := &b.Turn, &b.Progress
+	p.Usage = p.Usage.Plus(d.Usage)
+	p.Calls += len(d.Calls)
+	p.Replies = with(p.Replies, b.Agent, p.Replies[b.Agent]+1)
+	if d.Estimate > 0 {
+		b.raiseDensity(float64(d.Usage.PromptTokens) / float64(d.Estimate))
+	}
+	if t.Trigger != nil {
+		t.Asked, t.Wrapup = true, &d
+		return
+	}
+	step := Step{Reply: d}
+	for _, c := range d.Calls {
+		step.Calls = append(step.Calls, &Call{Call: c})
+	}
+	t.Steps = append(t.Steps, step)
+}
+
+func (b *Branch) modelFailed(d events.ModelFailed) {
+	t := &b.Turn
+	switch {
+	case t.Trigger != nil:
+		t.Asked = true
+	case d.Overflow:
+		t.Overflow = true
+		b.raiseDensity(b.density() * 1.5)
+	default:
+		t.Failures = append(t.Failures, "model call: "+d.Error)
+	}
+}
+
+// call returns the call with c's id. One that no reply asked for, such as a program's run, becomes a step.
+func (b *Branch) call(c events.Call) *Call {
+	if known := b.Turn.find(c.ID); known != nil {
+		return known
+	}
+	added := &Call{Call: c}
+	b.Progress.Calls++
+	b.Turn.Steps = append(b.Turn.Steps, Step{Calls: []*Call{added}})
+	return added
+}
+
+func (b *Branch) finished(d events.ToolFinished) {
+	t := &b.Turn
+	c := b.call(events.Call{ID: d.CallID, Name: d.Name})
+	c.Result = &d
+	if d.Success {
+		t.Failures = nil
+	} else {
+		t.Failures = append(t.Failures, c.describe()+": "+events.Shorten(d.Error, 300)+excerpt(d.Output, 150))
+	}
+	if !d.Unknown {
+		t.Takeovers = 0
+	}
+	if len(d.Seen) > 0 {
+		if t.Seen == nil {
+			t.Seen = map[string]string{}
+		}
+		maps.Copy(t.Seen, d.Seen)
+	}
+	if d.Claims != nil {
+		t.Claims = *d.Claims
+	}
+	b.absorb(d)
+}
