@@ -1,0 +1,135 @@
+// Package control is what people do to runs: start, cancel, approve, retry,
+// fork, replay and prune them. Each act reads the log and appends to it behind
+// the same fence as a worker, so it needs no daemon and is safe beside any.
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/index"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+// ErrRefused marks an act that does not suit the state that the run is in.
+var ErrRefused = errors.New("refused")
+
+type refusal string
+
+func (r refusal) Error() string      { return string(r) }
+func (refusal) Is(target error) bool { return target == ErrRefused }
+
+func refused(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+// Control acts on the runs of one bus.
+type Control struct {
+	Bus     *bus.Bus
+	Journal *journal.Journal
+	Index   *index.Index
+
+	rosters sync.Map // team name -> cachedRoster
+}
+
+// New returns the controls of a bus.
+func New(b *bus.Bus) *Control {
+	j := journal.New(b)
+	return &Control{Bus: b, Journal: j, Index: index.New(b, j)}
+}
+
+func mustBeOpen(r *run.Run) error {
+	if end := r.Main().End; end != nil {
+		return refused("run %s has already ended: it is %s", r.ID, end.Status)
+	}
+	return nil
+}
+
+// Cancel ends a run. Cancelling it again changes nothing.
+func (c *Control) Cancel(ctx context.Context, id, reason string) (*run.Run, error) {
+	return c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
+		if end := r.Main().End; end != nil && end.Status == events.Cancelled {
+			return nil, nil, nil
+		}
+		return r.Main(), r.Ending(events.Cancelled, "", reason), mustBeOpen(r)
+	})
+}
+
+// Decide approves or denies one call: with no id, the one that would run first.
+func (c *Control) Decide(ctx context.Context, id string, d events.ApprovalDecided) (call events.Approval, err error) {
+	_, err = c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
+		if err := mustBeOpen(r); err != nil {
+			return nil, nil, err
+		}
+		for _, b := range r.Live() {
+			for _, call = range b.Turn.Approvals() {
+				if d.CallID == "" || d.CallID == call.ID {
+					d.CallID = call.ID // after a lost race, do not go on to another call
+					return b, d, nil
+				}
+			}
+		}
+		if d.CallID != "" {
+			return nil, nil, refused("call %s of run %s does not wait for approval: it is unknown, or was decided already", d.CallID, id)
+		}
+		return nil, nil, refused("no call of run %s waits for approval", id)
+	})
+	return call, err
+}
+
+// RequestHandoff asks the agent at work on a branch to hand off, to another agent or to itself.
+func (c *Control) RequestHandoff(ctx context.Context, id, branch, to string) error {
+	to = strings.ToLower(to)
+	_, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
+		if err := mustBeOpen(r); err != nil {
+			return nil, nil, err
+		}
+		b := r.Branch(branch)
+		switch {
+		case !b.Exists() || b.Ended() || !r.Wanted(b):
+			return nil, nil, refused("run %s has no open branch %q", id, branch)
+		case b.Fanout != nil:
+			return nil, nil, refused("run %s waits for parallel branches: name one of them", id)
+		}
+		roster, err := c.Roster(ctx, b.Team)
+		if err == nil && to != "" && !slices.Contains(roster.Agents, to) {
+			err = refused("team %s has no agent %q: it has %s", b.Team, to, strings.Join(roster.Agents, ", "))
+		}
+		return b, events.HandoffRequested{To: to}, err
+	})
+	return err
+}
+
+// Retry opens a failed or cancelled run again at its last event, with fresh limits.
+func (c *Control) Retry(ctx context.Context, id string) (*run.Run, error) {
+	history, err := c.Journal.History(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	r := run.Fold(id, history)
+	main := r.Main()
+	switch {
+	case main.End == nil:
+		return nil, refused("run %s has not ended, so there is nothing to retry", id)
+	case main.End.Status == events.Completed:
+		return nil, refused("run %s completed: fork it to go on from one of its handoffs", id)
+	case r.Joinable(main) && main.Fanout.Then == "":
+		return nil, refused("every branch of campaign %s has ended: save its coordination file, and run that to try the failed entries again", id)
+	case main.State.Task == "" || main.Agent == "" && main.Fanout == nil:
+		return nil, refused("run %s never started (%s): submit the task again under another id", id, main.End.Error)
+	}
+	retried := events.RunRetried{Retries: main.Progress.Retries + 1, Spent: r.Total()}
+	if roster, err := c.Roster(ctx, main.Team); err == nil {
+		retried.Deadline = roster.Deadline(time.Now())
+	}
+	if _, err = c.Journal.Extend(ctx, main, retried); errors.Is(err, journal.ErrConflict) {
+		return c.Retry(ctx, id)
+	}
+	return r, err
+}

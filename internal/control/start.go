@@ -1,0 +1,155 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/baton/internal/filetree"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
+	"example.com/baton/internal/trace"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/team"
+)
+
+// ErrIDTaken means that the id belongs to a run with another task, or of another team.
+var ErrIDTaken = errors.New("the run id is taken")
+
+// Start appends a run's first event, and reports whether the run is new. The same
+// task under the same id is the same run. Another task gives [ErrIDTaken].
+func (c *Control) Start(ctx context.Context, teamName, id, task string, first events.Data) (bool, error) {
+	main := run.Branch{Team: teamName, Run: id, ID: events.MainBranch, Traceparent: trace.Begin(ctx, teamName, id)}
+	_, err := c.Journal.Append(ctx, main.Event(first), 0)
+	if !errors.Is(err, journal.ErrConflict) {
+		return err == nil, err
+	}
+	return false, c.SameRun(ctx, teamName, id, task)
+}
+
+// SameRun returns nil if the run exists and has that team and task.
+func (c *Control) SameRun(ctx context.Context, teamName, id, task string) error {
+	r := run.New(id)
+	if err := c.Journal.Sync(ctx, r.Main()); err != nil {
+		return err
+	}
+	switch s := r.Status(); {
+	case !r.Main().Exists():
+		return fmt.Errorf("%w: %s", journal.ErrNotFound, id)
+	case r.Main().Pruned:
+		return fmt.Errorf("%w: %s was pruned lately", ErrIDTaken, id)
+	case !strings.EqualFold(s.Team, teamName):
+		return fmt.Errorf("%w: %s is a run of team %s", ErrIDTaken, id, s.Team)
+	case strings.TrimSpace(s.State.Task) != strings.TrimSpace(c.Journal.Redact(task)):
+		return fmt.Errorf("%w: %s has a different task, %q", ErrIDTaken, id, s.Title)
+	}
+	return nil
+}
+
+// StartCampaign starts a run as the parallel branches of a coordination file.
+func (c *Control) StartCampaign(ctx context.Context, t team.Team, id string, first events.Fanout, shared handoff.Object) (bool, error) {
+	if err := c.SameRun(ctx, t.Name, id, first.State.Task); !errors.Is(err, journal.ErrNotFound) {
+		return false, err
+	}
+	seed := []events.Data{events.BranchesReserved{CallID: "campaign", Count: len(first.Branches)}}
+	for key, value := range shared.All() {
+		change := events.StateChanged{CallID: "campaign:" + key, Key: key, Value: value}
+		if err := new(run.Shared).Check(change, nil); err != nil {
+			return false, refused("shared_state: %v", err)
+		}
+		seed = append(seed, change)
+	}
+	if err := c.seedShared(ctx, t.Name, id, seed); err != nil {
+		return false, err
+	}
+	return c.Start(ctx, t.Name, id, first.State.Task, first)
+}
+
+// seedShared writes the state branch of a run that is about to start. It goes on where an earlier try stopped.
+func (c *Control) seedShared(ctx context.Context, teamName, id string, seed []events.Data) error {
+	done, err := c.Journal.Since(ctx, id, events.StateBranch, 0)
+	var last uint64
+	if len(done) > 0 {
+		last = done[len(done)-1].Seq
+	}
+	for _, d := range seed[min(len(done), len(seed)):] {
+		if err != nil {
+			break
+		}
+		var e events.Event
+		e, err = c.Journal.Append(ctx, events.Event{Address: events.Address{Team: teamName, To: events.Nobody, Run: id, Branch: events.StateBranch}, Data: d}, last)
+		last = e.Seq
+	}
+	if err == nil {
+		_, err = c.MirrorShared(ctx, id)
+	}
+	return err
+}
+
+// MirrorShared copies a run's shared state from the log to KV, and returns how many keys it had to write.
+func (c *Control) MirrorShared(ctx context.Context, id string) (written int, err error) {
+	var shared run.Shared
+	if err := c.Journal.SyncShared(ctx, id, &shared); err != nil {
+		return 0, err
+	}
+	for _, entry := range shared.Entries() {
+		changed, err := c.Bus.KV.PutState(ctx, id, entry)
+		if err != nil {
+			return written, err
+		}
+		if changed {
+			written++
+		}
+	}
+	return written, nil
+}
+
+// Fork starts the run newID from the nth handoff of another, with that handoff's
+// files and the shared state of its time. An edited state replaces the handoff's own.
+func (c *Control) Fork(ctx context.Context, id string, n int, newID string, edited *handoff.State) error {
+	history, err := c.Journal.History(ctx, id)
+	if err != nil {
+		return err
+	}
+	hops := run.Handoffs(history)
+	if n < 1 || n > len(hops) {
+		return refused("run %s has %d handoffs, so there is no hop %d", id, len(hops), n)
+	}
+	if taken, err := c.Journal.Last(ctx, newID, events.MainBranch); err != nil || taken != nil {
+		return errors.Join(err, fmt.Errorf("%w: %s", ErrIDTaken, newID))
+	}
+	at := hops[n-1]
+	before := history[:slices.IndexFunc(history, func(e events.Event) bool { return e.Seq == at.Seq })+1]
+	b := run.Fold(id, before).Branch(at.Branch)
+	roster, err := c.Roster(ctx, at.Team)
+	if err != nil && !errors.Is(err, ErrUnknownTeam) {
+		return err
+	}
+	first, err := b.Fork(roster, edited, time.Now())
+	if err != nil {
+		return refused("%v", err)
+	}
+	if files := first.Progress.Files; files != nil {
+		for _, tree := range []string{files.Seed, files.Tree} {
+			if err := filetree.Copy(ctx, c.Journal.Blobs(id), c.Journal.Blobs(newID), tree); err != nil {
+				return err
+			}
+		}
+	}
+	var seed []events.Data
+	for _, e := range before {
+		if change, ok := e.Data.(events.StateChanged); ok {
+			change.CallID = "fork:" + change.CallID // the new run numbers its calls afresh
+			seed = append(seed, change)
+		}
+	}
+	if err := c.seedShared(ctx, at.Team, newID, seed); err != nil {
+		return err
+	}
+	_, err = c.Start(ctx, at.Team, newID, first.State.Task, first)
+	return err
+}

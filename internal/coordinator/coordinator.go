@@ -1,0 +1,119 @@
+// Package coordinator does what no single agent can: it admits tasks, starts
+// and joins parallel branches, ends runs that pass their deadline, and keeps
+// the run index.
+//
+// It holds nothing that the bus does not. Each of its acts is a fenced append
+// that it decides on from the log, so any number of coordinators may run, and
+// any delivery may come twice.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/control"
+	"example.com/baton/internal/index"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+const (
+	// ackWait is how long the work of a coordinator that died stays undone.
+	ackWait = 3 * time.Second
+	// batch is how many messages of a queue are handled at once.
+	batch = 128
+)
+
+// Coordinator coordinates every team of a bus.
+type Coordinator struct {
+	*control.Control
+	Log zerolog.Logger
+	// Ready, if set, is called once tasks are being taken.
+	Ready func()
+
+	deadlines deadlines
+}
+
+// Run coordinates until ctx ends.
+func (c *Coordinator) Run(ctx context.Context) error {
+	tasks, err := c.Bus.Queue(ctx, bus.TaskStream, jetstream.ConsumerConfig{Durable: "intake", AckWait: ackWait})
+	if err != nil {
+		return err
+	}
+	branches, err := c.Bus.Queue(ctx, bus.LogStream, jetstream.ConsumerConfig{
+		Durable: bus.QueueName("", events.Coordinator), AckWait: ackWait,
+		FilterSubject: events.Address{Team: "*", To: events.Coordinator, Run: "*", Branch: "*"}.Subject(),
+	})
+	if err != nil {
+		return err
+	}
+	if c.Ready != nil {
+		c.Ready()
+	}
+	var wg sync.WaitGroup
+	wg.Go(func() { c.serve(ctx, tasks, c.admit) })
+	wg.Go(func() { c.serve(ctx, branches, c.steer) })
+	wg.Go(func() { c.enforceDeadlines(ctx) })
+	c.Index.Keep(ctx, index.Observer{
+		Changed:   func(r *run.Run) { c.observe(ctx, r) },
+		Misplaced: func(e journal.Entry) { c.recordMisplaced(ctx, e) },
+	})
+	wg.Wait()
+	return nil
+}
+
+// serve handles a queue's messages, and acknowledges each once its work is in the log.
+func (c *Coordinator) serve(ctx context.Context, q *bus.Queue, handle func(context.Context, jetstream.Msg) error) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	slots := make(chan struct{}, batch)
+	for ctx.Err() == nil {
+		q.Pull(ctx, batch/2, func(m jetstream.Msg) {
+			slots <- struct{}{}
+			wg.Go(func() {
+				defer func() { <-slots }()
+				switch err := handle(ctx, m); {
+				case err == nil:
+					_ = m.Ack()
+				case ctx.Err() != nil:
+					_ = m.Nak()
+				default:
+					c.Log.Warn().Err(err).Str("subject", m.Subject()).Msg("will try again")
+				}
+			})
+		})
+	}
+}
+
+// observe looks at every run that has changed.
+func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
+	main := r.Main()
+	c.deadlines.set(r.ID, main.Progress.Deadline, main.Ended())
+	for _, b := range r.Live() {
+		if b.Broken != "" && !b.Ended() && !main.Ended() {
+			c.abort(ctx, r.ID, b.ID, func(b *run.Branch) string { return b.Broken })
+		}
+	}
+}
+
+// abort ends an open branch in failure, if cause still gives a cause when it is read.
+func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*run.Branch) string) {
+	_, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
+		b := r.Branch(branch)
+		if b.Ended() || cause(b) == "" {
+			return nil, nil, nil
+		}
+		c.Log.Warn().Str("run", id).Str("branch", branch).Str("agent", b.Agent).Msg(cause(b))
+		return b, r.Abort(b, cause(b)), nil
+	})
+	if err != nil && ctx.Err() == nil && !errors.Is(err, journal.ErrNotFound) {
+		c.Log.Warn().Err(err).Str("run", id).Str("branch", branch).Msg("could not end the branch")
+	}
+}

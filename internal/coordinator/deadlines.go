@@ -1,0 +1,74 @@
+package coordinator
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/index"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+// deadlines has the open runs that have one. It is a hint: the log decides.
+type deadlines struct {
+	mu   sync.Mutex
+	runs map[string]time.Time
+}
+
+func (d *deadlines) set(id string, deadline time.Time, ended bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.runs == nil {
+		d.runs = map[string]time.Time{}
+	}
+	if d.runs[id] = deadline; ended || deadline.IsZero() {
+		delete(d.runs, id)
+	}
+}
+
+func (d *deadlines) takeDue(now time.Time) (due []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for id, deadline := range d.runs {
+		if now.After(deadline) {
+			due = append(due, id)
+			delete(d.runs, id)
+		}
+	}
+	return due
+}
+
+func (c *Coordinator) enforceDeadlines(ctx context.Context) {
+	const every = 100 * time.Millisecond
+	for c.recallDeadlines(ctx) != nil && bus.Sleep(ctx, every) {
+	}
+	for bus.Sleep(ctx, every) {
+		for _, id := range c.deadlines.takeDue(time.Now()) {
+			c.abort(ctx, id, events.MainBranch, func(main *run.Branch) string {
+				if main.Overdue(time.Now()) {
+					return run.TimedOut
+				}
+				c.deadlines.set(id, main.Progress.Deadline, false) // a retry has moved it
+				return ""
+			})
+		}
+	}
+}
+
+// recallDeadlines finds the deadlines of runs that were indexed before this coordinator started.
+func (c *Coordinator) recallDeadlines(ctx context.Context) error {
+	rosters, err := c.Rosters(ctx)
+	if err != nil || !slices.ContainsFunc(rosters, func(r run.Roster) bool { return r.RunTimeout > 0 }) {
+		return err
+	}
+	open, err := c.Index.List(ctx, index.Filter{Open: true})
+	for _, s := range open {
+		if !s.Deadline.IsZero() {
+			c.deadlines.set(s.ID, s.Deadline, false)
+		}
+	}
+	return err
+}

@@ -1,0 +1,215 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+const (
+	// flushEvery is how long changes to a run are gathered into one write.
+	flushEvery = 250 * time.Millisecond
+	// forgetAfter is how long the fold of a quiet open run is kept.
+	forgetAfter = time.Minute
+	parallel    = 16
+)
+
+// Observer is told of what a keeper finds. Its functions may be nil, and are called concurrently.
+type Observer struct {
+	// Changed gets each run that had new events.
+	Changed func(*run.Run)
+	// Misplaced gets a message that belongs to no run, since its subject has a bad id or the run has no main branch.
+	Misplaced func(journal.Entry)
+}
+
+// keeper gathers which runs have changed, and writes their entries.
+type keeper struct {
+	*Index
+	observer Observer
+	force    bool
+	written  atomic.Int64
+
+	mu    sync.Mutex
+	dirty map[string]journal.Entry
+	seen  uint64
+
+	covered uint64
+	open    map[string]*cached
+}
+
+// cached is an open run, kept so that only its new events need be read.
+type cached struct {
+	run      *run.Run
+	revision uint64
+	used     time.Time
+}
+
+func (x *Index) keeper(from uint64) *keeper {
+	return &keeper{Index: x, dirty: map[string]journal.Entry{}, open: map[string]*cached{}, seen: from, covered: from}
+}
+
+// Keep follows the log and keeps the index up to date, until ctx ends.
+func (x *Index) Keep(ctx context.Context, o Observer) {
+	for ctx.Err() == nil {
+		// Whatever went wrong, starting again from the stored checkpoint mends it.
+		if err := x.keepFromCheckpoint(ctx, o); !errors.Is(err, errRemade) {
+			bus.Sleep(ctx, flushEvery)
+		}
+	}
+}
+
+func (x *Index) keepFromCheckpoint(ctx context.Context, o Observer) error {
+	from, _, err := x.checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	k := x.keeper(from)
+	k.observer = o
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return x.journal.Tail(ctx, from, k.mark) })
+	group.Go(func() error {
+		for bus.Sleep(ctx, flushEvery) {
+			if err := k.flush(ctx); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+	return group.Wait()
+}
+
+// CatchUp brings the index to the present end of the log.
+func (x *Index) CatchUp(ctx context.Context) error {
+	for {
+		from, _, err := x.checkpoint(ctx)
+		if err == nil {
+			err = x.keeper(from).readToEnd(ctx, nil)
+		}
+		if !errors.Is(err, errRemade) {
+			return err
+		}
+	}
+}
+
+// Rebuild checks every run of the log against its entry, and returns how many entries it wrote.
+// It tells progress how far into the log it is, and o of every run.
+func (x *Index) Rebuild(ctx context.Context, o Observer, progress func(seq uint64)) (int, error) {
+	if _, _, err := x.checkpoint(ctx); err != nil {
+		return 0, err
+	}
+	k := x.keeper(0)
+	k.observer, k.force = o, true
+	err := k.readToEnd(ctx, progress)
+	return int(k.written.Load()), err
+}
+
+// Mend checks one run against its entry, and reports whether it had to write it.
+func (x *Index) Mend(ctx context.Context, id string) (bool, error) {
+	if _, _, err := x.checkpoint(ctx); err != nil {
+		return false, err
+	}
+	k := x.keeper(0)
+	k.force = true
+	err := k.write(ctx, journal.Entry{Address: events.Address{Run: id}}, &cached{run: run.New(id)})
+	return k.written.Load() > 0, err
+}
+
+func (k *keeper) readToEnd(ctx context.Context, progress func(seq uint64)) error {
+	const batch = 2000
+	flush := func() error {
+		if progress != nil {
+			progress(k.seen)
+		}
+		return k.flush(ctx)
+	}
+	err := k.journal.Scan(ctx, k.seen, func(e journal.Entry) error {
+		if _ = k.mark(e); len(k.dirty) >= batch {
+			return flush()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+func (k *keeper) mark(e journal.Entry) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.seen = e.Seq; e.Branch != events.StateBranch {
+		k.dirty[e.Run] = e
+	}
+	return nil
+}
+
+// flush writes the entries of the runs that have changed, oldest change first, and then the checkpoint.
+func (k *keeper) flush(ctx context.Context) error {
+	k.mu.Lock()
+	dirty, seen := k.dirty, k.seen
+	k.dirty = map[string]journal.Entry{}
+	k.mu.Unlock()
+	if seen == k.covered {
+		return nil
+	}
+	now := time.Now()
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, e := range slices.SortedFunc(maps.Values(dirty), func(a, b journal.Entry) int { return cmp.Compare(a.Seq, b.Seq) }) {
+		c := cmp.Or(k.open[e.Run], &cached{run: run.New(e.Run)})
+		c.used, k.open[e.Run] = now, c
+		group.Go(func() error { return k.write(ctx, e, c) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	maps.DeleteFunc(k.open, func(_ string, c *cached) bool { return c.run.Main().Ended() || now.Sub(c.used) > forgetAfter })
+	if err := k.advance(ctx, k.covered, seen); err != nil {
+		return err
+	}
+	k.covered = seen
+	return nil
+}
+
+func (k *keeper) write(ctx context.Context, at journal.Entry, c *cached) error {
+	if events.CheckID(at.Run) == nil {
+		if err := k.journal.Refresh(ctx, c.run); errors.Is(err, events.ErrNewerFormat) {
+			return nil // a newer coordinator lists it, and it must not hold up the others
+		} else if err != nil {
+			return err
+		}
+	}
+	switch main := c.run.Main(); {
+	case main.Pruned:
+		return k.bucket.Remove(ctx, at.Run)
+	case !main.Exists():
+		if k.observer.Misplaced != nil {
+			k.observer.Misplaced(at)
+		}
+		return nil
+	}
+	e := entry{Status: c.run.Status().Brief()}
+	for _, b := range c.run.Live() {
+		e.Seq = max(e.Seq, b.Last)
+	}
+	revision, changed, err := k.put(ctx, e, c.revision, k.force)
+	if c.revision = revision; changed {
+		k.written.Add(1)
+	}
+	if err == nil && k.observer.Changed != nil {
+		k.observer.Changed(c.run)
+	}
+	return err
+}

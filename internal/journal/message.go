@@ -1,0 +1,136 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/pkg/events"
+)
+
+// Message is a stored message of the log, not yet decoded.
+type Message struct {
+	Subject string
+	Seq     uint64
+	Time    time.Time
+	Header  nats.Header
+	Data    []byte
+}
+
+// previous returns the sequence that the message was fenced on, if it was fenced properly.
+func (m *Message) previous(filter string) (uint64, bool) {
+	seq, err := strconv.ParseUint(m.Header.Get(jetstream.ExpectedLastSubjSeqHeader), 10, 64)
+	return seq, err == nil && seq < m.Seq && m.Header.Get(jetstream.ExpectedLastSubjSeqSubjHeader) == filter
+}
+
+// query asks a stream for one message.
+type query struct {
+	Seq     uint64 `json:"seq,omitempty"`
+	LastFor string `json:"last_by_subj,omitempty"`
+	NextFor string `json:"next_by_subj,omitempty"`
+}
+
+// request asks a stream's leader, once. No such message is no error.
+func request(ctx context.Context, b *bus.Bus, stream string, q query) (*Message, error) {
+	body, _ := json.Marshal(q)
+	reply, err := b.Conn.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, body)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Error   *jetstream.APIError `json:"error"`
+		Message struct {
+			Subject string    `json:"subject"`
+			Seq     uint64    `json:"seq"`
+			Header  []byte    `json:"hdrs"`
+			Data    []byte    `json:"data"`
+			Time    time.Time `json:"time"`
+		} `json:"message"`
+	}
+	switch err := json.Unmarshal(reply.Data, &answer); {
+	case err != nil:
+		return nil, err
+	case answer.Error != nil && answer.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
+		return nil, nil
+	case answer.Error != nil:
+		return nil, answer.Error
+	}
+	stored := answer.Message
+	m := &Message{Subject: stored.Subject, Seq: stored.Seq, Time: stored.Time, Data: stored.Data}
+	if len(stored.Header) > 0 {
+		m.Header, _ = nats.DecodeHeadersMsg(stored.Header) // a message with broken headers counts as unfenced
+	}
+	return m, nil
+}
+
+// get reads one message of the log, or nil if there is none.
+func (j *Journal) get(ctx context.Context, q query) (m *Message, err error) {
+	err = j.bus.Retry(ctx, func(ctx context.Context) error {
+		m, err = request(ctx, j.bus, bus.LogStream, q)
+		return err
+	})
+	return m, err
+}
+
+// Ping returns nil if the log's leader answers now.
+func (j *Journal) Ping(ctx context.Context) error {
+	_, err := request(ctx, j.bus, bus.LogStream, query{LastFor: events.Address{Team: "_", To: "_", Run: "_", Branch: "_"}.Subject()})
+	return err
+}
+
+// decode returns a message's event. One that cannot be read comes back with [events.Malformed] data.
+func (j *Journal) decode(ctx context.Context, m *Message) (events.Event, error) {
+	address, _ := events.ParseSubject(m.Subject)
+	var e events.Event
+	fault := e.UnmarshalJSON(m.Data)
+	if fault == nil && e.DataRef != "" {
+		if !strings.HasPrefix(e.DataRef, address.Run+"/") {
+			fault = fmt.Errorf("its payload %.100q belongs to another run", e.DataRef)
+		} else if data, err := j.Fetch(ctx, e.DataRef); err == nil {
+			e.Data, fault = events.DecodeData(e.Type(), data)
+		} else if fault = err; !errors.Is(err, jetstream.ErrObjectNotFound) && !errors.Is(err, jetstream.ErrDigestMismatch) {
+			return e, err
+		}
+	}
+	if errors.Is(fault, events.ErrNewerFormat) {
+		return e, fmt.Errorf("run %s: %w", address.Run, fault)
+	}
+	if fault != nil {
+		e = events.Event{ID: fmt.Sprint("malformed-", m.Seq), Data: events.Malformed{Cause: events.Shorten(fault.Error(), 300)}}
+	}
+	if e.Address, e.Seq, e.DataRef = address, m.Seq, ""; e.Time.IsZero() {
+		e.Time = m.Time
+	}
+	return e, nil
+}
+
+// Delivered returns the message that a consumer of the log delivered, and how often it has.
+func Delivered(m jetstream.Msg) (*Message, uint64, error) {
+	meta, err := m.Metadata()
+	if err != nil {
+		return nil, 0, err
+	}
+	return &Message{Subject: m.Subject(), Seq: meta.Sequence.Stream, Time: meta.Timestamp, Header: m.Headers(), Data: m.Data()}, meta.NumDelivered, nil
+}
+
+// noticed returns the message that the server repeated after storing it.
+func noticed(m *nats.Msg) *Message {
+	// The server's own headers come last.
+	last := func(name string) string {
+		if values := m.Header.Values(name); len(values) > 0 {
+			return values[len(values)-1]
+		}
+		return ""
+	}
+	seq, _ := strconv.ParseUint(last(jetstream.SequenceHeader), 10, 64)
+	at, _ := time.Parse(time.RFC3339Nano, last(jetstream.TimeStampHeaer))
+	return &Message{Subject: last(jetstream.SubjectHeader), Seq: seq, Time: at, Header: m.Header, Data: m.Data}
+}
