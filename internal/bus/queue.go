@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -61,4 +62,18 @@ func (q *Queue) Delete() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = q.bus.JS.DeleteConsumer(ctx, q.stream, q.config.Name)
+}
+
+// QueueInfo returns the state of an actor's queue, or nil if it has none.
+func (b *Bus) QueueInfo(ctx context.Context, team, actor string) (info *jetstream.ConsumerInfo, err error) {
+	err = b.Retry(ctx, func(ctx context.Context) error {
+		consumer, err := b.JS.Consumer(ctx, LogStream, QueueName(team, actor))
+		if err == nil {
+			info = consumer.CachedInfo()
+		} else if errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return nil
+		}
+		return err
+	})
+	return info, err
 }

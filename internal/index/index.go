@@ -56,7 +56,8 @@ type Filter struct {
 	Limit     int
 }
 
-func (f Filter) matches(s events.Status) bool {
+// Matches reports whether f picks a run.
+func (f Filter) Matches(s events.Status) bool {
 	return (f.Team == "" || strings.EqualFold(f.Team, s.Team)) && (f.Status == "" || f.Status == s.Status) &&
 		(!f.Open || !s.Status.Ended()) && (f.Workspace == "" || f.Workspace == s.Workspace)
 }
@@ -71,7 +72,7 @@ func (x *Index) List(ctx context.Context, f Filter) ([]events.Status, error) {
 	found := map[string]events.Status{}
 	collect := func(m jetstream.Msg, _ *jetstream.MsgMetadata) error {
 		var e entry
-		if m.Subject() != prefix+checkpointKey && json.Unmarshal(m.Data(), &e) == nil && f.matches(e.Status) {
+		if m.Subject() != prefix+checkpointKey && json.Unmarshal(m.Data(), &e) == nil && f.Matches(e.Status) {
 			if known, ok := found[e.ID]; !ok || e.Updated.After(known.Updated) {
 				found[e.ID] = e.Status
 			}

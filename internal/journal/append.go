@@ -45,6 +45,8 @@ type Journal struct {
 	bus     *bus.Bus
 	secrets *secrets
 	objects *objects
+	// Stored, if set before first use, gets each event that this process appends.
+	Stored func(events.Event)
 }
 
 // New returns the log of a bus. The bus's own credentials are kept out of it.
@@ -81,7 +83,10 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 		return err
 	})
 	if errors.Is(err, ErrConflict) && mayHaveLanded {
-		return j.ownWrite(ctx, e, after)
+		e, err = j.ownWrite(ctx, e, after)
+	}
+	if err == nil && j.Stored != nil {
+		j.Stored(e)
 	}
 	return e, err
 }

@@ -43,7 +43,9 @@ func (o *objects) open(ctx context.Context) (jetstream.ObjectStore, error) {
 }
 
 // Objects returns the object store, in which every name starts with a run's id and a slash.
-func (j *Journal) Objects(ctx context.Context) (jetstream.ObjectStore, error) { return j.objects.open(ctx) }
+func (j *Journal) Objects(ctx context.Context) (jetstream.ObjectStore, error) {
+	return j.objects.open(ctx)
+}
 
 // Blobs is one run's objects, each named by the SHA-256 of its content.
 type Blobs struct {

@@ -82,10 +82,13 @@ func (j *Journal) Sync(ctx context.Context, b *run.Branch) error {
 }
 
 // Refresh brings the main branch up to date, and every branch that it waits for.
-func (j *Journal) Refresh(ctx context.Context, r *run.Run) error {
+func (j *Journal) Refresh(ctx context.Context, r *run.Run) error { return j.RefreshBeside(ctx, r, nil) }
+
+// RefreshBeside is [Journal.Refresh] that leaves one branch as it is.
+func (j *Journal) RefreshBeside(ctx context.Context, r *run.Run, skip *run.Branch) error {
 	todo := []*run.Branch{r.Main()}
 	for ; len(todo) > 0; todo = todo[1:] {
-		if b := todo[0]; b.Finished == nil {
+		if b := todo[0]; b.Finished == nil && b != skip {
 			if err := j.Sync(ctx, b); err != nil {
 				return err
 			}
@@ -95,19 +98,11 @@ func (j *Journal) Refresh(ctx context.Context, r *run.Run) error {
 	return nil
 }
 
-// SyncLine brings b and its ancestors up to date.
-func (j *Journal) SyncLine(ctx context.Context, r *run.Run, b *run.Branch) error {
-	if err := j.Sync(ctx, b); err != nil {
-		return err
-	}
-	return j.SyncAncestors(ctx, r, b)
-}
-
 // SyncAncestors brings up to date the branches that b descends from.
 func (j *Journal) SyncAncestors(ctx context.Context, r *run.Run, b *run.Branch) error {
 	ancestors := b.Progress.Scope.Ancestors
 	if len(ancestors) == 0 && !b.IsMain() { // its first event was unreadable
-		return j.Refresh(ctx, r)
+		return j.RefreshBeside(ctx, r, b)
 	}
 	for _, id := range ancestors {
 		if err := j.Sync(ctx, r.Branch(id)); err != nil {

@@ -46,6 +46,9 @@ func (r Rules) fanOut(b *Branch, c *Call) Action {
 	case !slices.Contains(r.joinTargets(), f.Then):
 		return refuse(c, "then must be one of [%s]", strings.Join(r.joinTargets(), ", "))
 	}
+	if missing := b.State.Missing(r.Agent.Requires); len(missing) > 0 && f.Then != b.Agent {
+		return refuse(c, "the state lacks %s: note that first", strings.Join(missing, " and "))
+	}
 	for i, a := range args.Branches {
 		a = events.Assignment{Agent: strings.ToLower(a.Agent), Task: a.Task, Owns: a.Owns}
 		if !slices.Contains(r.Agent.FanOut, a.Agent) {

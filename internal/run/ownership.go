@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 
 	"example.com/baton/pkg/events"
@@ -23,7 +24,7 @@ func OwnershipOf(t team.Team, extra []events.Zone) events.Ownership {
 func Zones(zones []team.Zone) []events.Zone {
 	var list []events.Zone
 	for _, z := range zones {
-		list = append(list, events.Zone{Path: z.Path, Rule: string(z.Rule), Words: z.Words})
+		list = append(list, events.Zone{Path: z.Path, Rule: z.Rule, Words: z.Words})
 	}
 	return list
 }
@@ -68,4 +69,22 @@ func overlapping(a, b []string) (string, string, bool) {
 		}
 	}
 	return "", "", false
+}
+
+// MayClaim returns an error if a pattern reaches into what another agent or branch owns.
+func MayClaim(rules kvstate.Rules, pattern string) error {
+	within := func(outer string) bool { return kvstate.Match(outer, pattern) }
+	if slices.ContainsFunc(rules.Zones, func(z kvstate.Zone) bool { return z.Rule == kvstate.Exclusive && within(z.Path) }) {
+		return nil
+	}
+	owners := rules.Siblings
+	if !slices.ContainsFunc(rules.Mine, within) {
+		owners = slices.Concat(owners, rules.Others)
+	}
+	for _, o := range owners {
+		if _, theirs, ok := overlapping([]string{pattern}, o.Patterns); ok {
+			return fmt.Errorf("%s overlaps %s, which %s owns", pattern, theirs, o.Name)
+		}
+	}
+	return nil
 }

@@ -78,9 +78,9 @@ func (r Rules) pathRules(b *Branch) []string {
 		switch {
 		case z.Words != "":
 			words = z.Words + " (" + words + ")"
-		case z.Rule == string(team.AppendOnly):
+		case z.Rule == team.AppendOnly:
 			words = "only append to it"
-		case z.Rule == string(team.CoordinatorOnly):
+		case z.Rule == team.CoordinatorOnly:
 			words = "only " + ownership.Coordinator + " writes it"
 		}
 		lines = append(lines, z.Path+": "+words)

@@ -202,3 +202,14 @@ func Fold(id string, history []events.Event) *Run {
 	}
 	return r
 }
+
+// OldestTicket returns the sequence from which deliveries are needed to carry the run on.
+func (r *Run) OldestTicket() uint64 {
+	oldest := r.Main().Last
+	for _, b := range r.Live() {
+		if b.Ticket != 0 && !b.Ended() {
+			oldest = min(oldest, b.Ticket)
+		}
+	}
+	return oldest
+}

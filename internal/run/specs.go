@@ -21,7 +21,12 @@ const (
 	FunctionCall = "function"
 )
 
-func endsTurn(tool string) bool { return tool == HandoffTool || tool == FinishTool || tool == FanOutTool }
+func endsTurn(tool string) bool {
+	return tool == HandoffTool || tool == FinishTool || tool == FanOutTool
+}
+
+// IsOwnTool reports whether a tool is one that this package answers.
+func IsOwnTool(tool string) bool { return tool == NoteTool || endsTurn(tool) }
 
 // The schemas are terse, because every request pays for them.
 const (

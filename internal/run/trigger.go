@@ -120,7 +120,7 @@ func (b *Branch) account() handoff.Update {
 	var tried []string
 	for _, step := range t.Steps {
 		for _, c := range step.Calls {
-			if c.Result == nil || c.Name == NoteTool || endsTurn(c.Name) {
+			if c.Result == nil || IsOwnTool(c.Name) {
 				continue
 			}
 			if tried = append(tried, c.deed()); c.Result.Success || c.Result.Command != nil {
@@ -157,7 +157,9 @@ func (s *Step) standing() string {
 	return words
 }
 
-func (c *Call) describe() string { return strings.TrimSpace(c.Name + " " + events.Shorten(c.Arguments, 160)) }
+func (c *Call) describe() string {
+	return strings.TrimSpace(c.Name + " " + events.Shorten(c.Arguments, 160))
+}
 
 // deed says in a line what a finished call did.
 func (c *Call) deed() string {

@@ -119,8 +119,9 @@ func (t *Turn) find(id string) *Call {
 // letGo ends the present holder's time at its last sign of life.
 func (t *Turn) letGo(at time.Time) { t.worked, t.Holder = t.Worked(at), nil }
 
+// retry keeps only what was done. The prompt is rendered anew, since the team file may have been mended.
 func (t *Turn) retry() {
-	*t = Turn{Began: t.Began, Arrived: t.Arrived, Cause: t.Cause, Prompt: t.Prompt,
+	*t = Turn{Began: t.Began, Arrived: t.Arrived, Cause: t.Cause,
 		Steps: t.Steps, Retried: len(t.Steps), Seen: t.Seen, Claims: t.Claims, Request: t.Request}
 }
 

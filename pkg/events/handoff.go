@@ -28,7 +28,7 @@ type Progress struct {
 	Tally
 	// Spent is the run's tally at its latest retry. Limits count from there.
 	Spent    Tally     `json:"spent,omitzero"`
-	Retries int `json:"retries,omitempty"`
+	Retries  int       `json:"retries,omitempty"`
 	Created  time.Time `json:"created,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Fixed counts the leading constraints that came with the task.

@@ -43,7 +43,7 @@ type Status struct {
 	Branches   []BranchStatus `json:"branches,omitempty"` // those not yet joined
 	Warnings   []string       `json:"warnings,omitempty"`
 	Workspace  string         `json:"workspace,omitempty"`
-	Files *Files `json:"files,omitempty"`
+	Files      *Files         `json:"files,omitempty"`
 	Created    time.Time      `json:"created,omitzero"`
 	Updated    time.Time      `json:"updated,omitzero"`
 	Deadline   time.Time      `json:"deadline,omitzero"`
@@ -96,7 +96,7 @@ type RunEnded Status
 // RunRetried opens a failed or cancelled run again, with fresh limits.
 // It stands on the main branch and on every branch that was open.
 type RunRetried struct {
-	Retries int `json:"retries"` // this one included
+	Retries  int       `json:"retries"` // this one included
 	Spent    Tally     `json:"spent"`
 	Deadline time.Time `json:"deadline,omitzero"`
 }

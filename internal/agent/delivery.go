@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+// aloneAfter is the number of takeovers after which a turn gets a worker to itself,
+// so that a task that kills its worker takes no other turn down with it.
+const aloneAfter = 2
+
+var (
+	errBlocked   = errors.New("the turn waits for paths")
+	errElsewhere = errors.New("another worker has the turn")
+)
+
+// handle works on a delivery for as long as its turn is this worker's, and then settles it.
+func (t *turn) handle() {
+	err := t.open()
+	if err == nil && t.isTicket() {
+		err = t.take()
+	}
+	t.letGo()
+	t.worker.inFlight.Delete(t) // a progress ack would undo a nak
+	switch {
+	case errors.Is(err, errBlocked):
+		t.waitForPaths()
+	case err == nil && !t.isTicket():
+		t.stopWaiting()
+		_ = t.delivery.Ack()
+	case errors.Is(err, errStopping) && t.claim == "":
+		_ = t.delivery.Nak()
+	case err != nil && !errors.Is(err, errElsewhere) && !errors.Is(err, errStopping):
+		t.log.Warn().Err(err).Msg("the turn will be delivered again")
+	}
+	// Otherwise nothing is sent. Acks and naks are not fenced, and would act on another worker's delivery.
+}
+
+// open reads the branch that the delivery is about.
+func (t *turn) open() error {
+	t.log = t.Log
+	m, times, err := journal.Delivered(t.delivery)
+	if err != nil {
+		return err
+	}
+	at, _ := events.ParseSubject(m.Subject)
+	t.ticket, t.redelivered = m.Seq, times > 1
+	t.member, t.run = t.Staff.members[at.To], run.New(at.Run)
+	t.b = t.run.Branch(at.Branch)
+	t.log = t.Log.With().Str("run", at.Run).Str("branch", at.Branch).Str("agent", at.To).Logger()
+	if t.member == nil || events.CheckID(at.Run) != nil || events.CheckID(at.Branch) != nil || at.Branch == events.StateBranch {
+		return nil // it belongs to no run, and the coordinator records that
+	}
+	if t.stopping.Err() != nil {
+		return errStopping
+	}
+	if err := t.sync(); err != nil {
+		return err
+	}
+	if t.b.Last < t.ticket && t.b.Exists() || !t.b.Exists() && !t.redelivered {
+		return errStopping // a follower delivered it before the leader could show it
+	}
+	return nil
+}
+
+// isTicket reports whether the branch still depends on this delivery to go on.
+func (t *turn) isTicket() bool {
+	b := t.b
+	return b.Ticket == t.ticket && !b.Ended() && b.Fanout == nil && !b.Turn.Parked && t.run.Wanted(b)
+}
+
+// take makes sure that nobody else has the turn, and runs it.
+func (t *turn) take() error {
+	b := t.b
+	if cause := t.fault(); cause != "" {
+		_, err := t.try(t.run.Abort(b, cause))
+		return err
+	}
+	holder := b.Turn.Holder
+	if holder == nil {
+		return t.work()
+	}
+	seen := b.Last
+	if held, err := t.holds(*holder); err != nil || held {
+		return errors.Join(err, errElsewhere)
+	}
+	if b.Turn.Takeovers >= aloneAfter {
+		t.worker.slots.Release(1)
+		if t.slots = 0; t.worker.slots.Acquire(t.stopping, int64(t.Concurrency)) != nil {
+			return errStopping
+		}
+		t.slots = int64(t.Concurrency)
+	}
+	if err := t.sync(); err != nil || !t.isTicket() {
+		return err
+	}
+	if b.Last != seen && b.Turn.Holder != nil && b.Turn.Holder.Claim != holder.Claim {
+		return errElsewhere
+	}
+	t.log.Warn().Str("from", holder.Worker).Msg("taking over a turn whose worker is gone")
+	return t.work()
+}
+
+// fault says why the branch cannot be worked on, if it cannot.
+func (t *turn) fault() string {
+	if t.b.Broken == "" && t.b.Agent != t.member.Agent.Name {
+		return fmt.Sprintf("malformed event %d: it is addressed to %s, but the turn is %s's", t.ticket, t.member.Agent.Name, t.b.Agent)
+	}
+	return t.b.Broken
+}
+
+// letGo frees what the turn held in this process and in KV.
+func (t *turn) letGo() {
+	if t.interrupt != nil {
+		t.interrupt(nil)
+		t.watching.Wait()
+	}
+	if t.paths != nil {
+		t.paths.release()
+	}
+	if t.folder != nil {
+		t.folder.done()
+	}
+	if t.claim != "" {
+		t.claims.Delete(t.claim)
+	}
+}

@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/filetree"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/workspace"
+	"example.com/baton/pkg/events"
+)
+
+// folders has a worker's copies of travelling files. They are a cache, kept so that only changes move.
+type folders struct {
+	mu   sync.Mutex
+	root string
+	all  map[string]*folder
+}
+
+// folder is one branch's copy. One turn at a time has it.
+type folder struct {
+	*filetree.Folder
+	dir, run string
+	inUse    sync.Mutex
+	removed  bool
+}
+
+func (f *folder) done() { f.inUse.Unlock() }
+
+// take returns a branch's folder, locked.
+func (c *folders) take(w *worker, run, branch string) (*folder, error) {
+	for {
+		f, err := c.find(w, run, branch)
+		if err != nil {
+			return nil, err
+		}
+		if f.inUse.Lock(); !f.removed {
+			return f, nil
+		}
+		f.done()
+	}
+}
+
+func (c *folders) find(w *worker, run, branch string) (f *folder, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.root == "" {
+		// Inside a repository, an agent's git commands would find that repository.
+		parent := w.Workspace
+		if _, inRepository := workspace.GitRoot(parent); inRepository || w.Only != "" {
+			parent = ""
+		}
+		if c.root, err = os.MkdirTemp(parent, "baton-work-"); err != nil {
+			return nil, err
+		}
+		c.all = map[string]*folder{}
+	}
+	dir := filepath.Join(c.root, run+"."+branch)
+	if c.all[dir] == nil {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, err
+		}
+		c.all[dir] = &folder{Folder: filetree.NewFolder(dir, w.Journal.Blobs(run)), dir: dir, run: run}
+	}
+	return c.all[dir], nil
+}
+
+// sweep removes the folders of runs that have ended.
+func (c *folders) sweep(ctx context.Context, j *journal.Journal) {
+	for bus.Sleep(ctx, 10*time.Second) {
+		c.mu.Lock()
+		var all []*folder
+		for _, f := range c.all {
+			all = append(all, f)
+		}
+		c.mu.Unlock()
+		for _, f := range all {
+			r, err := j.Load(ctx, f.run)
+			if (errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended()) && f.inUse.TryLock() {
+				removeTree(f.dir)
+				c.mu.Lock()
+				delete(c.all, f.dir)
+				c.mu.Unlock()
+				f.removed = true
+				f.done()
+			}
+		}
+	}
+}
+
+func (c *folders) removeAll() {
+	if c.root != "" {
+		removeTree(c.root)
+	}
+}
+
+// removeTree removes a folder, read-only folders within it included. What stays is only a cache.
+func removeTree(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
+
+// fetchFiles makes the branch's folder equal to its files as of the last finished call.
+// If that keeps failing, the branch fails, and the turn has no folder.
+func (t *turn) fetchFiles() (err error) {
+	if t.folder == nil {
+		if t.folder, err = t.folders.take(t.worker, t.b.Run, t.b.ID); err != nil {
+			return err
+		}
+	}
+	if err = t.insist(func() error { return t.folder.Checkout(t.io, t.b.Progress.Files.Tree) }); err == nil || t.io.Err() != nil {
+		return err
+	}
+	t.folder.done()
+	t.folder = nil
+	_, err = t.try(t.run.Abort(t.b, fmt.Sprintf("the run's files cannot be fetched: %v", err)))
+	return err
+}
+
+// saveFiles stores what a call changed, and returns the new tree, or nil if it is the same.
+// If the files cannot be stored, the call fails and says so: they would be lost at the next handoff.
+func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
+	var tree string
+	err := t.insist(func() (err error) {
+		tree, err = t.folder.Snapshot(t.io)
+		return err
+	})
+	switch {
+	case t.io.Err() != nil:
+		return nil, context.Cause(t.io)
+	case err != nil:
+		f.Success, f.Error = false, fmt.Sprintf("the files cannot be saved, and will not reach the next agent: %v", err)
+	case tree != t.b.Progress.Files.Tree:
+		return &tree, nil
+	}
+	return nil, nil
+}
+
+// insist repeats a transfer that a change of connection may have broken off.
+func (t *turn) insist(transfer func() error) error {
+	for failures := 0; ; {
+		session := t.Bus.Session()
+		err := transfer()
+		if session.Err() == nil && t.alive() {
+			failures++
+		}
+		if err == nil || failures == 3 || !bus.Sleep(t.io, 100*time.Millisecond) {
+			return err
+		}
+	}
+}

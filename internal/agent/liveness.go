@@ -1,0 +1,119 @@
+package agent
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/kvstate"
+)
+
+// A holder's answers to the question whether it still has a claim.
+const (
+	held = "held"
+	gone = "gone"
+)
+
+// pulse is how often a worker shows that it lives: three times before a delivery is repeated.
+func (w *worker) pulse() time.Duration { return w.Lease / 9 }
+
+func (w *worker) inbox() string { return "baton.worker." + w.id }
+
+func (w *worker) confirm(m *nats.Msg) {
+	answer := gone
+	if _, ok := w.claims.Load(string(m.Data)); ok {
+		answer = held
+	}
+	_ = m.Respond([]byte(answer))
+}
+
+// holds asks a turn's holder whether it still does, for up to its lease.
+// No listener is no answer: a live worker has none while it reconnects.
+func (w *worker) holds(h events.Holder) (bool, error) {
+	lease := time.Duration(h.LeaseMS) * time.Millisecond
+	for deadline, session := time.Now().Add(lease), w.Bus.Session(); time.Now().Before(deadline); {
+		brief, cancel := context.WithTimeout(w.stopping, lease/4)
+		answer, err := w.Bus.Conn.RequestWithContext(brief, h.Inbox, []byte(h.Claim))
+		cancel()
+		if err == nil {
+			return string(answer.Data) == held, nil
+		}
+		if !bus.Sleep(w.stopping, min(lease/10, 200*time.Millisecond)) {
+			return false, errStopping
+		}
+		if session.Err() != nil || !w.Bus.Conn.IsConnected() { // the silence may be this worker's own
+			deadline, session = time.Now().Add(lease), w.Bus.Session()
+		}
+	}
+	return false, nil
+}
+
+func (w *worker) silence() time.Duration { return time.Since(*w.contact.Load()) }
+
+// alive reports whether the log has answered lately. Commands are killed after a lease without it.
+func (w *worker) alive() bool { return w.silence() < 3*w.pulse() }
+
+func (w *worker) keepContact() {
+	for bus.Sleep(w.io, w.pulse()) {
+		sent := time.Now()
+		brief, cancel := context.WithTimeout(w.io, 3*w.pulse())
+		if w.Journal.Ping(brief) == nil {
+			w.contact.Store(&sent)
+		}
+		cancel()
+	}
+}
+
+// beat tells the server that deliveries are being worked on. A stopping worker that
+// has been without the bus for a lease has lost its turns anyway, and gives up.
+func (w *worker) beat(giveUp context.CancelCauseFunc) {
+	for bus.Sleep(w.io, w.pulse()) {
+		for key := range w.inFlight.Range {
+			if t := key.(*turn); time.Since(t.received) > w.pulse()/2 {
+				_ = t.delivery.InProgress()
+			}
+		}
+		if w.stopping.Err() != nil && w.silence() > w.Lease {
+			giveUp(errStopping)
+		}
+	}
+}
+
+func (w *worker) presences(started time.Time) []kvstate.Presence {
+	host, _ := os.Hostname()
+	var list []kvstate.Presence
+	for name := range w.Staff.members {
+		list = append(list, kvstate.Presence{Worker: w.id, Team: w.Staff.Team.Name, Agent: name, Host: host, PID: os.Getpid(),
+			Busy: int(w.busy.Load()), Slots: w.Concurrency, Version: w.Version, Started: started})
+	}
+	return list
+}
+
+func (w *worker) announce(ctx context.Context, started time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	for _, p := range w.presences(started) {
+		if w.Bus.KV.Announce(ctx, p, w.Lease) != nil {
+			_ = w.Bus.Mend(ctx) // the next round tries again
+			return
+		}
+	}
+}
+
+// keepPresence keeps the worker listed and its team known, also if their buckets are made again.
+func (w *worker) keepPresence(started time.Time) {
+	for bus.Sleep(w.stopping, min(w.Lease/3, 2*time.Second)) {
+		w.announce(w.stopping, started)
+		_ = w.Register(w.stopping, run.RosterOf(w.Staff.Team), false) // fails only when the worker stops
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.io), time.Second)
+	defer cancel()
+	for _, p := range w.presences(started) {
+		_ = w.Bus.KV.Withdraw(ctx, p) // it expires anyway
+	}
+}

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/baton/internal/run"
+	"example.com/baton/internal/trace"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/provider"
+)
+
+// passOn returns the ending of a turn in which Echo has nothing to carry out.
+// No model and no tool is called then, so the turn needs no claim.
+func (t *turn) passOn() run.Action {
+	echo, ok := t.member.model.(provider.Echo)
+	if !ok || t.claim != "" || len(t.b.Turn.Steps) > 0 {
+		return nil
+	}
+	request := run.Opening(events.Prompt{Tools: t.member.specs})
+	request.Origin = t.b.Origin()
+	reply, err := echo.Complete(t.ctx, request)
+	if err != nil || len(reply.Calls) > 0 {
+		return nil
+	}
+	return t.member.EndWith(t.b, handoff.Update{Summary: reply.Content})
+}
+
+func (t *turn) askModel() error {
+	m, b := t.member, t.b
+	request := b.Request()
+	// Some servers count the reply's cap against the window.
+	if room := b.Turn.Prompt.Window - b.NextSize(); room > 0 && room < m.provider.MaxOutputTokens {
+		request.MaxTokens = room
+	}
+	ctx, cancel := t.callContext()
+	defer cancel()
+	ctx, span := trace.Model(ctx, m.provider.Type, m.provider.Model)
+	reply, err := complete(ctx, m.model, request)
+	if err == nil {
+		replied := m.price(m.Replied(b, request, reply))
+		span.End(replied)
+		return t.record(replied)
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	_, overflow := errors.AsType[*provider.OverflowError](err)
+	failed := events.ModelFailed{Error: events.Shorten(t.Journal.Redact(err.Error()), 2000), Overflow: overflow}
+	span.End(failed)
+	switch {
+	case t.ctx.Err() != nil:
+		return t.sync()
+	case !overflow && provider.IsPermanent(err) && b.Turn.Trigger == nil:
+		return t.end(run.End{State: b.State, Error: fmt.Sprintf("the model of %s failed: %s", b.Agent, failed.Error)})
+	}
+	return t.record(failed)
+}
+
+func complete(ctx context.Context, model provider.Provider, request provider.Request) (provider.Reply, error) {
+	return await(ctx, start(func() (provider.Reply, error) { return model.Complete(ctx, request) }))
+}
+
+// price fills in who gave a reply, and what it cost.
+func (m *member) price(d events.ModelReplied) events.ModelReplied {
+	if d.Provider = m.provider.Type; d.Model == "" {
+		d.Model = m.provider.Model
+	}
+	if d.Usage.Tokens() == 0 && m.LimitsSpend() { // a server that reports no usage must not lift the limit
+		d.Usage.PromptTokens, d.Usage.CompletionTokens = d.Estimate, handoff.EstimateTokens(d.Content)
+		for _, c := range d.Calls {
+			d.Usage.CompletionTokens += handoff.EstimateTokens(c.Arguments)
+		}
+	}
+	if p := m.provider.Price; p != nil {
+		d.Usage.Cost = (float64(d.Usage.PromptTokens)*p.Input + float64(d.Usage.CompletionTokens)*p.Output) / 1e6
+	}
+	return d
+}
+
+type outcome[T any] struct {
+	value T
+	err   error
+}
+
+// start runs a user's code apart from the turn, which must survive its panic and its ignoring a context.
+func start[T any](f func() (T, error)) <-chan outcome[T] {
+	done := make(chan outcome[T], 1)
+	go func() {
+		var o outcome[T]
+		defer func() {
+			if p := recover(); p != nil {
+				o.err = fmt.Errorf("panic: %v", p)
+			}
+			done <- o
+		}()
+		o.value, o.err = f()
+	}()
+	return done
+}
+
+func await[T any](ctx context.Context, done <-chan outcome[T]) (value T, err error) {
+	select {
+	case o := <-done:
+		return o.value, o.err
+	case <-ctx.Done():
+		return value, context.Cause(ctx)
+	}
+}

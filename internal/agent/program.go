@@ -1,0 +1,124 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"example.com/baton/internal/run"
+	"example.com/baton/internal/trace"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/tools"
+)
+
+// summaryTokens is how much of a program's plain output becomes the summary.
+const summaryTokens = 16000
+
+// runFunction runs an agent that is a Go function. A quick one needs no claim,
+// so its whole turn is one append. A slow one gets a claim while it runs.
+func (t *turn) runFunction() error {
+	ctx, cancel := t.callContext()
+	defer cancel()
+	state, function := t.b.State, t.member.Agent.Func
+	done := start(func() (handoff.Update, error) { return function(ctx, state) })
+	slow := time.NewTimer(t.pulse())
+	defer slow.Stop()
+	var o outcome[handoff.Update]
+	select {
+	case o = <-done:
+	case <-slow.C:
+		for t.claim == "" && t.mine() {
+			if err := t.begin(); err != nil {
+				return err
+			}
+		}
+		if !t.mine() {
+			return nil
+		}
+		o.value, o.err = await(ctx, done)
+	}
+	if o.err != nil {
+		return t.conclude(events.ToolFinished{CallID: t.b.NextCallID(1), Name: run.FunctionCall, Error: events.Shorten(o.err.Error(), 2000)})
+	}
+	// A request may come between, and the function must not run again for that.
+	for t.mine() {
+		if err := t.do(t.member.EndWith(t.b, o.value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runProgram runs an agent that is a command. Like run_command, it is never repeated after a crash.
+func (t *turn) runProgram() error {
+	agent, b := t.member.Agent, t.b
+	if agent.Func != nil {
+		return t.runFunction()
+	}
+	input := []byte(b.State.Markdown())
+	if agent.Input != "markdown" {
+		input, _ = json.Marshal(b.State)
+	}
+	arguments, _ := json.Marshal(map[string][]string{"command": agent.Command})
+	call := events.Call{ID: b.NextCallID(1), Name: run.ProgramCall}
+	if stored, err := t.try(events.ToolStarted{CallID: call.ID, Name: call.Name, Arguments: string(arguments)}); !stored {
+		return err
+	}
+	ctx, cancel := t.callContext()
+	defer cancel()
+	ctx, span := trace.Tool(ctx, call.Name, call.ID)
+	env := t.env()
+	env.Timeout = 0 // the program is the whole turn, so turn_timeout bounds it
+	ran, err := tools.RunProgram(ctx, env, agent.Command, input)
+	finished, err := t.programFinished(ctx, call, ran, err)
+	span.End(finished)
+	if err != nil {
+		return err
+	}
+	return t.conclude(finished)
+}
+
+func (t *turn) programFinished(ctx context.Context, call events.Call, ran tools.CommandRun, failure error) (events.ToolFinished, error) {
+	var update handoff.Update
+	if failure == nil && ran.ExitCode != 0 {
+		failure = fmt.Errorf("exit status %d", ran.ExitCode)
+	}
+	if failure == nil {
+		update, failure = parseOutput(t.Journal.Redact(ran.Stdout), t.b.Agent)
+	}
+	if failure == nil {
+		_, failure = t.b.State.Merge(update, t.b.Agent, t.b.Progress.Fixed)
+	}
+	result := tools.Result{Success: failure == nil, Text: strings.TrimSpace(ran.Stdout + "\n" + ran.Stderr)}
+	if ran.Command != "" {
+		result.Effects.Command = &ran
+	}
+	if failure != nil {
+		result.Error = failure.Error()
+	}
+	f, err := t.finished(ctx, call, result, t.member.OutputBudget(t.b))
+	if f.Success {
+		f.Update = &update
+	}
+	return f, err
+}
+
+// parseOutput reads what a program printed: an update, or else a summary.
+func parseOutput(stdout, agent string) (handoff.Update, error) {
+	var update handoff.Update
+	text := strings.TrimSpace(strings.TrimPrefix(stdout, "\uFEFF"))
+	if strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		if err := json.Unmarshal([]byte(text), &update); err != nil {
+			return update, fmt.Errorf("its output is not a valid update: %w", err)
+		}
+	}
+	if reflect.ValueOf(update).IsZero() {
+		update.Summary = cmp.Or(clip(text, summaryTokens), agent+" succeeded and printed nothing")
+	}
+	return update, nil
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"example.com/baton/internal/run"
+	"example.com/baton/internal/trace"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/tools"
+)
+
+// streamTokens is how much of a command's stdout, and of its stderr, an event keeps for reports.
+const streamTokens = 4000
+
+func (t *turn) env() tools.Env {
+	team := t.member.Team
+	return tools.Env{
+		Dir: t.dir(), Hidden: t.Hidden, Sandbox: tools.SandboxMode(team.Sandbox), Caches: team.Caches, AllowCommands: team.AllowCommands,
+		PassEnv: t.member.Agent.Env, Secrets: t.Staff.Secrets, Timeout: max(0, team.Limits.ToolTimeout),
+		Seen: maps.Clone(t.b.Turn.Seen), Policy: t.paths, Lease: t.Lease, Alive: t.alive,
+	}
+}
+
+func (t *turn) toolCall(c events.Call) tools.Call {
+	return tools.Call{ID: t.b.Run + "/" + c.ID, Name: c.Name, Arguments: json.RawMessage(strings.TrimSpace(c.Arguments)), Env: t.env()}
+}
+
+func (t *turn) runTool(c events.Call) error {
+	if stored, err := t.try(events.ToolStarted{CallID: c.ID, Name: c.Name, Arguments: events.Shorten(c.Arguments, 300)}); !stored {
+		return err
+	}
+	ctx, cancel := t.callContext()
+	defer cancel()
+	ctx, span := trace.Tool(ctx, c.Name, c.ID)
+	budget := t.member.OutputBudget(t.b)
+	ctx = withSetting(ctx, &setting{
+		Control: t.Control, team: t.b.Team, run: t.b.Run, agent: t.b.Agent, call: c.ID,
+		state: t.b.State, budget: budget, paths: t.paths, shared: t.shared,
+	})
+	result := t.member.registry.Call(ctx, t.toolCall(c))
+	finished, err := t.finished(ctx, c, result, budget)
+	span.End(finished)
+	if err != nil {
+		return err
+	}
+	return t.conclude(finished)
+}
+
+// conclude records a call's result. One that the runtime itself cut off has none, and so counts as unknown.
+func (t *turn) conclude(f events.ToolFinished) error {
+	if t.ctx.Err() != nil && !f.Success {
+		return t.sync()
+	}
+	return t.record(f)
+}
+
+// finished turns a result into its event. Whatever the event refers to is stored first.
+func (t *turn) finished(ctx context.Context, c events.Call, r tools.Result, budget int) (f events.ToolFinished, err error) {
+	f = events.ToolFinished{
+		CallID: c.ID, Name: c.Name, Success: r.Success, Error: events.Shorten(t.Journal.Redact(r.Error), 2000),
+		Seen: r.Effects.Seen, Wrote: r.Effects.Wrote, Claims: t.paths.changedClaims(),
+	}
+	if !r.Success && ctx.Err() != nil {
+		f.Error = context.Cause(ctx).Error()
+	}
+	if ran := r.Effects.Command; ran != nil {
+		f.Command = &events.Command{Command: ran.Command, Cwd: ran.Cwd, ExitCode: ran.ExitCode,
+			Stdout: clip(t.Journal.Redact(ran.Stdout), streamTokens), Stderr: clip(t.Journal.Redact(ran.Stderr), streamTokens)}
+	}
+	text := strings.ToValidUTF8(t.Journal.Redact(r.Text), "\uFFFD")
+	head, tail, cut := handoff.Clip(text, budget)
+	if f.Output = head; cut {
+		if f.Stored, err = t.Journal.Store(t.io, t.b.Run, text); err != nil {
+			return f, err
+		}
+		f.Output += fmt.Sprintf("\n[… %d bytes left out: recall with call_id %q and offset %d reads on …]\n%s", len(text)-len(head)-len(tail), c.ID, len(head), tail)
+	}
+	if tool, ok := t.member.registry.Get(c.Name); t.folder != nil && (!ok || !tool.ReadOnly) {
+		f.Tree, err = t.saveFiles(&f)
+	}
+	return f, err
+}
+
+func clip(text string, tokens int) string {
+	head, tail, cut := handoff.Clip(strings.ToValidUTF8(text, "\uFFFD"), tokens)
+	if !cut {
+		return head
+	}
+	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-len(head)-len(tail), tail)
+}
+
+// askApproval parks the turn. A first call that could not run anyway goes back to the model instead.
+func (t *turn) askApproval(calls []events.Call) error {
+	var request events.ApprovalRequested
+	for i, c := range calls {
+		arguments := json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}"))
+		preview, err := t.member.registry.Preview(t.ctx, t.toolCall(c))
+		switch {
+		case t.ctx.Err() != nil:
+			return t.leave(context.Cause(t.ctx))
+		case err != nil && i == 0:
+			return t.do(run.Refuse(c, err))
+		case err == nil && json.Valid(arguments): // the others are looked at again when their time comes
+			request.Approvals = append(request.Approvals,
+				events.Approval{ID: c.ID, Name: c.Name, Arguments: arguments, Preview: preview, Agent: t.b.Agent, Branch: t.b.ID})
+		}
+	}
+	_, err := t.try(request)
+	return err
+}
+
+func (t *turn) fanOut(f run.FanOut) error {
+	if err := t.syncAll(); err != nil {
+		return err
+	}
+	total := t.run.Total()
+	ids, refusal, err := t.shared.reserve(t.io, f.Call.ID, len(f.Branches), func(s *run.Shared) error {
+		return t.member.AllowBranches(t.b, total, s, len(f.Branches))
+	})
+	switch {
+	case err != nil:
+		return err
+	case refusal != nil:
+		return t.do(run.Refuse(f.Call, refusal))
+	}
+	t.paths.release() // the branches may need the same paths
+	return t.record(t.member.SealFanOut(t.b, f, t.withEvidence(t.b.State), ids, time.Now()))
+}

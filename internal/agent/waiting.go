@@ -1,0 +1,137 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/kvstate"
+)
+
+// waiters has the deliveries that were put back to wait for paths, and brings them forward when some are freed.
+type waiters struct {
+	mu         sync.Mutex
+	workspaces map[string]*waitingRoom
+	watchers   sync.WaitGroup
+}
+
+type waitingRoom struct {
+	freed   int               // counts the signals so far
+	replies map[string]string // holder -> the reply subject of its delivery
+}
+
+// blockage is what a turn needs to know to wait.
+type blockage struct {
+	lease kvstate.Lease
+	freed int // the room's count from before the paths were found taken
+}
+
+func (ws *waiters) wait() { ws.watchers.Wait() }
+
+// roomLife bounds how long a workspace is watched without a need.
+const roomLife = time.Minute
+
+// enter makes sure that a workspace is watched, and returns its count of signals.
+func (w *worker) enter(workspace string) (int, error) {
+	ws := &w.waiters
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if room := ws.workspaces[workspace]; room != nil {
+		return room.freed, nil
+	}
+	ctx, cancel := context.WithTimeout(w.io, roomLife)
+	freed, err := w.Bus.KV.Freed(ctx, workspace)
+	if err != nil {
+		cancel()
+		return 0, err
+	}
+	room := &waitingRoom{replies: map[string]string{}}
+	if ws.workspaces == nil {
+		ws.workspaces = map[string]*waitingRoom{}
+	}
+	ws.workspaces[workspace] = room
+	ws.watchers.Go(func() {
+		defer cancel()
+		for open := true; open; {
+			_, open = <-freed
+			ws.mu.Lock()
+			for _, reply := range room.replies {
+				w.wake(reply)
+			}
+			clear(room.replies)
+			if room.freed++; !open {
+				delete(ws.workspaces, workspace)
+			}
+			ws.mu.Unlock()
+		}
+	})
+	return 0, nil
+}
+
+// wake naks a delivery again, without a delay this time.
+func (w *worker) wake(reply string) { _ = w.Bus.Conn.Publish(reply, []byte("-NAK")) }
+
+// checkPaths returns errBlocked if somebody holds paths that the turn needs.
+func (t *turn) checkPaths(l kvstate.Lease) error {
+	if len(l.Patterns) == 0 {
+		return nil
+	}
+	conflict, err := t.Bus.KV.Wait(t.io, l)
+	if err != nil || conflict == nil {
+		return err
+	}
+	return t.block(l, conflict)
+}
+
+// block records what the turn waits for, unless the log says so already.
+func (t *turn) block(l kvstate.Lease, conflict *kvstate.ConflictError) error {
+	freed, err := t.enter(l.Workspace)
+	if err != nil {
+		return err
+	}
+	// The paths may have been freed before the watch began.
+	if still, err := t.Bus.KV.Wait(t.io, l); err != nil || still == nil {
+		freed = -1
+	}
+	t.blocked = &blockage{l, freed}
+	reason := fmt.Sprintf("%s, held by %s of run %s", conflict.Pattern, conflict.With.Agent, conflict.With.Holder)
+	if t.b.Turn.Blocked != reason {
+		if err := t.record(events.TurnBlocked{Reason: reason}); err != nil {
+			return err
+		}
+	}
+	return errBlocked
+}
+
+// waitForPaths puts the delivery back. It comes again when paths are freed, or soon anyway.
+func (t *turn) waitForPaths() {
+	ws, l := &t.waiters, t.blocked.lease
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	room := ws.workspaces[l.Workspace]
+	if room == nil || room.freed != t.blocked.freed {
+		_ = t.delivery.Nak()
+		return
+	}
+	_ = t.delivery.NakWithDelay(min(t.Lease/3, time.Second))
+	room.replies[l.Holder] = t.delivery.Reply()
+}
+
+// stopWaiting takes a branch off the list of waiters, if this worker put it there.
+func (t *turn) stopWaiting() {
+	holder := t.b.Run + "/" + t.b.ID
+	var workspaces []string
+	t.waiters.mu.Lock()
+	for workspace, room := range t.waiters.workspaces {
+		if _, ok := room.replies[holder]; ok {
+			delete(room.replies, holder)
+			workspaces = append(workspaces, workspace)
+		}
+	}
+	t.waiters.mu.Unlock()
+	for _, workspace := range workspaces {
+		_ = t.Bus.KV.Release(t.io, kvstate.Lease{Workspace: workspace, Holder: holder, Token: t.ticket, TTL: t.Lease}) // it lapses anyway
+	}
+}
