@@ -1,0 +1,160 @@
+package baton
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"example.com/baton/internal/index"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/kvstate"
+)
+
+// Status returns where a run stands, or [ErrNotFound]. It reads the log, never a cache.
+func (c *Client) Status(ctx context.Context, id string) (Status, error) {
+	return c.control.Status(ctx, id)
+}
+
+// Wait returns a run's status once it has ended, however it did, or [ErrNotFound].
+func (c *Client) Wait(ctx context.Context, id string) (Status, error) {
+	if err := events.CheckID(id); err != nil {
+		return Status{}, err
+	}
+	ends, err := c.control.Journal.ListenForEnd(id)
+	if err != nil {
+		return Status{}, err
+	}
+	defer ends.Close()
+	if s, err := c.Status(ctx, id); err != nil || s.Status.Ended() {
+		return s, err
+	}
+	return c.control.Journal.Await(ctx, id, ends, false)
+}
+
+// Filter picks runs. Its zero value picks all.
+type Filter struct {
+	Team   string
+	Status events.Stage
+	// Open picks only runs that have not ended.
+	Open bool
+	// Workspace picks the runs that last worked in this folder.
+	Workspace string
+	// Limit, if positive, is the most runs to return.
+	Limit int
+}
+
+// Runs returns runs in brief, the most recently active first.
+func (c *Client) Runs(ctx context.Context, f Filter) (list []Status, err error) {
+	if f.Workspace != "" {
+		if f.Workspace, err = realFolder(f.Workspace); err != nil {
+			return nil, err
+		}
+	}
+	waiting, err := c.control.Unadmitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A client that may not write relies on a coordinator to keep the index.
+	if may, err := c.mayWriteLog(ctx); err != nil {
+		return nil, err
+	} else if may {
+		if err := c.control.Index.CatchUp(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if list, err = c.control.Index.List(ctx, index.Filter(f)); err != nil {
+		return nil, err
+	}
+	for _, s := range waiting {
+		if index.Filter(f).Matches(s) && !slices.ContainsFunc(list, func(known Status) bool { return known.ID == s.ID }) {
+			list = append(list, s.Brief())
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Status) int { return b.Updated.Compare(a.Updated) })
+	if f.Limit > 0 {
+		list = list[:min(f.Limit, len(list))]
+	}
+	return list, nil
+}
+
+// Events returns every event of a run in the order of the log, or [ErrNotFound].
+func (c *Client) Events(ctx context.Context, id string) ([]Event, error) {
+	return c.control.Journal.History(ctx, id)
+}
+
+// Follow passes see every event of a run, the stored ones first, until the run has ended or see
+// returns false. The run need not exist yet. Each branch's events come in order, and once.
+func (c *Client) Follow(ctx context.Context, id string, see func(Event) bool) error {
+	if err := events.CheckID(id); err != nil {
+		return err
+	}
+	return c.control.Journal.Follow(ctx, id, see)
+}
+
+// FollowAll passes see the new events of every run, until it returns false or ctx ends.
+// It misses events while the connection is down, or when see is slow.
+func (c *Client) FollowAll(ctx context.Context, see func(Event) bool) error {
+	return c.control.Journal.FollowAll(ctx, see)
+}
+
+// Output returns the whole of a call's result, of which a long one's event has only head and tail.
+func (c *Client) Output(ctx context.Context, f events.ToolFinished) (string, error) {
+	if f.Stored == "" {
+		return f.Output, nil
+	}
+	data, err := c.control.Journal.Fetch(ctx, f.Stored)
+	return string(data), err
+}
+
+// SharedState returns a run's shared state, sorted by key.
+func (c *Client) SharedState(ctx context.Context, id string) ([]kvstate.Entry, error) {
+	var shared run.Shared
+	_, err := c.control.Journal.Load(ctx, id)
+	err = errors.Join(err, c.control.Journal.SyncShared(ctx, id, &shared))
+	return shared.Entries(), err
+}
+
+// Agents returns the workers that are up, once for each agent that they serve.
+func (c *Client) Agents(ctx context.Context) ([]kvstate.Presence, error) {
+	return c.control.Bus.KV.Agents(ctx)
+}
+
+// Locks returns who holds paths and who waits for them, in every workspace.
+func (c *Client) Locks(ctx context.Context) (holders, waiters []kvstate.Lease, err error) {
+	return c.control.Bus.KV.Locks(ctx, "")
+}
+
+// Queue is the work that waits for one agent.
+type Queue struct {
+	Team  string `json:"team"`
+	Agent string `json:"agent"`
+	// Served is false until a daemon has served the agent. The counts are then not known.
+	Served bool `json:"served"`
+	// Waiting counts deliveries that no worker has taken, and Taken those that are not settled yet.
+	Waiting int `json:"waiting"`
+	Taken   int `json:"taken"`
+}
+
+// Queues returns the queue of every agent of every registered team, in the team's order.
+func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
+	rosters, err := c.control.Rosters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	queues := []Queue{}
+	for _, r := range rosters {
+		for _, name := range r.Agents {
+			q := Queue{Team: r.Team, Agent: name}
+			info, err := c.control.Bus.QueueInfo(ctx, r.Team, name)
+			if err != nil {
+				return nil, err
+			}
+			if info != nil {
+				q.Served, q.Waiting, q.Taken = true, int(info.NumPending), info.NumAckPending
+			}
+			queues = append(queues, q)
+		}
+	}
+	return queues, nil
+}

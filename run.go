@@ -1,0 +1,106 @@
+package baton
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/baton/internal/agent"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+// Run does one task in this process, which serves the team for that run alone and
+// coordinates meanwhile. A run that fails is no error: the status says so.
+//
+// If ctx ends first, the run stays open. Run goes on with it when it is given the
+// same ID again, for which the task needs no text.
+func (c *Client) Run(ctx context.Context, w Worker, t Task) (Status, error) {
+	w.Grace, t.ID = cmp.Or(w.Grace, time.Second), cmp.Or(t.ID, NewID())
+	config, err := c.prepare(ctx, w)
+	if err != nil {
+		return Status{}, err
+	}
+	defer config.Staff.Close()
+	c.control.Journal.Conceal(config.Staff.Secrets...)
+	r, err := c.startOrResume(ctx, config.Staff.Team, t)
+	if err != nil {
+		return Status{}, err
+	}
+	config.Only, config.From = t.ID, r.OldestTicket()
+
+	group, working := errgroup.WithContext(ctx)
+	working, stop := context.WithCancel(working)
+	defer stop()
+	group.Go(func() error { return unlessStopped(working, agent.Serve(working, c.control, config)) })
+	group.Go(func() error { return c.Coordinate(working, Coordinator{}) })
+	if w.Approve != nil {
+		group.Go(func() error { return unlessStopped(working, c.decideAll(working, t.ID, w.Approve)) })
+	}
+	status, err := c.Wait(working, t.ID)
+	stop()
+	return status, cmp.Or(group.Wait(), err)
+}
+
+func (c *Client) startOrResume(ctx context.Context, team Team, t Task) (*run.Run, error) {
+	state, err := t.state()
+	if errors.Is(err, run.ErrEmptyTask) {
+		r, missing := c.control.Journal.Load(ctx, t.ID)
+		if errors.Is(missing, ErrNotFound) {
+			return nil, err
+		}
+		if missing == nil && r.Main().Team != team.Name {
+			return nil, fmt.Errorf("%w: %s is a run of team %s", ErrIDTaken, t.ID, r.Main().Team)
+		}
+		return r, missing
+	}
+	if err != nil {
+		return nil, err
+	}
+	first, err := c.firstHandoff(ctx, run.RosterOf(team), t, state)
+	if err != nil {
+		return nil, err
+	}
+	if t.Campaign == nil {
+		_, err = c.control.Start(ctx, team.Name, t.ID, state.Task, first)
+	} else if fanout, fault := run.Campaign(team, first, *t.Campaign); fault != nil {
+		err = fault
+	} else {
+		_, err = c.control.StartCampaign(ctx, team, t.ID, fanout, t.Campaign.SharedState)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.control.Journal.Load(ctx, t.ID)
+}
+
+// decideAll puts each gated call of a run before approve.
+func (c *Client) decideAll(ctx context.Context, id string, approve func(context.Context, Approval) error) error {
+	var failure error
+	err := c.Follow(ctx, id, func(e Event) bool {
+		_, asks := e.Data.(events.ApprovalRequested)
+		for asks && failure == nil {
+			var s Status
+			if s, failure = c.Status(ctx, id); len(s.Approvals) == 0 {
+				break
+			}
+			call := s.Approvals[0]
+			if denial := approve(ctx, call); ctx.Err() != nil {
+				return false
+			} else if denial != nil {
+				_, failure = c.Deny(ctx, id, call.ID, denial.Error())
+			} else {
+				_, failure = c.Approve(ctx, id, call.ID)
+			}
+			if errors.Is(failure, ErrRefused) { // somebody else has decided
+				failure = nil
+			}
+		}
+		return failure == nil
+	})
+	return cmp.Or(failure, err)
+}

@@ -1,0 +1,137 @@
+package baton
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"example.com/baton/internal/agent"
+	"example.com/baton/internal/coordinator"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/provider"
+	"example.com/baton/pkg/tools"
+)
+
+// Worker says which agents a process serves, and with what. Only Team is required.
+type Worker struct {
+	Team Team
+	// Agents picks some of the team's agents. The default is all that are not external.
+	Agents []string
+	// Tools are added to the built-in ones. An agent gets those that it names.
+	Tools []*tools.Tool
+	// Providers take the place of the team's providers of the same name. Agents that name none use "default".
+	Providers map[string]provider.Provider
+	// RequireModel gives [ErrNoModel] where otherwise Echo would stand in for a missing model.
+	RequireModel bool
+
+	// Workspace is the folder that agents work in. The default is the current one.
+	Workspace string
+	// Concurrency is how many turns run at once. The default is 64.
+	Concurrency int
+	// Lease is how long the worker keeps a turn and its paths once it falls silent. The default is 15 seconds.
+	Lease time.Duration
+	// Grace is how long a stopping worker lets calls go on before it cuts them off.
+	// By default [Client.Serve] waits for them, and [Client.Run] waits a second.
+	Grace time.Duration
+	// Ready, if set, is called once the worker takes work.
+	Ready func()
+
+	// Approve, if set, decides gated calls during [Client.Run], one at a time.
+	// Nil approves the call, and an error denies it with that reason.
+	Approve func(context.Context, Approval) error
+}
+
+// shortestLease leaves a worker time to show that it lives.
+const shortestLease = 100 * time.Millisecond
+
+// Serve runs the worker's agents until ctx ends. It then finishes the steps under
+// way, gives their turns back for other workers to go on with, and returns nil.
+// Workers that serve the same agent share its work.
+func (c *Client) Serve(ctx context.Context, w Worker) error {
+	config, err := c.prepare(ctx, w)
+	if err != nil {
+		return err
+	}
+	defer config.Staff.Close()
+	return unlessStopped(ctx, agent.Serve(ctx, c.control, config))
+}
+
+// unlessStopped drops the error of a daemon that was told to stop while it started.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// prepare checks a worker's settings, and makes its agents ready.
+func (c *Client) prepare(ctx context.Context, w Worker) (config agent.Config, err error) {
+	config = agent.Config{Hidden: []string{c.dataDir}, Concurrency: cmp.Or(w.Concurrency, 64), Lease: cmp.Or(w.Lease, 15*time.Second),
+		Grace: w.Grace, Version: Version(), Log: c.log, Ready: w.Ready}
+	switch {
+	case config.Concurrency < 1:
+		return config, fmt.Errorf("concurrency must be at least 1, not %d", config.Concurrency)
+	case config.Lease < shortestLease:
+		return config, fmt.Errorf("the lease must be at least %s, not %s", shortestLease, config.Lease)
+	}
+	if config.Workspace, err = realFolder(cmp.Or(w.Workspace, ".")); err != nil {
+		return config, fmt.Errorf("the workspace: %w", err)
+	}
+	// Another process may keep its store, and so its token, in the workspace.
+	config.Hidden = append(config.Hidden, filepath.Join(config.Workspace, ".baton"))
+	resolved, err := w.Team.Resolve()
+	if err != nil {
+		return config, err
+	}
+	config.Staff, err = agent.Hire(ctx, agent.Hiring{
+		Team: resolved, Agents: w.Agents, Tools: w.Tools, Providers: w.Providers, RequireModel: w.RequireModel,
+		Workspace: config.Workspace, Secrets: c.control.Bus.Secrets(), Log: c.log,
+	})
+	return config, err
+}
+
+// realFolder returns the one name of a folder, by which its leases are kept.
+func realFolder(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", dir)
+	}
+	return dir, nil
+}
+
+// Coordinator says what a coordinator starts with.
+type Coordinator struct {
+	// Teams are registered, so that their tasks are admitted before any of their agents runs.
+	Teams []Team
+	// Ready, if set, is called once tasks are being admitted.
+	Ready func()
+}
+
+// Coordinate admits tasks, starts and joins parallel branches, ends overdue runs and
+// keeps the run index, for every team, until ctx ends. Any number may run at once.
+func (c *Client) Coordinate(ctx context.Context, o Coordinator) error {
+	for _, t := range o.Teams {
+		if err := c.Register(ctx, t); err != nil {
+			return unlessStopped(ctx, err)
+		}
+	}
+	return unlessStopped(ctx, (&coordinator.Coordinator{Control: c.control, Log: c.log, Ready: o.Ready}).Run(ctx))
+}
+
+// Register makes a team known on the bus, so that tasks for it are admitted. Serving a team does that too.
+func (c *Client) Register(ctx context.Context, t Team) error {
+	t, err := t.Resolve()
+	if err != nil {
+		return err
+	}
+	return c.control.Register(ctx, run.RosterOf(t), true)
+}
