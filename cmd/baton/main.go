@@ -1,0 +1,37 @@
+// Command baton starts, follows and steers the runs of agent teams.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"example.com/baton/cmd/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(rootCommand())) }
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "baton",
+		Short: "Run teams of AI agents that hand work on without losing it",
+		Example: `  baton demo
+  baton init && baton run "Add CSV export"
+  baton status`,
+	}
+	bus := &cli.Bus{}
+	bus.Bind(root)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			root.AddCommand(c)
+		}
+	}
+	group("Start")
+	group("Follow")
+	group("Steer", cancelCommand(bus))
+	group("Recover")
+	group("Inspect and connect")
+	return root
+}
