@@ -1,0 +1,22 @@
+# A review loop: the author works until the reviewer accepts. Only the reviewer can end the run.
+team: review
+
+# {{providers}}
+
+agents:
+  - name: author
+    role: >-
+      Do what the task asks. When the work comes back from review, deal with every point,
+      and say for each what you changed or why you did not.
+    tools: [read_file, list_files, search_files, write_file, edit_file, run_command]
+    require_approval: [run_command]    # a person approves each command; true gates writes too
+
+  - name: reviewer
+    role: >-
+      Check the work against the task and its constraints by reading the files, not the author's summary.
+      Hand it back with one next step for each fault, or finish if you find none.
+    tools: [read_file, list_files, search_files]    # it cannot change what it judges
+    handoffs: [author]
+
+limits:
+  max_hops: 10    # about five rounds; then the run fails, and says why
