@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"example.com/baton/internal/agent"
 	"example.com/baton/internal/coordinator"
@@ -67,10 +71,36 @@ func unlessStopped(ctx context.Context, err error) error {
 	return err
 }
 
+// Check returns what [Client.Serve] would refuse in the worker's settings, such as a missing
+// model or an unknown tool. It needs no bus and starts no MCP server, so their tools go unchecked.
+func (w Worker) Check(ctx context.Context) (err error) {
+	if w.Team, err = w.Team.Resolve(); err != nil {
+		return err
+	}
+	fromServer := func(tool string) bool {
+		for server := range w.Team.MCPServers {
+			if tool == server || strings.HasPrefix(tool, server+"_") {
+				return true
+			}
+		}
+		return false
+	}
+	for i, a := range w.Team.Agents {
+		w.Team.Agents[i].Tools = slices.DeleteFunc(slices.Clone(a.Tools), fromServer)
+		w.Team.Agents[i].RequireApproval.Tools = slices.DeleteFunc(slices.Clone(a.RequireApproval.Tools), fromServer)
+	}
+	_, err = w.prepare(ctx, zerolog.Nop(), nil, nil)
+	return err
+}
+
+func (c *Client) prepare(ctx context.Context, w Worker) (agent.Config, error) {
+	return w.prepare(ctx, c.log, []string{c.dataDir}, c.control.Bus.Secrets())
+}
+
 // prepare checks a worker's settings, and makes its agents ready.
-func (c *Client) prepare(ctx context.Context, w Worker) (config agent.Config, err error) {
-	config = agent.Config{Hidden: []string{c.dataDir}, Concurrency: cmp.Or(w.Concurrency, 64), Lease: cmp.Or(w.Lease, 15*time.Second),
-		Grace: w.Grace, Version: Version(), Log: c.log, Ready: w.Ready}
+func (w Worker) prepare(ctx context.Context, log zerolog.Logger, hidden, secrets []string) (config agent.Config, err error) {
+	config = agent.Config{Hidden: hidden, Concurrency: cmp.Or(w.Concurrency, 64), Lease: cmp.Or(w.Lease, 15*time.Second),
+		Grace: w.Grace, Version: Version(), Log: log, Ready: w.Ready}
 	switch {
 	case config.Concurrency < 1:
 		return config, fmt.Errorf("concurrency must be at least 1, not %d", config.Concurrency)
@@ -88,7 +118,7 @@ func (c *Client) prepare(ctx context.Context, w Worker) (config agent.Config, er
 	}
 	config.Staff, err = agent.Hire(ctx, agent.Hiring{
 		Team: resolved, Agents: w.Agents, Tools: w.Tools, Providers: w.Providers, RequireModel: w.RequireModel,
-		Workspace: config.Workspace, Secrets: c.control.Bus.Secrets(), Log: c.log,
+		Workspace: config.Workspace, Secrets: secrets, Log: log,
 	})
 	return config, err
 }

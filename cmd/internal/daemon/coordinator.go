@@ -1,0 +1,97 @@
+package daemon
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"example.com/baton"
+	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/pkg/team"
+)
+
+// Coordinator returns the coordinatord command.
+func Coordinator() *cobra.Command {
+	var (
+		flags   common
+		server  serverFlags
+		configs []string
+	)
+	cmd := &cobra.Command{
+		Use:   "coordinatord",
+		Short: "Serve the bus, admit tasks and join parallel branches",
+		Long: `Admit tasks, start and join parallel branches, end overdue runs and keep the run index.
+
+Without --nats it also serves the data directory with an embedded NATS server,
+and writes that server's URL, with its token, to bus.url there.`,
+		Example: `  coordinatord --config baton.yaml
+  coordinatord --nats nats://a:4222,nats://b:4222,nats://c:4222 --replicas 3`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o, err := flags.options(cmd)
+			if err != nil {
+				return err
+			}
+			if err := server.apply(&o); err != nil {
+				return err
+			}
+			teams, names, err := loadTeams(configs)
+			if err != nil {
+				return err
+			}
+			return connect(cmd, o, func(c *baton.Client) error {
+				ready := func() {
+					o.Logger.Info().Strs("teams", names).Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
+				}
+				return c.Coordinate(cmd.Context(), baton.Coordinator{Teams: teams, Ready: ready})
+			})
+		},
+	}
+	flags.bind(cmd)
+	server.bind(cmd)
+	cmd.Flags().StringArrayVar(&configs, "config", nil, "register the team in `FILE`; may be repeated")
+	return cmd
+}
+
+// serverFlags say how the bus is served and stored.
+type serverFlags struct {
+	listen, sync, config string
+	replicas             int
+}
+
+func (s *serverFlags) bind(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&s.listen, "listen", "", "the embedded server's `HOST:PORT` (default 127.0.0.1:4222)")
+	f.StringVar(&s.sync, "sync", "always", "`WHEN` the embedded server syncs: always (before it acknowledges) or interval (every second)")
+	f.StringVar(&s.config, "nats-config", "", "a nats-server configuration `FILE` for the embedded server")
+	f.IntVar(&s.replicas, "replicas", 0, "keep `N` copies of each new stream (default 3 in a cluster, else 1)")
+	cli.Choices(cmd, "sync", "always", "interval")
+}
+
+func (s serverFlags) apply(o *baton.Options) error {
+	switch {
+	case s.sync != "always" && s.sync != "interval":
+		return fmt.Errorf("--sync is always or interval, not %q", s.sync)
+	case s.replicas < 0 || s.replicas > 5:
+		return fmt.Errorf("--replicas is 1 to 5, not %d", s.replicas)
+	case (o.URL != "" || o.NATSContext != "") && (s.listen != "" || s.config != ""):
+		o.Logger.Warn().Msg("--listen and --nats-config are for the embedded server, and have no effect on a bus that is joined")
+	}
+	o.Hosting, o.Listen, o.SyncInterval, o.ServerConfig, o.Replicas = baton.HostAlways, s.listen, s.sync == "interval", s.config, s.replicas
+	return nil
+}
+
+func loadTeams(files []string) (teams []baton.Team, names []string, err error) {
+	for _, file := range files {
+		t, err := team.Load(file)
+		if err != nil {
+			return nil, nil, err
+		}
+		if i := slices.Index(names, t.Name); i >= 0 {
+			return nil, nil, fmt.Errorf("%s and %s both declare the team %s", files[i], file, t.Name)
+		}
+		teams, names = append(teams, t), append(names, t.Name)
+	}
+	return teams, names, nil
+}
