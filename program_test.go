@@ -1,0 +1,82 @@
+//go:build unix
+
+package baton_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"example.com/baton"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/provider"
+	"example.com/baton/pkg/tools"
+)
+
+func TestProgramsReadTheStateAndPrintAnUpdate(t *testing.T) {
+	r := newRig(t)
+	r.serve(worker(t, `
+agents:
+  - name: json
+    command: [sh, -c, 'cat > in.json; echo ''{"summary": "checked", "decisions": ["by a program"], "retire": [{"item": "old risk", "why": "gone"}]}''']
+  - name: text
+    input: markdown
+    command: [sh, -c, 'head -n 1']
+`, nil))
+	id := must(r.Submit(r.ctx, baton.Task{Team: "t", Text: "Check it", State: baton.State{Risks: []string{"old risk"}}}))(t)
+	s := r.ends(id, events.Completed)
+	contains(t, r.read("in.json"), `"task":"Check it"`)
+	equal(t, "output", s.Output, "# Agent Handoff: Check it")
+	equal(t, "decisions", len(s.State.Decisions), 1)
+	equal(t, "risks", len(s.State.Risks), 0)
+}
+
+func TestAFailingProgramGoesToOnErrorOrFailsTheRun(t *testing.T) {
+	const tests = `{name: tests, command: [sh, -c, 'test -f fixed || { echo FAIL: TestAdd >&2; exit 3; }']`
+	t.Run("on_error", func(t *testing.T) {
+		r := newRig(t)
+		m := scripted(map[string][]provider.Reply{"coder": {say("written"), call("write_file", `{"path":"fixed","content":"x"}`), say("mended")}})
+		r.serve(worker(t, "agents: [{name: coder, role: Code., tools: [write_file]}, "+tests+", on_error: coder}]", m))
+		equal(t, "hops", r.ends(r.submit("Go"), events.Completed).Hops, 4)
+		contains(t, m.lastText(), "FAIL: TestAdd", "exit status 3")
+	})
+	t.Run("without", func(t *testing.T) {
+		r := newRig(t)
+		r.serve(worker(t, "agents: ["+tests+"}]", nil))
+		id := r.submit("Go")
+		contains(t, r.ends(id, events.Failed).Error, "FAIL: TestAdd")
+		r.write("fixed", "")
+		must(r.Retry(r.ctx, id))(t)
+		r.ends(id, events.Completed)
+	})
+}
+
+func TestAPanickingFunctionFailsOnlyItsRun(t *testing.T) {
+	r := newRig(t)
+	r.serve(baton.Worker{Team: baton.Team{Name: "t", Agents: []baton.Agent{{Name: "f", Func: func(_ context.Context, s baton.State) (baton.Update, error) {
+		if s.Task == "panic" {
+			panic("at the disco")
+		}
+		return baton.Update{Summary: "fine"}, nil
+	}}}}})
+	contains(t, r.ends(r.submit("panic"), events.Failed).Error, "at the disco")
+	r.ends(r.submit("calm"), events.Completed)
+}
+
+func TestSandboxedCommandsObeyOwnership(t *testing.T) {
+	if err := tools.SandboxAvailable(); err != nil {
+		t.Skipf("no sandbox: %v", err)
+	}
+	r := newRig(t)
+	r.write("docs/a", "theirs")
+	r.write("LOG", "kept")
+	r.serve(worker(t, `
+sandbox: required
+conflict_zones: [{path: LOG, rule: append_only}]
+agents:
+  - {name: a, role: A., tools: [run_command], owns: [src], finish: true}
+  - {name: b, role: B., owns: [docs]}
+`, provider.Echo{}))
+	r.ends(r.submit("run command mkdir src; echo mine > src/a; echo free > b; echo x > docs/a; echo x > LOG; cat "+r.dataDir+"/bus.url > stolen; true"), events.Completed)
+	equal(t, "files", strings.Join([]string{r.read("src/a"), r.read("b"), r.read("docs/a"), r.read("LOG"), r.read("stolen")}, "|"), "mine\n|free\n|theirs|kept|")
+}
