@@ -141,6 +141,26 @@ func TestAProviderThatAlwaysOverflowsEndsTheRun(t *testing.T) {
 	contains(t, r.ends(r.submit("Go"), events.Failed).Error, "cannot fit")
 }
 
+func TestAWindowThatWasOverstatedIsLearntFromOneOverflow(t *testing.T) {
+	r := newRig(t)
+	r.write("f", strings.Repeat("Plain words fill this line. ", 200))
+	var reads atomic.Int32
+	server := mockmodel.Start(t, mockmodel.Options{Window: 6000, Reply: func(q mockmodel.Request) mockmodel.Reply {
+		if !offers(q.Tools, "read_file") || reads.Add(1) > 20 {
+			return mockmodel.Say(fmt.Sprint("read ", reads.Load()))
+		}
+		return mockmodel.Call("read_file", `{"path":"f"}`)
+	}})
+	w := onServer(t, server, "agents: [{name: a, role: Read., tools: [read_file]}]")
+	overstated := w.Team.Providers["default"]
+	overstated.ContextWindow = 100_000
+	w.Team.Providers["default"] = overstated
+	r.serve(w)
+	id := r.submit("Read")
+	r.ends(id, events.Completed)
+	equal(t, "overflows", len(all[events.ModelFailed](r, id)), 1)
+}
+
 func TestANewPhaseIsABoundary(t *testing.T) {
 	r := newRig(t)
 	r.serve(worker(t, pair, scripted(map[string][]provider.Reply{

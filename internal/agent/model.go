@@ -47,8 +47,11 @@ func (t *turn) askModel() error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	_, overflow := errors.AsType[*provider.OverflowError](err)
+	tooLong, overflow := errors.AsType[*provider.OverflowError](err)
 	failed := events.ModelFailed{Error: events.Shorten(t.Journal.Redact(err.Error()), 2000), Overflow: overflow}
+	if overflow {
+		failed.Window = tooLong.Window
+	}
 	span.End(failed)
 	switch {
 	case t.ctx.Err() != nil:

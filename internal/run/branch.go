@@ -102,7 +102,7 @@ func (b *Branch) Apply(e events.Event) {
 	case events.RunRetried:
 		b.End, b.Broken, b.Progress.Retries = nil, "", d.Retries
 		b.Progress.Spent, b.Progress.Deadline, b.Progress.Trail, b.Progress.Restarted = d.Spent, d.Deadline, nil, false
-		b.Progress.Density = nil
+		b.Progress.Density, b.Progress.Windows = nil, nil
 		b.Turn.retry()
 	case events.RunPruned:
 		b.Pruned = true

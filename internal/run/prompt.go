@@ -19,6 +19,9 @@ type Surroundings struct {
 
 // Prompt renders the start of every request of b's turn.
 func (r Rules) Prompt(b *Branch, s Surroundings) events.Prompt {
+	if learnt := b.Progress.Windows[b.Agent]; learnt > 0 {
+		s.Window = min(s.Window, learnt)
+	}
 	p := events.Prompt{System: r.system(b), Tools: append(r.Specs(b), s.Tools...), Window: s.Window, Drift: s.Drift}
 	whole := b.budget(s.Window, share(r.Team.Triggers.Context))
 	var extra string

@@ -154,6 +154,28 @@ func (b *Branch) raiseDensity(to float64) {
 	}
 }
 
+// overflowed learns from a request that did not fit. Either the window is
+// smaller than was thought, or the model counts more tokens than were estimated.
+func (b *Branch) overflowed(told int) {
+	const smallestWindow = 4096 // that is assumed without being told
+	t := &b.Turn
+	if t.Overflow = true; t.Prompt == nil {
+		return
+	}
+	prompt := *t.Prompt
+	switch window := cmp.Or(told, max(smallestWindow, b.NextSize()*9/10)); {
+	case window < prompt.Window:
+		prompt.Window, t.Prompt = window, &prompt
+		b.Progress.Windows = with(b.Progress.Windows, b.Agent, window)
+	case b.density() < maxDensity:
+		b.raiseDensity(2 * b.density())
+	default:
+		t.Cramped = true
+		return
+	}
+	b.Progress.Trail = nil // the same state in a smaller prompt is no cycle
+}
+
 // budget returns a share of a window, in estimated tokens.
 func (b *Branch) budget(window int, share float64) int {
 	return int(share * float64(window) / b.density())
@@ -178,7 +200,7 @@ func (b *Branch) cannotFit() string {
 		return ""
 	}
 	// The estimate errs high, so only a clear excess is refused without asking the provider.
-	if size := Estimate(Opening(*t.Prompt)); size*3/4 > t.Prompt.Window || t.Overflow && b.density() >= maxDensity {
+	if size := Estimate(Opening(*t.Prompt)); size*3/4 > t.Prompt.Window || t.Cramped {
 		return fmt.Sprintf("the constraints cannot fit the context window of %s: with its role and tools they need about %d tokens, and the window has %d",
 			b.Agent, size, t.Prompt.Window)
 	}

@@ -88,7 +88,11 @@ func (r *Run) Status() events.Status {
 		if b.Updated.After(s.Updated) {
 			s.Updated = b.Updated
 		}
-		s.Warnings = append(slices.Clip(s.Warnings), b.Warnings...)
+		for _, warning := range b.Warnings {
+			if !slices.Contains(s.Warnings, warning) {
+				s.Warnings = append(slices.Clip(s.Warnings), warning)
+			}
+		}
 		if main.End == nil {
 			s.Approvals = append(s.Approvals, b.Turn.Approvals()...)
 			s.Branches = append(s.Branches, r.branchStatuses(b)...)
@@ -104,7 +108,7 @@ func (r *Run) Status() events.Status {
 // language may record only the outcome, and the rest then comes from the fold.
 func overlay(folded, end events.Status) events.Status {
 	if end.Hops > 0 {
-		end.Approvals, end.Warnings = folded.Approvals, nil
+		end.Approvals = folded.Approvals
 		return end
 	}
 	folded.Status, folded.Output, folded.Error = end.Status, end.Output, end.Error

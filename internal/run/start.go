@@ -103,7 +103,7 @@ func Handoffs(history []events.Event) []events.Event {
 func (b *Branch) Fork(r Roster, edited *handoff.State, now time.Time) (events.Handoff, error) {
 	old, state := b.Progress, b.Turn.Arrived
 	p := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
-		Fixed: old.Fixed, Replies: old.Replies, Density: old.Density, Files: old.Files, Zones: old.Zones}
+		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones}
 	to := b.Agent
 	if edited != nil {
 		from := state.From

@@ -28,8 +28,10 @@ type Turn struct {
 	// Failures has the errors of the calls that have failed in a row.
 	Failures []string
 	Overflow bool
-	Seen     map[string]string
-	Claims   []string
+	// Cramped is set by an overflow after which requests cannot be made any smaller.
+	Cramped bool
+	Seen    map[string]string
+	Claims  []string
 
 	Request *events.HandoffRequested
 	Trigger *events.Trigger
@@ -200,8 +202,7 @@ func (b *Branch) modelFailed(d events.ModelFailed) {
 	case t.Trigger != nil:
 		t.Asked = true
 	case d.Overflow:
-		t.Overflow = true
-		b.raiseDensity(b.density() * 1.5)
+		b.overflowed(d.Window)
 	default:
 		t.Failures = append(t.Failures, "model call: "+d.Error)
 	}

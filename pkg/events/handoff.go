@@ -39,6 +39,8 @@ type Progress struct {
 	Replies map[string]int `json:"replies,omitempty"`
 	// Density is how many tokens an agent's model counts for each one estimated, where that is over 1.
 	Density map[string]float64 `json:"density,omitempty"`
+	// Windows has the context window of each agent whose model overflowed a larger one.
+	Windows map[string]int `json:"windows,omitempty"`
 	// Trail marks the latest handoffs, to notice a cycle.
 	Trail []string `json:"trail,omitempty"`
 	// Restarted is set while an agent is on its one fresh start after errors.

@@ -90,6 +90,8 @@ type ModelFailed struct {
 	Error string `json:"error"`
 	// Overflow is set when the request did not fit the model's window.
 	Overflow bool `json:"overflow,omitempty"`
+	// Window is the true size of that window, if the server told it.
+	Window int `json:"window,omitempty"`
 }
 
 // ToolStarted comes before a call's effect. Without a [ToolFinished] its outcome is unknown.
