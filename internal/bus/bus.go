@@ -60,6 +60,7 @@ type Bus struct {
 	logger   zerolog.Logger
 	replicas int
 	store    *store // nil on a bus that was given by URL
+	rights   rights
 
 	mu      sync.Mutex
 	session context.Context
@@ -98,7 +99,19 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 		ctx, cancel = context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 	}
-	return b.Retry(ctx, func(ctx context.Context) error { return b.setUp(ctx) })
+	for told := false; ; told = true {
+		err := b.Retry(ctx, b.setUp)
+		if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "STREAM.CREATE") {
+			return err
+		}
+		err = fmt.Errorf("the bus lacks Baton's streams, which a coordinatord makes when it starts; %w", err)
+		if o.Wait && !told {
+			o.Log.Info().Err(err).Msg("waiting for the streams")
+		}
+		if !o.Wait || !Sleep(ctx, lockPoll) {
+			return err
+		}
+	}
 }
 
 // Close sends what is buffered, disconnects, and stops the embedded server, if any.
@@ -140,7 +153,7 @@ func (b *Bus) newSession() {
 // Token returns the token that the bus asks for, or "" if it uses none.
 func (b *Bus) Token() string {
 	if b.store != nil {
-		return b.store.token()
+		return b.store.secret()
 	}
 	if b.Conn.Opts.Token != "" {
 		return b.Conn.Opts.Token
@@ -158,32 +171,9 @@ func (b *Bus) Secrets() []string {
 // Address returns where the server listens, without credentials.
 func (b *Bus) Address() string {
 	if b.store != nil {
-		if u, err := b.store.readURL(); err == nil {
-			return u.Scheme + "://" + u.Host
-		}
+		return b.store.address()
 	}
 	return withoutSecrets(b.Conn.ConnectedUrl())
-}
-
-// MayPublish reports whether the server lets this connection publish to a stream's subject.
-func (b *Bus) MayPublish(ctx context.Context, subject string) (bool, error) {
-	// No stream has this name, so the probe is never stored.
-	probe := &nats.Msg{Subject: subject, Header: nats.Header{jetstream.ExpectedStreamHeader: {"-"}}}
-	err := b.Retry(ctx, func(ctx context.Context) error {
-		if err := b.Conn.PublishMsg(probe); err != nil {
-			return err
-		}
-		return b.Conn.FlushWithContext(ctx)
-	})
-	return b.refusal(subject) == nil, err
-}
-
-// refusal returns the server's latest refusal, if it was about this subject.
-func (b *Bus) refusal(subject string) error {
-	if err := b.Conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+subject+`"`) {
-		return fmt.Errorf("this NATS user may not do that: %w", err)
-	}
-	return nil
 }
 
 // Publish sends a message to a stream, once. A refusal for lack of permission is final.

@@ -1,10 +1,12 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/url"
 	"os"
 	"strings"
@@ -28,7 +30,7 @@ func (b *Bus) connect(ctx context.Context, o Options) error {
 			}
 			where = o.Dir
 		}
-		err = fmt.Errorf("connect to the bus (%s%s): %w", where, o.Context, err)
+		err = fmt.Errorf("connect to the bus (%s): %w%s", cmp.Or(where, "context "+o.Context), err, advice(err))
 		// A directory's host may be just starting or leaving.
 		handover := b.store != nil && attempt < 600
 		if !handover && (!o.Wait || !unreachable(err)) {
@@ -37,10 +39,27 @@ func (b *Bus) connect(ctx context.Context, o Options) error {
 		if attempt == 20 {
 			o.Log.Info().Err(err).Msg("waiting for the bus")
 		}
-		if !Sleep(ctx, 50*time.Millisecond) {
+		pause := lockPoll
+		if b.store == nil && attempt >= 20 {
+			pause = 500 * time.Millisecond
+		}
+		if !Sleep(ctx, pause) {
 			return err
 		}
 	}
+}
+
+// advice says what to check when a server turns a connection down.
+func advice(err error) string {
+	switch text := strings.ToLower(err.Error()); {
+	case strings.Contains(text, "authorization violation"):
+		return ": the server does not accept these credentials; give a token or USER:PASSWORD in the URL, or a credentials file"
+	case strings.Contains(text, "unknown authority"):
+		return ": name the authority that signed the server's certificate (--tlsca)"
+	case strings.Contains(text, "certificate required"), strings.Contains(text, "bad certificate"):
+		return ": the server asks for a client certificate that it trusts (--tlscert, --tlskey)"
+	}
+	return ""
 }
 
 // unreachable tells a server that is not up yet from a refusal or a fault in the options.
@@ -48,7 +67,8 @@ func unreachable(err error) bool {
 	var timeout interface{ Timeout() bool }
 	var badURL *url.Error
 	var badFile *os.PathError
-	if errors.As(err, &badURL) || errors.As(err, &badFile) {
+	var alert *net.OpError // how crypto/tls reports that the server refused the handshake
+	if errors.As(err, &badURL) || errors.As(err, &badFile) || errors.As(err, &alert) && alert.Op == "remote error" {
 		return false
 	}
 	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, errUnserved) || errors.As(err, &timeout) ||
@@ -77,7 +97,13 @@ func (b *Bus) dial(o Options) (*nats.Conn, error) {
 			b.newSession()
 			o.Log.Info().Msg("back on the bus")
 		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { o.Log.Debug().Err(err).Msg("bus") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			o.Log.Debug().Err(err).Msg("bus")
+			b.rights.hear(err)
+		}),
+	}
+	if b.store != nil {
+		return nats.Connect(nats.DefaultURL, append(options, b.store.clientOptions()...)...)
 	}
 	if o.Credentials != "" {
 		options = append(options, nats.UserCredentials(o.Credentials))
@@ -88,10 +114,7 @@ func (b *Bus) dial(o Options) (*nats.Conn, error) {
 	if o.Cert != "" {
 		options = append(options, nats.ClientCert(o.Cert, o.CertKey))
 	}
-	switch {
-	case b.store != nil:
-		return nats.Connect(nats.DefaultURL, append(options, b.store.clientOptions()...)...)
-	case o.URL == "":
+	if o.URL == "" {
 		conn, _, err := natscontext.Connect(o.Context, options...)
 		return conn, err
 	}

@@ -4,20 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/rs/zerolog"
 )
 
+// localUser is added to a configuration that has users, for the processes of the data directory.
+const localUser = "baton-local"
+
 // embedded is a NATS server inside this process.
 type embedded struct {
 	*server.Server
 	token          string
-	user, password string // set instead when the server's configuration has its own users
+	user, password string       // set instead when the server's configuration has its own users
+	door           net.Listener // set when the server wants TLS
+	needsConfig    bool         // the store must not be opened without the server's configuration
 	running        context.Context
 	stopped        context.CancelFunc
 }
@@ -27,7 +34,7 @@ func embed(o Options, token string) (*embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &embedded{}
+	e := &embedded{needsConfig: config.Cluster.Port != 0 || config.StoreDir != o.Dir || ownAccount(config) != nil}
 	if err := e.authorize(config, token); err != nil {
 		return nil, err
 	}
@@ -47,8 +54,39 @@ func embed(o Options, token string) (*embedded, error) {
 		default:
 		}
 		if ready {
-			return e, nil
+			break
 		}
+	}
+	if config.TLSConfig != nil {
+		if e.door, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			e.stop()
+			return nil, fmt.Errorf("listen for this machine's commands: %w", err)
+		}
+		go e.admitLocals()
+	}
+	return e, nil
+}
+
+// admitLocals lets the directory's other commands in without TLS, since they know
+// neither the certificate's names nor its authority. They still need the secret.
+func (e *embedded) admitLocals() {
+	for e.running.Err() == nil {
+		outer, err := e.door.Accept()
+		if err != nil {
+			Sleep(e.running, lockPoll)
+			continue
+		}
+		inner, err := e.InProcessConn()
+		if err != nil {
+			_ = outer.Close()
+			continue
+		}
+		relay := func(to, from net.Conn) {
+			_, _ = io.Copy(to, from) // either way the connection is over
+			_ = to.Close()
+		}
+		go relay(inner, outer)
+		go relay(outer, inner)
 	}
 }
 
@@ -97,11 +135,18 @@ func (e *embedded) authorize(config *server.Options, token string) error {
 	switch {
 	case len(config.TrustedOperators) > 0 || len(config.TrustedKeys) > 0:
 		return errors.New("the embedded server cannot run in operator mode: run nats-server itself, and join it with --nats")
-	case config.Username != "":
-		e.user, e.password = config.Username, config.Password
-	case len(config.Users) > 0 || len(config.Nkeys) > 0:
-		e.user, e.password = "baton", token
-		config.Users = append(config.Users, &server.User{Username: e.user, Password: e.password})
+	case config.TLSMap:
+		return errors.New("the embedded server cannot map certificates to users: use verify with passwords, or run nats-server itself")
+	case config.Username != "" || len(config.Users) > 0 || len(config.Nkeys) > 0:
+		// The file's passwords may be hashed, and its users may lack rights.
+		if config.Username != "" {
+			config.Users = append(config.Users, &server.User{Username: config.Username, Password: config.Password})
+			config.Username, config.Password = "", ""
+		}
+		e.user, e.password = localUser, token
+		config.Users = append(config.Users, &server.User{Username: e.user, Password: e.password, Account: ownAccount(config)})
+	case strings.HasPrefix(config.Authorization, "$2"):
+		return errors.New("the embedded server cannot use a hashed token: leave it out and set BATON_TOKEN, or list users")
 	case config.Authorization != "":
 		e.token = config.Authorization
 	default:
@@ -110,9 +155,22 @@ func (e *embedded) authorize(config *server.Options, token string) error {
 	return nil
 }
 
+// ownAccount returns the account that holds Baton's streams, or nil for the server's default one.
+func ownAccount(config *server.Options) *server.Account {
+	for _, account := range config.Accounts {
+		if account.Name == "BATON" {
+			return account
+		}
+	}
+	return nil
+}
+
 // url is how other processes of this machine reach the server.
 func (e *embedded) url() string {
 	addr := *e.Addr().(*net.TCPAddr)
+	if e.door != nil {
+		addr = *e.door.Addr().(*net.TCPAddr)
+	}
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)
 	}
@@ -125,6 +183,9 @@ func (e *embedded) url() string {
 
 func (e *embedded) stop() {
 	e.stopped()
+	if e.door != nil {
+		_ = e.door.Close()
+	}
 	e.Shutdown()
 	e.WaitForShutdown()
 }

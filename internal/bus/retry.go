@@ -24,9 +24,9 @@ func Final(err error) error {
 	return finalError{err}
 }
 
-// Retry calls attempt until it succeeds, fails with a [Final] error, or ctx ends.
-// It rides out restarts, elections and a full disk. An attempt's context ends
-// after [RequestTimeout], or as soon as the connection is lost.
+// Retry calls attempt until it succeeds, fails with a [Final] error, is not
+// permitted, or ctx ends. It rides out restarts, elections and a full disk.
+// An attempt's context ends after [RequestTimeout], or as soon as the connection is lost.
 func (b *Bus) Retry(ctx context.Context, attempt func(context.Context) error) error {
 	return b.RetryWithin(ctx, RequestTimeout, attempt)
 }
@@ -34,10 +34,14 @@ func (b *Bus) Retry(ctx context.Context, attempt func(context.Context) error) er
 // RetryWithin is [Bus.Retry] for attempts that may take up to timeout.
 func (b *Bus) RetryWithin(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
 	pause, began, told := 2*time.Millisecond, time.Now(), false
-	for {
+	for refused := 0; ; {
 		attemptCtx, cancel := context.WithTimeout(ctx, timeout)
+		refusal := b.rights.nextRefusal()
 		stop := context.AfterFunc(b.Session(), cancel)
+		unwatch := context.AfterFunc(refusal, func() { time.AfterFunc(refusalGrace, cancel) })
 		err := attempt(attemptCtx)
+		unanswered := attemptCtx.Err() != nil
+		unwatch()
 		stop()
 		cancel()
 		if err == nil {
@@ -48,6 +52,12 @@ func (b *Bus) RetryWithin(ctx context.Context, timeout time.Duration, attempt fu
 		}
 		if b.Conn.IsClosed() || errors.Is(err, nats.ErrMaxPayload) {
 			return err
+		}
+		// A refusal names no request. One that goes with each of several unanswered attempts is theirs.
+		if refused++; !unanswered || refusal.Err() == nil {
+			refused = 0
+		} else if refused == refusalsInARow {
+			return denied(context.Cause(refusal))
 		}
 		if !told && time.Since(began) > RequestTimeout {
 			told = true

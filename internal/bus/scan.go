@@ -3,8 +3,10 @@ package bus
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
 )
@@ -39,6 +41,13 @@ func (b *Bus) Scan(ctx context.Context, stream string, r Range, see func(jetstre
 			return err
 		}
 		r.Until = info.State.LastSeq
+	}
+	if may, err := b.MayConsume(ctx, stream); err != nil {
+		return err
+	} else if !may && r.Endless {
+		return denied(fmt.Errorf("%w: it takes a consumer to follow %s", nats.ErrPermissionViolation, stream))
+	} else if !may {
+		return b.scanByRequests(ctx, stream, r, see)
 	}
 	for r.Endless || r.After < r.Until {
 		err := b.scanOnce(ctx, stream, &r, see)
@@ -104,3 +113,41 @@ func (b *Bus) scanOnce(ctx context.Context, stream string, r *Range, see func(je
 	}
 	return nil
 }
+
+// scanByRequests reads one message a request, for a user who may make no consumer.
+func (b *Bus) scanByRequests(ctx context.Context, name string, r Range, see func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
+	var stream jetstream.Stream
+	for r.After < r.Until {
+		var m *jetstream.RawStreamMsg
+		err := b.Retry(ctx, func(ctx context.Context) (err error) {
+			if stream == nil {
+				if stream, err = b.JS.Stream(ctx, name); err != nil {
+					return err
+				}
+			}
+			if m, err = stream.GetMsg(ctx, r.After+1, jetstream.WithGetMsgSubject(">")); errors.Is(err, jetstream.ErrMsgNotFound) {
+				return nil
+			}
+			return err
+		})
+		if err != nil || m == nil || m.Sequence > r.Until {
+			return err
+		}
+		r.After = m.Sequence
+		meta := &jetstream.MsgMetadata{Stream: name, Sequence: jetstream.SequencePair{Stream: m.Sequence}, Timestamp: m.Time}
+		if err := see(requested{raw: m}, meta); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// requested is a message that no consumer delivered. It can only be read.
+type requested struct {
+	jetstream.Msg
+	raw *jetstream.RawStreamMsg
+}
+
+func (m requested) Subject() string      { return m.raw.Subject }
+func (m requested) Headers() nats.Header { return m.raw.Header }
+func (m requested) Data() []byte         { return m.raw.Data }

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -23,7 +24,11 @@ var ErrServed = errors.New("another coordinatord serves this data directory")
 
 var errUnserved = errors.New("nothing serves the data directory yet: start coordinatord")
 
-const lockPoll = 50 * time.Millisecond
+const (
+	lockPoll = 50 * time.Millisecond
+	// configMark names the server configuration of a directory that cannot do without it.
+	configMark = "needs-config"
+)
 
 // store is a data directory. It dials the directory's server, and starts one when it may and must.
 type store struct {
@@ -87,11 +92,21 @@ func (s *store) write(name, content string) error {
 }
 
 func (s *store) clientOptions() []nats.Option {
-	options := []nats.Option{nats.SetCustomDialer(s), nats.SkipHostLookup(), nats.IgnoreDiscoveredServers()}
-	if s.server != nil && s.server.user != "" {
-		return append(options, nats.UserInfo(s.server.user, s.server.password))
+	return []nats.Option{nats.SetCustomDialer(s), nats.SkipHostLookup(), nats.IgnoreDiscoveredServers(),
+		// The host may change, and with it the kind of credentials.
+		nats.TokenHandler(func() string {
+			if user, password := s.login(); password == "" {
+				return user
+			}
+			return ""
+		}),
+		nats.UserInfoHandler(func() (string, string) {
+			if user, password := s.login(); password != "" {
+				return user, password
+			}
+			return "", ""
+		}),
 	}
-	return append(options, nats.TokenHandler(s.token))
 }
 
 // Dial connects to the directory's server: this process's own, another's, or one that it starts now.
@@ -133,6 +148,11 @@ func held(path string) bool {
 // serve starts the server. The caller holds the store's lock.
 func (s *store) serve() error {
 	_ = os.Remove(s.path("bus.url"))
+	// Opened alone, a cluster member's store would part from the others', and an account's would look empty.
+	if config, err := os.ReadFile(s.path(configMark)); err == nil && s.options.ServerConfig == "" {
+		return fmt.Errorf("%s is served with --nats-config %s: start that coordinatord, or delete %s to go on without it",
+			s.options.Dir, strings.TrimSpace(string(config)), s.path(configMark))
+	}
 	token, err := s.keptToken()
 	if err != nil {
 		return err
@@ -141,7 +161,10 @@ func (s *store) serve() error {
 	if err != nil {
 		return err
 	}
-	if err := s.write("bus.url", server.url()+"\n"); err != nil {
+	if _ = os.Remove(s.path(configMark)); server.needsConfig {
+		err = s.write(configMark, s.options.ServerConfig+"\n")
+	}
+	if err = cmp.Or(err, s.write("bus.url", server.url()+"\n")); err != nil {
 		server.stop()
 		return err
 	}
@@ -176,9 +199,30 @@ func (s *store) readURL() (*url.URL, error) {
 	return url.Parse(strings.TrimSpace(string(raw)))
 }
 
-func (s *store) token() string {
+// login returns the user and password of bus.url. Without a password, the user is a token.
+func (s *store) login() (user, password string) {
 	if u, err := s.readURL(); err == nil {
-		return u.User.Username()
+		password, _ = u.User.Password()
+		user = u.User.Username()
+	}
+	return user, password
+}
+
+// secret returns the token, or the password that stands in for it.
+func (s *store) secret() string {
+	user, password := s.login()
+	return cmp.Or(password, user)
+}
+
+// address returns where the server listens, or "" while there is none.
+func (s *store) address() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.server != nil && s.server.door != nil {
+		return s.server.ClientURL()
+	}
+	if u, err := s.readURL(); err == nil {
+		return u.Scheme + "://" + u.Host
 	}
 	return ""
 }

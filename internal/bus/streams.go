@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
@@ -29,6 +30,10 @@ const FormatKey = "baton.format"
 
 func (b *Bus) setUp(ctx context.Context) error {
 	log, err := b.JS.Stream(ctx, LogStream)
+	// In a cluster, silence may also mean an election, or that JetStream is on other servers.
+	if on, _ := b.Conn.ConnectedServerJetStream(); errors.Is(err, nats.ErrNoResponders) && !on && b.Conn.ConnectedClusterName() == "" && b.Conn.IsConnected() {
+		err = jetstream.ErrJetStreamNotEnabled
+	}
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if b.replicas == 0 && b.Conn.ConnectedClusterName() != "" {
 			b.replicas = 3
@@ -55,7 +60,7 @@ func explain(err error) error {
 	const replicasUnsupported = 10074
 	switch {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return Final(fmt.Errorf("the NATS server must have JetStream on: %w", err))
+		return Final(fmt.Errorf("the NATS server must have JetStream on, for this user's account too: %w", err))
 	case api != nil && api.ErrorCode == replicasUnsupported:
 		return Final(fmt.Errorf("more than one replica needs a NATS cluster: %w", err))
 	}

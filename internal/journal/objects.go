@@ -123,8 +123,9 @@ func (o *objects) get(ctx context.Context, name string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	// A replica may lag, so an object is missing only when the leader says so.
-	err = o.bus.Retry(ctx, func(ctx context.Context) error {
-		_, err := store.GetInfo(ctx, name)
+	var info *jetstream.ObjectInfo
+	err = o.bus.Retry(ctx, func(ctx context.Context) (err error) {
+		info, err = store.GetInfo(ctx, name)
 		if errors.Is(err, jetstream.ErrObjectNotFound) && o.absent(ctx, name) {
 			return bus.Final(fmt.Errorf("object %s: %w", name, err))
 		}
@@ -132,6 +133,11 @@ func (o *objects) get(ctx context.Context, name string) (io.ReadCloser, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if may, err := o.bus.MayConsume(ctx, "OBJ_"+bus.ObjectsBucket); err != nil {
+		return nil, err
+	} else if !may {
+		return io.NopCloser(&chunks{ctx: ctx, bus: o.bus, info: info, digest: sha256.New()}), nil
 	}
 	transfer, cancel := context.WithTimeout(ctx, transferTimeout)
 	stop := context.AfterFunc(o.bus.Session(), cancel)

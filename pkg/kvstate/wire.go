@@ -110,6 +110,10 @@ func (b Bucket) publish(ctx context.Context, key string, value []byte, header na
 func (b Bucket) exchange(ctx context.Context, request *nats.Msg, reply any) error {
 	response, err := b.js.Conn().RequestMsgWithContext(ctx, request)
 	if err != nil {
+		// A request that is not permitted gets no answer, now or later.
+		if refusal := b.js.Conn().LastError(); errors.Is(refusal, nats.ErrPermissionViolation) && strings.Contains(refusal.Error(), `"`+request.Subject+`"`) {
+			return refusal
+		}
 		return err
 	}
 	var outcome struct{ Error *jetstream.APIError }
