@@ -15,7 +15,7 @@ func cancelCommand(bus *cli.Bus) *cobra.Command {
 		Short:   "End a run, and cut off its calls on every branch",
 		Example: "  baton cancel r1",
 		Args:    cobra.ExactArgs(1),
-		RunE: bus.With(func(cmd *cobra.Command, c *baton.Client, args []string) error {
+		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
 			s, err := c.Cancel(cmd.Context(), args[0])
 			switch {
 			case err != nil:

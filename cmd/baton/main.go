@@ -28,10 +28,11 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("Start")
+	group("Start", runCommand(bus))
 	group("Follow")
 	group("Steer", cancelCommand(bus))
 	group("Recover")
 	group("Inspect and connect")
+	completeRuns(root, bus)
 	return root
 }

@@ -2,12 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
+	"example.com/baton/cmd/internal/term"
 )
 
 // Bus is the flags that say which bus to use.
@@ -39,8 +43,11 @@ func (b *Bus) Options() baton.Options {
 
 // Connect joins the bus for a command of the moment. Warnings go to its standard error.
 func (b *Bus) Connect(cmd *cobra.Command) (*baton.Client, error) {
-	o := b.Options()
-	o.Logger = new(zerolog.New(zerolog.ConsoleWriter{Out: cmd.ErrOrStderr(), NoColor: true, PartsExclude: []string{zerolog.TimestampFieldName}}).Level(zerolog.WarnLevel))
+	return connect(cmd, b.Options())
+}
+
+func connect(cmd *cobra.Command, o baton.Options) (*baton.Client, error) {
+	o.Logger = new(term.Logger(cmd.ErrOrStderr(), false).Level(zerolog.WarnLevel))
 	return baton.Connect(cmd.Context(), o)
 }
 
@@ -53,5 +60,38 @@ func (b *Bus) With(run func(cmd *cobra.Command, c *baton.Client, args []string) 
 		}
 		defer c.Close()
 		return run(cmd, c, args)
+	}
+}
+
+// Absent reports whether the bus is that of a data directory which does not exist.
+func (b *Bus) Absent() bool {
+	o := b.Options()
+	_, err := os.Stat(b.dataDir())
+	return o.URL == "" && o.NATSContext == "" && errors.Is(err, fs.ErrNotExist)
+}
+
+func (b *Bus) dataDir() string { return cmp.Or(b.options.DataDir, baton.DefaultDataDir()) }
+
+// Existing is [Bus.With] for a command that only looks at runs, or acts on those that exist.
+// Where there is no data directory it makes none, and the command sees an empty bus.
+func (b *Bus) Existing(run func(cmd *cobra.Command, c *baton.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if !b.Absent() {
+			return b.With(run)(cmd, args)
+		}
+		dir, err := os.MkdirTemp("", "baton-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		c, err := connect(cmd, baton.Options{DataDir: dir, SyncInterval: true})
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		if err = run(cmd, c, args); errors.Is(err, baton.ErrNotFound) {
+			err = fmt.Errorf("%w: there is no data directory %s, and no --nats", err, b.dataDir())
+		}
+		return err
 	}
 }

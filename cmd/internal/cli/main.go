@@ -33,6 +33,7 @@ func Main(root *cobra.Command) int {
 	context.AfterFunc(ctx, stop)
 	root.Version, root.SilenceErrors, root.SilenceUsage = baton.Version(), true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.SetErr(term.ScreenOf(root.ErrOrStderr())) // so that warnings go above a live view
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)

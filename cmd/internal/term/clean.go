@@ -4,7 +4,6 @@ package term
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode"
 
@@ -30,8 +29,8 @@ func Line(text string) string { return Clean(strings.Join(strings.Fields(text), 
 
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
+	f := fileOf(stream)
+	return f != nil && term.IsTerminal(int(f.Fd()))
 }
 
 // Printf is [fmt.Fprintf] with the result cleaned.

@@ -10,7 +10,7 @@ func StyleOf(stream any) Style { return Style(CanRedraw(stream) && os.Getenv("NO
 
 // CanRedraw reports whether a stream is a terminal that understands escape sequences.
 func CanRedraw(stream any) bool {
-	return IsTerminal(stream) && os.Getenv("TERM") != "dumb" && enableEscapes(stream.(*os.File))
+	return IsTerminal(stream) && os.Getenv("TERM") != "dumb" && enableEscapes(fileOf(stream))
 }
 
 // Ink is a colour or a weight.

@@ -1,0 +1,75 @@
+package progress
+
+import (
+	"time"
+
+	"example.com/baton/pkg/events"
+)
+
+// story is what a view remembers of one run. It may have missed the start.
+type story struct {
+	began time.Time
+	usage events.Usage
+	work  map[string]*work // by branch
+	calls map[string]call  // the open ones, by id
+}
+
+// work is what an open branch is doing.
+type work struct {
+	agent, doing string
+	since        time.Time
+	held         bool // by a worker
+}
+
+type call struct {
+	name, subject string
+	started       time.Time
+}
+
+func (c call) String() string { return joined(" ", c.name, c.subject) }
+
+func newStory(first events.Event) *story {
+	s := &story{began: first.Time, work: map[string]*work{}, calls: map[string]call{}}
+	if end, ok := first.Data.(events.RunEnded); ok && !end.Created.IsZero() {
+		s.began = end.Created
+	}
+	return s
+}
+
+func (s *story) apply(e events.Event) {
+	const byWorker, parked = true, false
+	now := func(agent, doing string, held bool) { s.work[e.Branch] = &work{agent, doing, e.Time, held} }
+	switch d := e.Data.(type) {
+	case events.Handoff:
+		now(d.State.To, "waits for a worker", parked)
+	case events.TurnReleased, events.RunRetried:
+		now(e.Agent, "waits for a worker", parked)
+	case events.TurnBlocked:
+		now(e.Agent, "waits for "+d.Reason, parked)
+	case events.ApprovalRequested:
+		now(e.Agent, "waits for approval", parked)
+	case events.ApprovalDecided:
+		if w := s.work[e.Branch]; w == nil || !w.held {
+			now(e.Agent, "waits for a worker", parked)
+		}
+	case events.Fanout:
+		now(e.Agent, "waits for its branches", parked)
+	case events.TurnStarted:
+		now(e.Agent, "working", byWorker)
+	case events.ModelReplied:
+		s.usage = s.usage.Plus(d.Usage)
+		for _, c := range d.Calls {
+			s.calls[c.ID] = call{name: c.Name, subject: subject(c.Arguments)}
+		}
+	case events.ToolStarted:
+		s.calls[d.CallID] = call{d.Name, subject(d.Arguments), e.Time}
+		now(e.Agent, s.calls[d.CallID].String(), byWorker)
+	case events.ToolFinished:
+		delete(s.calls, d.CallID)
+		now(e.Agent, "working", byWorker)
+	case events.BranchFinished:
+		delete(s.work, e.Branch)
+	case events.RunEnded:
+		clear(s.work)
+	}
+}

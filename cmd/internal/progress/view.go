@@ -1,0 +1,184 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/baton/cmd/internal/term"
+	"example.com/baton/pkg/events"
+)
+
+const (
+	longestDetail = 200 // characters
+	frame         = 100 * time.Millisecond
+)
+
+var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+// View shows events as they come. It is safe for concurrent use.
+type View struct {
+	screen *term.Screen
+	style  term.Style
+	live   bool // there is a footer
+	many   bool // lines name their run
+	closed chan struct{}
+
+	mu      sync.Mutex
+	stories map[string]*story
+	names   int // the width of the column of agents
+	paused  bool
+	held    strings.Builder // the lines that came during a pause
+}
+
+// OfRun returns a view of one run. Close it when the run is over.
+func OfRun(w io.Writer) *View { return newView(w, false) }
+
+// OfAll returns a view of any number of runs. Close it when done.
+func OfAll(w io.Writer) *View { return newView(w, true) }
+
+func newView(w io.Writer, many bool) *View {
+	v := &View{screen: term.ScreenOf(w), style: term.StyleOf(w), live: term.CanRedraw(w), many: many,
+		closed: make(chan struct{}), stories: map[string]*story{}, names: 10}
+	if v.live {
+		go v.animate()
+	}
+	return v
+}
+
+// Close erases the footer.
+func (v *View) Close() {
+	close(v.closed)
+	v.Pause()
+}
+
+// Pause keeps the screen still, for a question, until resume is called. No line is lost.
+func (v *View) Pause() (resume func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.paused = true
+	v.screen.SetFooter()
+	return func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.paused = false
+		v.flush()
+	}
+}
+
+// Show takes a run's next event.
+func (v *View) Show(e events.Event) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	s := v.stories[e.Run]
+	if s == nil {
+		s = newStory(e)
+		v.stories[e.Run] = s
+	}
+	l := s.describe(e)
+	if l.head == "" && !v.live {
+		l = announce(e)
+	}
+	s.apply(e)
+	if v.many && len(s.work) == 0 {
+		delete(v.stories, e.Run)
+	}
+	if l.head == "" {
+		return
+	}
+	when := fmt.Sprintf("%6s", Duration(e.Time.Sub(s.began)))
+	if v.many {
+		when = e.Time.Local().Format(time.TimeOnly) + "  " + e.Run
+	}
+	v.held.WriteString(v.render(when, l, 20) + "\n")
+	if !v.paused {
+		v.flush()
+	}
+}
+
+func (v *View) flush() {
+	_, _ = io.WriteString(v.screen, v.held.String())
+	v.held.Reset()
+}
+
+// render lays a line out. On a terminal it takes one row, unless that leaves the detail under least columns.
+func (v *View) render(margin string, l line, least int) string {
+	name, head := term.Fit(term.Line(l.who), 24), term.Fit(term.Line(l.head), 48)
+	v.names = max(v.names, term.Width(name))
+	cells := []struct {
+		ink  term.Ink
+		text string
+	}{
+		{term.Dim, term.Clean(margin) + "  "},
+		{term.Bold, term.Pad(name, v.names+2)},
+		{l.ink, head},
+		{term.Plain, strings.TrimRight("  "+term.Line(events.Shorten(l.detail, longestDetail)), " ")},
+	}
+	room, _ := term.Size(v.screen)
+	room = cmp.Or(room, 1000) - 1
+	var out strings.Builder
+	for _, cell := range cells {
+		if room = max(room, least); room > 0 {
+			out.WriteString(v.style.Paint(cell.ink, term.Fit(cell.text, room)))
+		}
+		room -= term.Width(cell.text)
+	}
+	return out.String()
+}
+
+func (v *View) animate() {
+	tick := time.NewTicker(frame)
+	defer tick.Stop()
+	for {
+		select {
+		case now := <-tick.C:
+			v.mu.Lock()
+			if !v.paused {
+				v.screen.SetFooter(v.footer(now)...)
+			}
+			v.mu.Unlock()
+		case <-v.closed:
+			return
+		}
+	}
+}
+
+// footer has a line for each open branch, as far as a third of the screen holds them, and one for the totals.
+func (v *View) footer(now time.Time) (lines []string) {
+	columns, rows := term.Size(v.screen)
+	var usage events.Usage
+	var totals string
+	unseen := 0
+	for _, id := range slices.Sorted(maps.Keys(v.stories)) {
+		s := v.stories[id]
+		usage = usage.Plus(s.usage)
+		totals = joined(" · ", id, Usage(usage), Duration(now.Sub(s.began)))
+		for _, branch := range slices.Sorted(maps.Keys(s.work)) {
+			if len(lines) > rows/3 {
+				unseen++
+				continue
+			}
+			w := s.work[branch]
+			l, margin := line{who(w.agent, branch), term.Yellow, "…", w.doing}, fmt.Sprintf("%6s", Duration(now.Sub(w.since)))
+			if w.held {
+				l.ink, l.head = term.Cyan, string(spinner[now.UnixNano()/int64(frame)%int64(len(spinner))])
+			}
+			if v.many {
+				margin = "  " + margin + "  " + id
+			}
+			lines = append(lines, v.render(margin, l, 0))
+		}
+	}
+	if v.many {
+		totals = "watching · " + Count(len(v.stories), "open run") + " seen · " + Usage(usage)
+	}
+	if unseen > 0 {
+		totals += fmt.Sprintf(" · %d more at work", unseen)
+	}
+	return append(lines, v.style.Paint(term.Dim, term.Fit(term.Line(totals), columns-1)))
+}
