@@ -28,11 +28,11 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("Start", runCommand(bus))
-	group("Follow")
-	group("Steer", cancelCommand(bus))
-	group("Recover")
-	group("Inspect and connect")
+	group("Start", runCommand(bus), submitCommand(bus))
+	group("Follow", statusCommand(bus), watchCommand(bus), waitCommand(bus), showCommand(bus), eventsCommand(bus), diffCommand(bus), filesCommand(bus))
+	group("Steer", approveCommand(bus), denyCommand(bus), handoffCommand(bus), cancelCommand(bus))
+	group("Recover", retryCommand(bus), forkCommand(bus))
+	group("Inspect and connect", agentsCommand(bus), locksCommand(bus), stateCommand(bus))
 	completeRuns(root, bus)
 	return root
 }

@@ -10,7 +10,6 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
-	"example.com/baton/pkg/team"
 )
 
 func runCommand(bus *cli.Bus) *cobra.Command {
@@ -93,19 +92,4 @@ the same --id, for which it needs no task.`,
 	f.Bool("wait", true, "")
 	f.Lookup("wait").Hidden = true
 	return cmd
-}
-
-func readCampaign(cmd *cobra.Command, file string) (*team.Coordination, error) {
-	if file == "" {
-		return nil, nil
-	}
-	data, err := cli.ReadInput(cmd, file)
-	if err != nil {
-		return nil, err
-	}
-	campaign, err := team.ParseCoordination(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return &campaign, nil
 }

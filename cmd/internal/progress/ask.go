@@ -90,14 +90,8 @@ func Preview(style term.Style, call events.Approval) string {
 			text = indented.String()
 		}
 	}
-	isDiff := strings.Contains(text, "\n@@ ")
-	var out strings.Builder
-	for row := range strings.Lines(term.Clean(text)) {
-		ink := term.Plain
-		if isDiff {
-			ink = map[byte]term.Ink{'+': term.Green, '-': term.Red, '@': term.Cyan}[row[0]]
-		}
-		out.WriteString("  │ " + style.Paint(ink, strings.TrimSuffix(row, "\n")) + "\n")
+	if text = term.Clean(text); strings.Contains(text, "\n@@ ") {
+		text = style.Patch(text)
 	}
-	return out.String()
+	return "  │ " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  │ ") + "\n"
 }

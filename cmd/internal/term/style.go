@@ -1,6 +1,9 @@
 package term
 
-import "os"
+import (
+	"os"
+	"strings"
+)
 
 // Style is whether a stream shows colour.
 type Style bool
@@ -34,4 +37,15 @@ func (s Style) Paint(ink Ink, text string) string {
 		return text
 	}
 	return "\x1b[" + string(ink) + "m" + text + "\x1b[0m"
+}
+
+var patchInks = map[byte]Ink{'+': Green, '-': Red, '@': Cyan}
+
+// Patch returns a diff cleaned, and each of its lines in the ink of its kind.
+func (s Style) Patch(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(s.Paint(patchInks[line[0]], strings.TrimSuffix(Clean(line), "\n")) + "\n")
+	}
+	return out.String()
 }
