@@ -32,7 +32,7 @@ func rootCommand() *cobra.Command {
 	group("Follow", statusCommand(bus), watchCommand(bus), waitCommand(bus), showCommand(bus), eventsCommand(bus), diffCommand(bus), filesCommand(bus))
 	group("Steer", approveCommand(bus), denyCommand(bus), handoffCommand(bus), cancelCommand(bus))
 	group("Recover", retryCommand(bus), forkCommand(bus))
-	group("Inspect and connect", agentsCommand(bus), locksCommand(bus), stateCommand(bus))
+	group("Inspect and connect", agentsCommand(bus), locksCommand(bus), stateCommand(bus), mcpCommand(bus))
 	completeRuns(root, bus)
 	return root
 }
