@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -11,7 +10,6 @@ import (
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/mcpserver"
 	"example.com/baton/cmd/internal/term"
-	"example.com/baton/internal/workspace"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -61,10 +59,4 @@ messages, the last reply and the names of the edited files. SessionStart prints 
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the saved handoff's `NAME` (default the Git branch)")
 	return cmd
-}
-
-// assistantWorkspace defaults to the Git root, so that assistants in different folders of a repository meet.
-func assistantWorkspace(given string) string {
-	root, _ := workspace.GitRoot(".")
-	return cmp.Or(given, root, ".")
 }

@@ -14,28 +14,31 @@ import (
 
 func showCommand(bus *cli.Bus) *cobra.Command {
 	var (
-		level, to string
-		asJSON    bool
+		level, to, dir string
+		asJSON         bool
 	)
 	cmd := &cobra.Command{
-		Use:   "show RUN",
-		Short: "Print a run's latest handoff",
+		Use:   "show RUN|NAME",
+		Short: "Print a run's latest handoff, or one that an assistant saved",
 		Example: `  baton show r1 > HANDOFF.md
   baton show r1 --level minimal
-  baton show r1 --to handoffkit`,
+  baton show r1 --to handoffkit
+  baton show feature/x`,
 		Args: cobra.ExactArgs(1),
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			s, err := c.Status(cmd.Context(), args[0])
+			s, err := namedState(cmd.Context(), c, args[0], dir)
 			if err != nil {
 				return err
 			}
 			if asJSON && !cmd.Flags().Changed("to") {
 				to = string(handoff.FormJSON)
 			}
-			return showState(cmd, s.State, level, handoff.Form(strings.ToLower(to)))
+			return showState(cmd, s, level, handoff.Form(strings.ToLower(to)))
 		}),
 	}
+	cmd.ValidArgsFunction = completing(bus, runAndSavedChoices)
 	f := cmd.Flags()
+	f.StringVar(&dir, "workspace", "", "read NAME as it was saved in `DIR` (default the Git root, else here)")
 	f.StringVar(&level, "level", "full", "how much to show, a `LEVEL`: full, standard, minimal or emergency")
 	f.StringVar(&to, "to", "markdown", "the `FORM`: markdown, json or handoffkit")
 	f.BoolVar(&asJSON, "json", false, "the same as --to json")

@@ -179,3 +179,29 @@ func TestSetUpAndHooksWorkAsDocumented(t *testing.T) {
 	hook("PreCompact", filepath.Join(r.dir, "missing.jsonl"), 1)
 	hook("PreCompact", r.write("other.jsonl", `{"some":"other format"}`), 1)
 }
+
+func TestCommandsReadSavedHandoffs(t *testing.T) {
+	r := newRepository(t)
+	a, data := r.inProcess("a"), filepath.Join(r.dir, ".baton")
+	a.call("handoff", `{"task":"Add CSV export","summary":"Columns are chosen"}`)
+	a.call("handoff", `{"name":"pdf","task":"Add PDF export","summary":"Fonts are chosen"}`)
+	outside, other := r, r
+	outside.dir, other.dir = t.TempDir(), t.TempDir()
+	other.write(".git/HEAD", "ref: refs/heads/feature/x\n")
+	for _, c := range []struct {
+		in         repository
+		line, want string
+		exit       int
+	}{
+		{r, "show feature/x", "# Agent Handoff: Add CSV export", 0},
+		{r, "show pdf --json", `"summary": "Fonts are chosen"`, 0},
+		{r, "show unheard-of", "", 2},
+		{outside, "show pdf", "Fonts are chosen", 0},
+		{other, "show feature/x", "", 2},
+	} {
+		text, exit := c.in.output("", append(strings.Fields("baton "+c.line), "--data", data)...)
+		if contains(t, text, c.want); exit != c.exit {
+			t.Errorf("%s exits with %d, want %d", c.line, exit, c.exit)
+		}
+	}
+}
