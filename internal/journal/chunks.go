@@ -1,41 +1,118 @@
 package journal
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"hash"
 	"io"
+	"strconv"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
 )
 
-// chunks reads an object one request a chunk, for a user who may make no consumer.
-type chunks struct {
-	ctx    context.Context
-	bus    *bus.Bus
-	info   *jetstream.ObjectInfo
-	digest hash.Hash
+const (
+	objectStream = "OBJ_" + bus.ObjectsBucket
+	// chunkSize still fits a message of 1 MiB when the server returns it in base64.
+	chunkSize = 512 << 10
+)
 
+func chunkSubject(info *jetstream.ObjectInfo) string {
+	return "$O." + bus.ObjectsBucket + ".C." + info.NUID
+}
+
+// writeChunks stores each chunk once and in order, and fills in what info says of the content.
+func (o *objects) writeChunks(ctx context.Context, info *jetstream.ObjectInfo, content io.Reader) error {
+	subject, digest := chunkSubject(info), sha256.New()
+	var chunk bytes.Buffer
+	for last := uint64(0); ; info.Chunks++ {
+		chunk.Reset()
+		n, err := chunk.ReadFrom(io.LimitReader(content, chunkSize))
+		if err != nil || n == 0 {
+			info.Digest = jetstream.GetObjectDigestValue(digest)
+			return err
+		}
+		info.Size += uint64(n)
+		digest.Write(chunk.Bytes())
+		last, err = o.publish(ctx, subject, chunk.Bytes(), last, "")
+		if errors.Is(err, ErrConflict) { // with its own first attempt, since nobody else has this subject
+			var m *Message
+			if m, err = o.find(ctx, query{LastFor: subject}); m != nil {
+				last = m.Seq
+			} else if err == nil {
+				err = errors.New("the object was deleted while it was being stored")
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// dropChunks removes chunks that no object refers to. If it cannot, they only take up room.
+func (o *objects) dropChunks(ctx context.Context, info *jetstream.ObjectInfo) {
+	request, _ := json.Marshal(jetstream.StreamPurgeRequest{Subject: chunkSubject(info)})
+	brief, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	_, _ = o.bus.Conn.RequestWithContext(brief, "$JS.API.STREAM.PURGE."+objectStream, request)
+}
+
+// publish stores a message if the last one of its subject is at sequence after, and else gives [ErrConflict].
+func (o *objects) publish(ctx context.Context, subject string, data []byte, after uint64, rollup string) (seq uint64, err error) {
+	m := &nats.Msg{Subject: subject, Data: data, Header: nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(after, 10)}}}
+	if rollup != "" {
+		m.Header.Set(jetstream.MsgRollup, rollup)
+	}
+	err = o.bus.Retry(ctx, func(ctx context.Context) error {
+		ack, err := o.bus.Publish(ctx, m)
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == wrongLastSequence {
+			return bus.Final(ErrConflict)
+		} else if err == nil {
+			seq = ack.Sequence
+		}
+		return err
+	})
+	return seq, err
+}
+
+func (o *objects) find(ctx context.Context, q query) (m *Message, err error) {
+	err = o.bus.Retry(ctx, func(ctx context.Context) error {
+		m, err = request(ctx, o.bus, objectStream, q)
+		return err
+	})
+	return m, err
+}
+
+// chunks reads an object one request a chunk, so a lost connection or leader costs one chunk at most.
+type chunks struct {
+	ctx     context.Context
+	objects *objects
+	info    *jetstream.ObjectInfo
+	digest  hash.Hash
+
+	read   uint32
 	last   uint64
 	unread []byte
 }
 
 func (c *chunks) Read(p []byte) (int, error) {
-	for len(c.unread) == 0 {
-		var m *Message
-		next := query{Seq: c.last + 1, NextFor: "$O." + bus.ObjectsBucket + ".C." + c.info.NUID}
-		err := c.bus.Retry(c.ctx, func(ctx context.Context) (err error) {
-			m, err = request(ctx, c.bus, "OBJ_"+bus.ObjectsBucket, next)
-			return err
-		})
-		switch {
-		case err != nil:
-			return 0, err
-		case m == nil && jetstream.GetObjectDigestValue(c.digest) != c.info.Digest:
-			return 0, jetstream.ErrDigestMismatch
-		case m == nil:
+	for ; len(c.unread) == 0; c.read++ {
+		if c.read == c.info.Chunks {
+			if jetstream.GetObjectDigestValue(c.digest) != c.info.Digest {
+				return 0, jetstream.ErrDigestMismatch
+			}
 			return 0, io.EOF
+		}
+		m, err := c.objects.find(c.ctx, query{Seq: c.last + 1, NextFor: chunkSubject(c.info)})
+		if err != nil {
+			return 0, err
+		} else if m == nil {
+			return 0, jetstream.ErrDigestMismatch
 		}
 		c.last, c.unread = m.Seq, m.Data
 		c.digest.Write(m.Data)

@@ -1,7 +1,7 @@
 package journal
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -11,17 +11,15 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nuid"
 
 	"example.com/baton/internal/bus"
 )
 
-// transferTimeout bounds one attempt to move one object.
-const transferTimeout = 5 * time.Minute
-
-// objects is the object store, opened when it is first needed.
+// objects is the object store. It keeps the format of nats.go, but moves content itself: that
+// client announces an object before its chunks are stored, and stalls when a leader changes.
 type objects struct {
 	bus *bus.Bus
 
@@ -61,55 +59,49 @@ func hashOf(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Put stores content unless it is there: putting an object again would stall its readers.
+// Put stores content unless it is there. Of several writers at once the first wins, so readers are never disturbed.
 func (b Blobs) Put(ctx context.Context, hash string, content io.Reader) error {
-	store, err := b.objects.open(ctx)
-	if err != nil {
+	o, name := b.objects, b.run+"/"+hash
+	there, last, err := o.info(ctx, name)
+	if err != nil || there != nil {
 		return err
 	}
-	name, source := b.run+"/"+hash, &watchedReader{Reader: content}
-	return b.objects.bus.RetryWithin(ctx, transferTimeout, func(ctx context.Context) error {
-		brief, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
-		defer cancel()
-		if _, err := store.GetInfo(brief, name); !errors.Is(err, jetstream.ErrObjectNotFound) {
+	mine := &jetstream.ObjectInfo{ObjectMeta: jetstream.ObjectMeta{Name: name}, Bucket: bus.ObjectsBucket, NUID: nuid.Next()}
+	if err := o.writeChunks(ctx, mine, content); err != nil {
+		o.dropChunks(ctx, mine)
+		return err
+	}
+	meta, _ := json.Marshal(mine)
+	for there == nil {
+		if _, err := o.publish(ctx, metaSubject(name), meta, last, jetstream.MsgRollupSubject); !errors.Is(err, ErrConflict) {
 			return err
 		}
-		if err := source.rewind(); err != nil {
-			return bus.Final(fmt.Errorf("store %s: %w", name, err))
+		if there, last, err = o.info(ctx, name); err != nil {
+			return err
 		}
-		_, err := store.Put(ctx, jetstream.ObjectMeta{Name: name}, source)
-		if source.err != nil {
-			return bus.Final(source.err)
-		}
-		return err
-	})
+	}
+	if there.NUID != mine.NUID {
+		o.dropChunks(ctx, mine)
+	}
+	return nil
 }
 
-// watchedReader tells the faults of a source from those of the bus.
-type watchedReader struct {
-	io.Reader
-	begun bool
-	err   error
+func metaSubject(name string) string {
+	return "$O." + bus.ObjectsBucket + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
 
-func (w *watchedReader) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	if w.begun = true; err != nil && err != io.EOF {
-		w.err = err
+// info returns an object's description, or nil if there is no such object, and the sequence of
+// the last message about it. It asks the leader, since a replica may lag.
+func (o *objects) info(ctx context.Context, name string) (*jetstream.ObjectInfo, uint64, error) {
+	m, err := o.find(ctx, query{LastFor: metaSubject(name)})
+	if m == nil {
+		return nil, 0, err
 	}
-	return n, err
-}
-
-func (w *watchedReader) rewind() error {
-	if !w.begun {
-		return nil
+	var info jetstream.ObjectInfo
+	if json.Unmarshal(m.Data, &info) != nil || info.Deleted {
+		return nil, m.Seq, nil
 	}
-	seeker, ok := w.Reader.(io.Seeker)
-	if !ok {
-		return errors.New("the bus broke off the transfer")
-	}
-	_, err := seeker.Seek(0, io.SeekStart)
-	return err
+	return &info, m.Seq, nil
 }
 
 // Get opens an object. Reading it fails if it does not match its digest.
@@ -118,75 +110,19 @@ func (b Blobs) Get(ctx context.Context, hash string) (io.ReadCloser, error) {
 }
 
 func (o *objects) get(ctx context.Context, name string) (io.ReadCloser, error) {
-	store, err := o.open(ctx)
-	if err != nil {
-		return nil, err
+	info, _, err := o.info(ctx, name)
+	if info == nil {
+		return nil, fmt.Errorf("object %s: %w", name, cmp.Or[error](err, jetstream.ErrObjectNotFound))
 	}
-	// A replica may lag, so an object is missing only when the leader says so.
-	var info *jetstream.ObjectInfo
-	err = o.bus.Retry(ctx, func(ctx context.Context) (err error) {
-		info, err = store.GetInfo(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) && o.absent(ctx, name) {
-			return bus.Final(fmt.Errorf("object %s: %w", name, err))
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if may, err := o.bus.MayConsume(ctx, "OBJ_"+bus.ObjectsBucket); err != nil {
-		return nil, err
-	} else if !may {
-		return io.NopCloser(&chunks{ctx: ctx, bus: o.bus, info: info, digest: sha256.New()}), nil
-	}
-	transfer, cancel := context.WithTimeout(ctx, transferTimeout)
-	stop := context.AfterFunc(o.bus.Session(), cancel)
-	result, err := store.Get(transfer, name)
-	if err != nil {
-		stop()
-		cancel()
-		return nil, fmt.Errorf("object %s: %w", name, transient{err})
-	}
-	return closer{result, func() { stop(); cancel() }}, nil
-}
-
-// transient hides a cause that must not be taken for the last word.
-type transient struct{ error }
-
-type closer struct {
-	io.ReadCloser
-	after func()
-}
-
-func (c closer) Close() error {
-	defer c.after()
-	return c.ReadCloser.Close()
+	return io.NopCloser(&chunks{ctx: ctx, objects: o, info: info, digest: sha256.New()}), nil
 }
 
 // Fetch returns a stored payload or output by the name that an event gives it.
 func (j *Journal) Fetch(ctx context.Context, name string) ([]byte, error) {
-	var data bytes.Buffer
-	err := j.bus.RetryWithin(ctx, transferTimeout, func(ctx context.Context) error {
-		r, err := j.objects.get(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) {
-			return bus.Final(err)
-		} else if err != nil {
-			return err
-		}
-		defer r.Close()
-		data.Reset()
-		if _, err = data.ReadFrom(r); errors.Is(err, jetstream.ErrDigestMismatch) {
-			return bus.Final(err)
-		}
-		return err
-	})
-	return data.Bytes(), err
-}
-
-// absent asks the leader of the object store whether it lacks an object.
-func (o *objects) absent(ctx context.Context, name string) bool {
-	subject := "$O." + bus.ObjectsBucket + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
-	meta, err := request(ctx, o.bus, "OBJ_"+bus.ObjectsBucket, query{LastFor: subject})
-	var info jetstream.ObjectInfo
-	return err == nil && (meta == nil || json.Unmarshal(meta.Data, &info) != nil || info.Deleted)
+	r, err := j.objects.get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
 }
