@@ -58,13 +58,14 @@ func (t *turn) open() error {
 	if t.stopping.Err() != nil {
 		return errStopping
 	}
-	if err := t.sync(); err != nil {
+	if err := t.sync(); err != nil || t.b.Last >= t.ticket {
 		return err
 	}
-	if t.b.Last < t.ticket && t.b.Exists() || !t.b.Exists() && !t.redelivered {
-		return errStopping // a follower delivered it before the leader could show it
+	// Either the run was pruned, or the read came too early.
+	if err := t.Journal.Reach(t.io, t.ticket); err != nil {
+		return err
 	}
-	return nil
+	return t.sync()
 }
 
 // isTicket reports whether the branch still depends on this delivery to go on.

@@ -22,6 +22,13 @@ func (c *Coordinator) steer(ctx context.Context, m jetstream.Msg) error {
 	if events.CheckID(at.Run) != nil {
 		return nil
 	}
+	meta, err := m.Metadata()
+	if err == nil {
+		err = c.Journal.Reach(ctx, meta.Sequence.Stream)
+	}
+	if err != nil {
+		return err
+	}
 	for {
 		r, err := c.Journal.Load(ctx, at.Run)
 		if errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended() {
