@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -25,6 +26,7 @@ type embedded struct {
 	user, password string       // set instead when the server's configuration has its own users
 	door           net.Listener // set when the server wants TLS
 	needsConfig    bool         // the store must not be opened without the server's configuration
+	jammed         atomic.Bool  // a write has failed, after which the server takes no more
 	running        context.Context
 	stopped        context.CancelFunc
 }
@@ -41,7 +43,7 @@ func embed(o Options, token string) (*embedded, error) {
 	if e.Server, err = server.NewServer(config); err != nil {
 		return nil, fmt.Errorf("set up the embedded NATS server: %w", err)
 	}
-	logger := serverLog{o.Log, make(chan error, 1)}
+	logger := serverLog{o.Log, make(chan error, 1), &e.jammed}
 	e.SetLoggerV2(logger, false, false, false)
 	e.running, e.stopped = context.WithCancel(context.Background())
 	e.Start()
@@ -192,15 +194,23 @@ func (e *embedded) stop() {
 
 // serverLog passes on the server's warnings, and catches what would have made it exit.
 type serverLog struct {
-	log   zerolog.Logger
-	fatal chan error
+	log    zerolog.Logger
+	fatal  chan error
+	jammed *atomic.Bool
 }
 
-func (l serverLog) Warnf(format string, v ...any)  { l.log.Debug().Msgf("nats: "+format, v...) }
-func (l serverLog) Errorf(format string, v ...any) { l.log.Warn().Msgf("nats: "+format, v...) }
-func (serverLog) Noticef(string, ...any)           {}
-func (serverLog) Debugf(string, ...any)            {}
-func (serverLog) Tracef(string, ...any)            {}
+func (l serverLog) Warnf(format string, v ...any) { l.log.Debug().Msgf("nats: "+format, v...) }
+func (serverLog) Noticef(string, ...any)          {}
+func (serverLog) Debugf(string, ...any)           {}
+func (serverLog) Tracef(string, ...any)           {}
+
+func (l serverLog) Errorf(format string, v ...any) {
+	// The server tells of a store that has given up in no other way.
+	if text := strings.ToLower(format); strings.Contains(text, "critical write error") || strings.Contains(text, "will be disabled") {
+		l.jammed.Store(true)
+	}
+	l.log.Warn().Msgf("nats: "+format, v...)
+}
 
 func (l serverLog) Fatalf(format string, v ...any) {
 	select {

@@ -116,9 +116,7 @@ func (s *store) Dial(_, _ string) (net.Conn, error) {
 	if s.server == nil && s.options.Role == Passing && !s.leaving && !s.daemonWants() {
 		locked, err := s.serving.TryLock()
 		if locked {
-			if err = s.serve(); err == nil {
-				go s.yieldToDaemon(s.server)
-			}
+			err = s.serve()
 		}
 		if s.failed = err; err != nil {
 			return nil, errors.Join(err, s.serving.Unlock())
@@ -169,6 +167,10 @@ func (s *store) serve() error {
 		return err
 	}
 	s.server = server
+	go s.reviveWhenJammed(server)
+	if s.options.Role == Passing {
+		go s.yieldToDaemon(server)
+	}
 	return nil
 }
 
