@@ -66,7 +66,7 @@ func (t *turn) runProgram() error {
 	}
 	arguments, _ := json.Marshal(map[string][]string{"command": agent.Command})
 	call := events.Call{ID: b.NextCallID(1), Name: run.ProgramCall}
-	if stored, err := t.try(events.ToolStarted{CallID: call.ID, Name: call.Name, Arguments: string(arguments)}); !stored {
+	if may, err := t.startCall(events.ToolStarted{CallID: call.ID, Name: call.Name, Arguments: string(arguments)}); !may {
 		return err
 	}
 	ctx, cancel := t.callContext()

@@ -32,8 +32,19 @@ func (t *turn) toolCall(c events.Call) tools.Call {
 	return tools.Call{ID: t.b.Run + "/" + c.ID, Name: c.Name, Arguments: json.RawMessage(strings.TrimSpace(c.Arguments)), Env: t.env()}
 }
 
+// startCall records that a call starts, and reports whether it may. If the acknowledgement
+// comes late, another worker may have taken the turn, and given the call up, meanwhile.
+func (t *turn) startCall(started events.ToolStarted) (bool, error) {
+	sent := time.Now()
+	if stored, err := t.try(started); !stored || time.Since(sent) < t.Lease/3 {
+		return stored, err
+	}
+	err := t.sync()
+	return err == nil && t.mine(), err
+}
+
 func (t *turn) runTool(c events.Call) error {
-	if stored, err := t.try(events.ToolStarted{CallID: c.ID, Name: c.Name, Arguments: events.Shorten(c.Arguments, 300)}); !stored {
+	if may, err := t.startCall(events.ToolStarted{CallID: c.ID, Name: c.Name, Arguments: events.Shorten(c.Arguments, 300)}); !may {
 		return err
 	}
 	ctx, cancel := t.callContext()

@@ -58,7 +58,8 @@ func (t *turn) work() error {
 	ctx, span := trace.Turn(t.calls, b.Traceparent, b.Run, b.ID, b.Agent)
 	defer span.End(nil)
 	t.ctx, t.interrupt = context.WithCancelCause(ctx)
-	if t.before != nil {
+	// Until it has a claim of its own, the holder that was found may still write.
+	for t.before != nil && t.claim == "" && t.mine() {
 		if err := t.begin(); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -29,7 +30,9 @@ func persist(ctx context.Context, request func(context.Context) error) error {
 
 func passing(err error) bool {
 	code := errorCode(err)
-	return code == codeUnavailable || code == codeInFlight ||
+	reconnecting := errors.Is(err, nats.ErrReconnectBufExceeded) || errors.Is(err, nats.ErrConnectionReconnecting)
+	diskFull := code != 0 && strings.Contains(err.Error(), "no space left")
+	return code == codeUnavailable || code == codeInFlight || reconnecting || diskFull ||
 		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders)
 }
 
