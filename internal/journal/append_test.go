@@ -1,0 +1,118 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/natstest"
+	"example.com/baton/pkg/events"
+)
+
+func TestRacingAppendsHaveOneWinner(t *testing.T) {
+	onBoth(t, func(t *testing.T, url string) {
+		ctx := patient(t)
+		var writers []*Journal
+		for range 5 {
+			writers = append(writers, open(t, url))
+		}
+		var won []events.Event
+		for round, last := 0, uint64(0); round < 40; round, last = round+1, won[round].Seq {
+			var mu sync.Mutex
+			var race errgroup.Group
+			for i, j := range writers {
+				race.Go(func() error {
+					// Each has another receiver, and so another subject: only the wildcard fence is between them.
+					e, err := j.Append(ctx, reply(fmt.Sprint("agent", i), "mine"), last)
+					if mu.Lock(); err == nil {
+						won = append(won, e)
+					} else if errors.Is(err, ErrConflict) {
+						err = nil
+					}
+					mu.Unlock()
+					return err
+				})
+			}
+			if check(t, race.Wait()); len(won) != round+1 {
+				t.Fatalf("round %d had %d winners", round, len(won)-round)
+			}
+		}
+		stored := must(writers[0].Since(ctx, "r", events.MainBranch, 0))(t)
+		same := slices.EqualFunc(stored, won, func(a, b events.Event) bool { return a.ID == b.ID && a.Seq == b.Seq })
+		if total := must(writers[0].LastSeq(ctx))(t); !same || int(total) != len(won) {
+			t.Errorf("the log has %d events, which are not the %d winners", total, len(won))
+		}
+	})
+}
+
+func TestLostAcknowledgement(t *testing.T) {
+	onBoth(t, func(t *testing.T, urls string) {
+		url, _, _ := strings.Cut(urls, ",")
+		ctx, link := patient(t), natstest.NewProxy(t, url)
+		near, far := open(t, urls), open(t, link.URL())
+		first := must(far.Append(ctx, reply("_", "first"), 0))(t)
+
+		link.HoldReplies()
+		var sent events.Event
+		var sending errgroup.Group
+		sending.Go(func() (err error) {
+			sent, err = far.Append(ctx, reply("_", "unheard"), first.Seq)
+			return err
+		})
+		var landed *events.Event
+		eventually(t, "the append is stored", func() bool {
+			landed = must(near.Last(ctx, "r", events.MainBranch))(t)
+			return landed.Seq > first.Seq
+		})
+		must(near.Append(ctx, reply("_", "later"), landed.Seq))(t)
+		link.Reset()
+
+		if check(t, sending.Wait()); sent.Seq != landed.Seq || sent.ID != landed.ID {
+			t.Errorf("the writer got event %d, want its own, %d", sent.Seq, landed.Seq)
+		}
+		if total := must(near.LastSeq(ctx))(t); total != 3 {
+			t.Errorf("the log has %d events, want 3", total)
+		}
+	})
+}
+
+func TestLostAppendDoesNotTakeAnothersForItsOwn(t *testing.T) {
+	t.Parallel()
+	url := natstest.Server(t)
+	ctx, link := patient(t), natstest.NewProxy(t, url)
+	near, far := open(t, url), open(t, link.URL())
+	link.Hold()
+	before, outcome := far.bus.Conn.Stats().OutMsgs, make(chan error, 1)
+	go func() {
+		_, err := far.Append(ctx, reply("_", "same"), 0)
+		outcome <- err
+	}()
+	eventually(t, "the append is sent", func() bool { return far.bus.Conn.Stats().OutMsgs > before })
+	must(near.Append(ctx, reply("_", "same"), 0))(t)
+	link.Reset()
+	if err := <-outcome; !errors.Is(err, ErrConflict) {
+		t.Errorf("got %v, want a conflict", err)
+	}
+}
+
+func TestReachWaitsForTheEvent(t *testing.T) {
+	t.Parallel()
+	ctx, j := patient(t), open(t, natstest.Server(t))
+	brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+	defer cancel()
+	if err := j.Reach(brief, 1); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("before the event: got %v, want it to wait", err)
+	}
+	must(j.Append(ctx, reply("_", "first"), 0))(t)
+	check(t, j.Reach(ctx, 1))
+	check(t, must(j.bus.JS.Stream(ctx, bus.LogStream))(t).Purge(ctx))
+	check(t, j.Reach(ctx, 1)) // a pruned event is not waited for
+}
