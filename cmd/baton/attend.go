@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -29,8 +30,10 @@ func runHere(cmd *cobra.Command, c *baton.Client, w baton.Worker, t baton.Task, 
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	var attending sync.WaitGroup
+	var started atomic.Bool
 	// Not before the run has started: its id may turn out to be another task's.
 	w.Ready = sync.OnceFunc(func() {
+		started.Store(true)
 		term.Printf(cmd.ErrOrStderr(), "Run %s, team %s\n", t.ID, w.Team.Name)
 		attending.Go(func() {
 			a := &attendant{cmd: cmd, client: c, run: t.ID, out: cmd.ErrOrStderr(), silent: yes}
@@ -50,11 +53,14 @@ func runHere(cmd *cobra.Command, c *baton.Client, w baton.Worker, t baton.Task, 
 	}
 	attending.Wait()
 	if err != nil && cmd.Context().Err() != nil {
-		again := cli.Hint(cmd, cmd.Name(), "--id", t.ID)
-		if cmd.Flags().Lookup("id") == nil {
-			again = cli.Hint(cmd, "run", "--id", t.ID)
+		if !started.Load() {
+			return s, errors.New("interrupted before any work was done")
 		}
-		err = fmt.Errorf("interrupted, and nothing is lost. To go on:\n  %s%s", again, cli.Given(cmd, "config", "workspace", "provider", "model", "yes"))
+		again := cli.Hint(cmd, "run", "--id", t.ID) + cli.Given(cmd, "config", "workspace", "provider", "model")
+		if yes {
+			again += " --yes"
+		}
+		err = errors.New("interrupted, and nothing is lost. To go on:\n  " + again)
 	}
 	return s, err
 }

@@ -15,7 +15,7 @@ import (
 // completeRuns makes the shell complete the first argument of every command whose usage starts with a run.
 func completeRuns(root *cobra.Command, bus *cli.Bus) {
 	for _, cmd := range root.Commands() {
-		if usage := strings.Fields(cmd.Use); len(usage) > 1 && strings.Trim(usage[1], "[]") == "RUN" {
+		if usage := strings.Fields(cmd.Use); len(usage) > 1 && strings.Contains(usage[1], "RUN") {
 			takesCall := len(usage) > 2 && usage[2] == "[CALL]"
 			cmd.ValidArgsFunction = completing(bus, func(ctx context.Context, c *baton.Client, args []string) []string {
 				switch {

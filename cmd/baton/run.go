@@ -10,6 +10,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/pkg/events"
 )
 
 func runCommand(bus *cli.Bus) *cobra.Command {
@@ -72,6 +73,9 @@ the same --id, for which it needs no task.`,
 				}
 				if s.Files != nil && s.Files.Tree != s.Files.Seed {
 					term.Printf(cmd.ErrOrStderr(), "The run worked on a copy. To see what it changed: %s\n", cli.Hint(cmd, "diff", s.ID))
+				}
+				if s.Status == events.Failed && s.Agent != "" && task.Campaign == nil {
+					term.Printf(cmd.ErrOrStderr(), "Once the cause is mended, it can go on: %s\n", cli.Hint(cmd, "retry", s.ID))
 				}
 				return printResult(cmd, s, asJSON)
 			})(cmd, args)

@@ -51,11 +51,10 @@ func (a *Asker) Ask(ctx context.Context, call events.Approval) (events.ApprovalD
 		case "n", "no":
 			d.Approved, d.Reason = false, strings.TrimSpace(reason)
 			return d, nil
-		case "y", "yes":
-			return d, nil
-		case "a", "all":
-			// "a different file, please" is no consent.
-			if a.all = reason == ""; a.all {
+		case "y", "yes", "a", "all":
+			// "yes, but not that file" and "a different one" are no consent.
+			if reason == "" {
+				a.all = strings.EqualFold(word[:1], "a")
 				return d, nil
 			}
 		}

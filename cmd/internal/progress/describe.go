@@ -7,6 +7,7 @@ package progress
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,11 +28,10 @@ func (s *story) describe(e events.Event) line {
 	say := func(ink term.Ink, head, detail string) line { return line{who(e.Agent, e.Branch), ink, head, detail} }
 	switch d := e.Data.(type) {
 	case events.Handoff:
-		detail := cmp.Or(d.State.Summary, d.State.Reason)
-		if s.work[e.Branch] == nil && d.Progress.Hops <= 1 {
-			detail = d.State.Task
+		if starts := s.work[e.Branch] == nil && d.Progress.Hops <= 1; starts {
+			return line{d.State.From, term.Cyan, "→ " + who(d.State.To, e.Branch), d.State.Task}
 		}
-		return line{who(d.State.From, e.Branch), term.Cyan, "→ " + d.State.To, detail}
+		return line{who(d.State.From, e.Branch), term.Cyan, "→ " + d.State.To, cmp.Or(d.State.Summary, d.State.Reason)}
 	case events.HandoffRequested:
 		return say(term.Yellow, "! handoff requested", d.To)
 	case events.TurnStarted:
@@ -115,6 +115,9 @@ func (s *story) outcome(e events.Event, d events.ToolFinished) line {
 	switch {
 	case d.Unknown:
 		l.ink, l.head, l.detail = term.Yellow, "? "+d.Name, joined(": ", short, "cut off, outcome unknown")
+	case !d.Success && d.Command != nil && d.Command.ExitCode > 0:
+		l.ink, l.head = term.Red, "✗ "+d.Name
+		l.detail = joined(": ", short, "exit "+strconv.Itoa(d.Command.ExitCode), strings.TrimSpace(cmp.Or(d.Command.Stderr, d.Command.Stdout)))
 	case !d.Success:
 		l.ink, l.head, l.detail = term.Red, "✗ "+d.Name, joined(": ", short, d.Error)
 	}

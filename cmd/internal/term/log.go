@@ -1,6 +1,7 @@
 package term
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -23,10 +24,16 @@ func Logger(w io.Writer, daemon bool) zerolog.Logger {
 	if !daemon {
 		console.PartsExclude = []string{zerolog.TimestampFieldName}
 	}
-	// The console quotes the values of fields, but not the message.
+	// The console quotes text in fields, but not the message, nor lists and objects.
 	console.FormatPrepare = func(entry map[string]any) error {
 		if message, ok := entry[zerolog.MessageFieldName].(string); ok {
 			entry[zerolog.MessageFieldName] = Line(message)
+		}
+		for name, value := range entry {
+			switch value.(type) {
+			case []any, map[string]any:
+				entry[name] = Line(fmt.Sprint(value))
+			}
 		}
 		return nil
 	}
