@@ -169,29 +169,6 @@ func (l Lease) checked() (Lease, error) {
 	return l, nil
 }
 
-// change applies a decision to a workspace's table, and stores what it changed.
-func (s *Store) change(ctx context.Context, workspace string, decide func(*table) error) error {
-	key := keyPart(workspace)
-	return contend(ctx, func() error {
-		t, revision, err := s.readTable(ctx, key)
-		if err != nil {
-			return err
-		}
-		freed := t.Freed
-		if err := decide(t); err != nil || !t.changed {
-			return err
-		}
-		t.tidy()
-		if err := save(ctx, s.Bucket(LeasesBucket), key, t, revision); err != nil {
-			return err
-		}
-		if t.Freed != freed {
-			_ = s.js.Conn().Publish(freedSubject+key, nil) // only a hint: watchers also poll
-		}
-		return nil
-	})
-}
-
 func (s *Store) readTable(ctx context.Context, key string) (*table, uint64, error) {
 	bucket := s.Bucket(LeasesBucket)
 	// The clock is read first, so that a delay here can only make a lease look

@@ -37,7 +37,8 @@ func Buckets(replicas int) []jetstream.KeyValueConfig {
 // Store reads and writes the buckets. It is safe for concurrent use, and holds
 // no state of its own, so it outlives a bucket that is deleted and made again.
 type Store struct {
-	js jetstream.JetStream
+	js      jetstream.JetStream
+	backlog backlog
 }
 
 // New returns a Store on js. It does no I/O.
