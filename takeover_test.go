@@ -106,6 +106,31 @@ func TestTakeoverClaimsBeforeItAnswersACall(t *testing.T) {
 	equal(t, "payments", paid.Load(), 0)
 }
 
+func TestSlowAnswerKeepsTheTurn(t *testing.T) {
+	r := newRig(t)
+	b := must(bus.Open(r.ctx, bus.Options{Dir: r.dataDir, Role: bus.Guest}))(t)
+	t.Cleanup(b.Close)
+	j, w := journal.New(b), payingWorker(t, scripted(map[string][]provider.Reply{"a": {say("done")}}), nil)
+	w.Lease = 300 * time.Millisecond
+	check(t, r.Register(r.ctx, w.Team))
+	id := r.submit("wait")
+	holder := events.Holder{Worker: "slow", Inbox: "baton.worker.slow", Claim: "first", LeaseMS: 5000}
+	must(j.Extend(r.ctx, must(j.Load(r.ctx, id))(t).Main(), events.TurnStarted{Holder: holder}))(t)
+	questions := must(b.Conn.SubscribeSync(holder.Inbox))(t)
+	check(t, b.Conn.Flush())
+	r.serve(w)
+	// The holder answers a question only when three more have come, and the second time says that it has let go.
+	for _, answer := range []string{"held", "gone"} {
+		first := must(questions.NextMsgWithContext(r.ctx))(t)
+		for range 3 {
+			must(questions.NextMsgWithContext(r.ctx))(t)
+		}
+		equal(t, "claims so far", len(all[events.TurnStarted](r, id)), 1)
+		check(t, first.Respond([]byte(answer)))
+	}
+	r.ends(id, events.Completed)
+}
+
 func TestLostConnectionDoesNotFailAWrite(t *testing.T) {
 	r := newRig(t)
 	w := worker(t, "agents: [{name: a, role: Write., tools: [write_file], owns: [out.txt]}]",

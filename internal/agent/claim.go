@@ -19,9 +19,11 @@ import (
 func (t *turn) begin() error {
 	b := t.b
 	lease := t.lease()
-	if err := t.checkPaths(lease); err != nil {
+	done, err := t.goForPaths(lease)
+	if err != nil {
 		return err
 	}
+	defer done()
 	if b.Progress.Files != nil && t.member.Agent.Func == nil {
 		if err := t.fetchFiles(); err != nil || t.folder == nil {
 			return err

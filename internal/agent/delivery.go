@@ -85,7 +85,6 @@ func (t *turn) take() error {
 	if holder == nil {
 		return t.work()
 	}
-	seen := b.Last
 	if held, err := t.holds(*holder); err != nil || held {
 		return errors.Join(err, errElsewhere)
 	}
@@ -99,10 +98,11 @@ func (t *turn) take() error {
 	if err := t.sync(); err != nil || !t.isTicket() {
 		return err
 	}
-	if b.Last != seen && b.Turn.Holder != nil && b.Turn.Holder.Claim != holder.Claim {
+	if now := b.Turn.Holder; now != nil && now.Claim != holder.Claim {
 		return errElsewhere
+	} else if now != nil {
+		t.log.Warn().Str("from", holder.Worker).Msg("taking over a turn whose worker is gone")
 	}
-	t.log.Warn().Str("from", holder.Worker).Msg("taking over a turn whose worker is gone")
 	return t.work()
 }
 

@@ -32,19 +32,30 @@ func (w *worker) confirm(m *nats.Msg) {
 	_ = m.Respond([]byte(answer))
 }
 
-// holds asks a turn's holder whether it still does, for up to its lease.
-// No listener is no answer: a live worker has none while it reconnects.
+// holds asks a turn's holder whether it still does, again and again for up to its lease.
+// Any answer counts, however slow. No listener is no answer: a live worker has none while it reconnects.
 func (w *worker) holds(h events.Holder) (bool, error) {
 	lease := time.Duration(h.LeaseMS) * time.Millisecond
+	asking, stop := context.WithCancel(w.stopping)
+	defer stop()
+	answers := make(chan bool, 1)
 	for deadline, session := time.Now().Add(lease), w.Bus.Session(); time.Now().Before(deadline); {
-		brief, cancel := context.WithTimeout(w.stopping, lease/4)
-		answer, err := w.Bus.Conn.RequestWithContext(brief, h.Inbox, []byte(h.Claim))
-		cancel()
-		if err == nil {
-			return string(answer.Data) == held, nil
-		}
-		if !bus.Sleep(w.stopping, min(lease/10, 200*time.Millisecond)) {
+		go func() {
+			brief, cancel := context.WithTimeout(asking, lease)
+			defer cancel()
+			if answer, err := w.Bus.Conn.RequestWithContext(brief, h.Inbox, []byte(h.Claim)); err == nil {
+				select {
+				case answers <- string(answer.Data) == held:
+				default:
+				}
+			}
+		}()
+		select {
+		case still := <-answers:
+			return still, nil
+		case <-w.stopping.Done():
 			return false, errStopping
+		case <-time.After(lease / 10):
 		}
 		if session.Err() != nil || !w.Bus.Conn.IsConnected() { // the silence may be this worker's own
 			deadline, session = time.Now().Add(lease), w.Bus.Session()

@@ -15,6 +15,7 @@ type waiters struct {
 	mu         sync.Mutex
 	workspaces map[string]*waitingRoom
 	watchers   sync.WaitGroup
+	going      sync.Map // paths that a turn is about to lease -> a channel that is closed once it has tried
 }
 
 type waitingRoom struct {
@@ -73,11 +74,27 @@ func (w *worker) enter(workspace string) (int, error) {
 // wake naks a delivery again, without a delay this time.
 func (w *worker) wake(reply string) { _ = w.Bus.Conn.Publish(reply, []byte("-NAK")) }
 
+// goForPaths is checkPaths that lets one of this worker's turns at a time go on to the same free
+// paths, until it calls done. The others would each claim their turn, only to find the paths taken.
+func (t *turn) goForPaths(l kvstate.Lease) (done func(), err error) {
+	if len(l.Patterns) == 0 {
+		return func() {}, nil
+	}
+	key, tried := fmt.Sprintf("%q %q", l.Workspace, l.Patterns), make(chan struct{})
+	for {
+		if err := t.checkPaths(l); err != nil {
+			return nil, err
+		}
+		ahead, taken := t.waiters.going.LoadOrStore(key, tried)
+		if !taken {
+			return func() { t.waiters.going.Delete(key); close(tried) }, nil
+		}
+		<-ahead.(chan struct{})
+	}
+}
+
 // checkPaths returns errBlocked if somebody holds paths that the turn needs.
 func (t *turn) checkPaths(l kvstate.Lease) error {
-	if len(l.Patterns) == 0 {
-		return nil
-	}
 	conflict, err := t.Bus.KV.Wait(t.io, l)
 	if err != nil || conflict == nil {
 		return err

@@ -19,7 +19,7 @@ import (
 
 const (
 	teamName = "chaos"
-	lease    = 1500 * time.Millisecond
+	lease    = 2 * time.Second
 	// hotFiles is how many files the branches of all runs compete for.
 	hotFiles = 8
 	// repliesPerRun is what the script below takes: two for the planner, and two for each branch.
