@@ -79,7 +79,9 @@ func (r *rig) daemon(f func(ctx context.Context, ready func()) error) (stop func
 }
 
 func (r *rig) coordinate() (stop func()) {
-	return r.daemon(func(ctx context.Context, ready func()) error { return r.Coordinate(ctx, baton.Coordinator{Ready: ready}) })
+	return r.daemon(func(ctx context.Context, ready func()) error {
+		return r.Coordinate(ctx, baton.Coordinator{Ready: ready})
+	})
 }
 
 func (r *rig) serve(w baton.Worker) (stop func()) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -63,14 +64,28 @@ func (f Filter) Matches(s events.Status) bool {
 }
 
 // List returns runs in brief, the most recently active first. It reads the bucket from
-// its end in growing windows, so the first page costs the same however many runs there are.
+// its end in growing windows, until the page has only runs that were active after any entry
+// not yet read was written. The order of writing alone will not do: a replay writes old runs last.
 func (x *Index) List(ctx context.Context, f Filter) ([]events.Status, error) {
 	info, err := x.bus.StreamInfo(ctx, stream)
 	if err != nil {
 		return nil, err
 	}
 	found := map[string]events.Status{}
-	collect := func(m jetstream.Msg, _ *jetstream.MsgMetadata) error {
+	var readBackTo time.Time
+	full := func() bool {
+		n := 0
+		for _, s := range found {
+			if s.Updated.After(readBackTo) {
+				n++
+			}
+		}
+		return f.Limit > 0 && n >= f.Limit
+	}
+	collect := func(m jetstream.Msg, meta *jetstream.MsgMetadata) error {
+		if readBackTo.IsZero() || meta.Timestamp.Before(readBackTo) {
+			readBackTo = meta.Timestamp
+		}
 		var e entry
 		if m.Subject() != prefix+checkpointKey && json.Unmarshal(m.Data(), &e) == nil && f.Matches(e.Status) {
 			if known, ok := found[e.ID]; !ok || e.Updated.After(known.Updated) {
@@ -83,7 +98,7 @@ func (x *Index) List(ctx context.Context, f Filter) ([]events.Status, error) {
 	if f.Limit <= 0 {
 		window = info.State.LastSeq
 	}
-	for until := info.State.LastSeq; until >= max(1, info.State.FirstSeq) && (f.Limit <= 0 || len(found) < f.Limit); window *= 4 {
+	for until := info.State.LastSeq; until >= max(1, info.State.FirstSeq) && !full(); window *= 4 {
 		after := until - min(window, until)
 		if err := x.bus.Scan(ctx, stream, bus.Range{After: after, Until: until}, collect); err != nil {
 			return nil, err

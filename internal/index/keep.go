@@ -32,6 +32,8 @@ type Observer struct {
 	Changed func(*run.Run)
 	// Misplaced gets a message that belongs to no run, since its subject has a bad id or the run has no main branch.
 	Misplaced func(journal.Entry)
+	// Newer gets the error of a run that a later release wrote, and that is therefore left out.
+	Newer func(error)
 }
 
 // keeper gathers which runs have changed, and writes their entries.
@@ -44,6 +46,7 @@ type keeper struct {
 	mu    sync.Mutex
 	dirty map[string]journal.Entry
 	seen  uint64
+	known map[string]bool // in a rebuild, the runs that have a main branch
 
 	covered uint64
 	open    map[string]*cached
@@ -110,9 +113,28 @@ func (x *Index) Rebuild(ctx context.Context, o Observer, progress func(seq uint6
 		return 0, err
 	}
 	k := x.keeper(0)
-	k.observer, k.force = o, true
-	err := k.readToEnd(ctx, progress)
+	k.observer, k.force, k.known = o, true, map[string]bool{}
+	if err := k.readToEnd(ctx, progress); err != nil {
+		return 0, err
+	}
+	err := k.dropUnknown(ctx)
 	return int(k.written.Load()), err
+}
+
+// dropUnknown removes the entries of runs that the log does not have.
+func (k *keeper) dropUnknown(ctx context.Context) error {
+	listed, err := k.bucket.All(ctx, "*")
+	for id := range listed {
+		if err != nil || k.known[id] {
+			continue
+		}
+		var last *events.Event // it may have begun after the scan
+		if last, err = k.journal.Last(ctx, id, events.MainBranch); err == nil && last == nil {
+			k.written.Add(1)
+			err = k.bucket.Remove(ctx, id)
+		}
+	}
+	return err
 }
 
 // Mend checks one run against its entry, and reports whether it had to write it.
@@ -152,6 +174,9 @@ func (k *keeper) mark(e journal.Entry) error {
 	if k.seen = e.Seq; e.Branch != events.StateBranch {
 		k.dirty[e.Run] = e
 	}
+	if k.known != nil && e.Branch == events.MainBranch {
+		k.known[e.Run] = true
+	}
 	return nil
 }
 
@@ -186,6 +211,9 @@ func (k *keeper) flush(ctx context.Context) error {
 func (k *keeper) write(ctx context.Context, at journal.Entry, c *cached) error {
 	if events.CheckID(at.Run) == nil {
 		if err := k.journal.Refresh(ctx, c.run); errors.Is(err, events.ErrNewerFormat) {
+			if k.observer.Newer != nil {
+				k.observer.Newer(err)
+			}
 			return nil // a newer coordinator lists it, and it must not hold up the others
 		} else if err != nil {
 			return err

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/baton"
+	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/cmd/internal/term"
+)
+
+func restoreCommand(bus *cli.Bus) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Fill an empty store from a backup",
+		Long: `Fill an empty store from a backup. Its open runs go on once their daemons run.
+A store that has runs, a damaged file and a newer format are refused before anything changes.`,
+		Example: "  baton restore monday.baton --data /srv/baton",
+		Args:    cobra.ExactArgs(1),
+		RunE: bus.With(func(cmd *cobra.Command, c *baton.Client, args []string) error {
+			b, replayed, err := c.Restore(cmd.Context(), args[0])
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return cli.PrintJSON(cmd.OutOrStdout(), struct {
+					baton.Backup
+					baton.Replayed
+				}{b, replayed})
+			}
+			term.Printf(cmd.OutOrStdout(), "Restored %s, as of %s.\nRuns: %d, of which %d open.\n",
+				backupContents(b), b.Created.Local().Format(time.DateTime), replayed.Runs, replayed.Open)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "describe the backup and its runs as JSON")
+	return cmd
+}

@@ -1,0 +1,139 @@
+package backup
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/bus"
+)
+
+// ErrNotEmpty means that a restore would overwrite runs or tasks.
+var ErrNotEmpty = errors.New("the store is not empty")
+
+// Restore fills an empty store from a backup. It checks the whole file before it changes anything,
+// and if the server then refuses it, no run is left in part. Teams and notes that the store has stay.
+func Restore(ctx context.Context, b *bus.Bus, path string) (m Manifest, err error) {
+	archive, err := zip.OpenReader(path)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return m, err
+	} else if err != nil {
+		return m, fmt.Errorf("%s: %w: %w", path, ErrDamaged, err)
+	}
+	defer archive.Close()
+	if m, err = verify(&archive.Reader); err != nil {
+		return m, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := b.Retry(ctx, b.Mend); err != nil {
+		return m, err
+	}
+	kept := map[string]map[string][]byte{}
+	for _, name := range buckets {
+		if kept[name], err = b.KV.Bucket(name).All(ctx, ""); err != nil {
+			return m, err
+		}
+	}
+	log, err := emptyLog(ctx, b)
+	if err != nil {
+		return m, err
+	}
+	err = replaceAll(ctx, b, archive, m, log.Replicas)
+	// Whatever became of that, the store must be left usable.
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	if err != nil {
+		err = errors.Join(err, b.Retry(ctx, func(ctx context.Context) error {
+			if _, err := b.JS.CreateStream(ctx, log); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+				return err
+			}
+			return b.Mend(ctx)
+		}))
+	}
+	for name, values := range kept {
+		for key, value := range values {
+			err = errors.Join(err, b.KV.Bucket(name).Put(ctx, key, value))
+		}
+	}
+	return m, err
+}
+
+// emptyLog returns the log's configuration, or [ErrNotEmpty].
+func emptyLog(ctx context.Context, b *bus.Bus) (config jetstream.StreamConfig, err error) {
+	for _, name := range []string{bus.TaskStream, bus.LogStream} {
+		info, err := b.StreamInfo(ctx, name)
+		if err != nil {
+			return config, err
+		}
+		if config = info.Config; info.State.Msgs > 0 {
+			return config, fmt.Errorf("%w: it has runs or tasks, so restore into a new data directory or account", ErrNotEmpty)
+		}
+	}
+	return config, nil
+}
+
+func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, replicas int) error {
+	// The index's checkpoint counts in the sequences of the log that is replaced.
+	if err := b.KV.Bucket(bus.RunsBucket).Remove(ctx, ">"); err != nil {
+		return err
+	}
+	hasLog := false
+	for _, s := range slices.Backward(m.Streams) {
+		s.Config["num_replicas"] = fmt.Append(nil, replicas)
+		delete(s.Config, "placement")
+		if err := replace(ctx, b, archive, s); err != nil {
+			if hasLog { // the next try must not find runs
+				ctx, cancel := afterwards(ctx)
+				defer cancel()
+				err = errors.Join(err, remove(ctx, b, bus.LogStream))
+			}
+			return fmt.Errorf("restore %s: %w", s.Name, err)
+		}
+		hasLog = hasLog || s.Name == bus.LogStream
+	}
+	return nil
+}
+
+// replace swaps an empty stream for a snapshot.
+func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) (err error) {
+	// A live daemon may make the stream again in the instant that it is missing.
+	const attempts, nameTaken = 5, 10130
+	for range attempts {
+		if s.Name == bus.TaskStream || s.Name == bus.LogStream {
+			if info, err := b.StreamInfo(ctx, s.Name); err == nil && info.State.Msgs > 0 {
+				return fmt.Errorf("%w: a task came in meanwhile", ErrNotEmpty)
+			}
+		}
+		if err := remove(ctx, b, s.Name); err != nil {
+			return err
+		}
+		if err = upload(ctx, b, archive, s); err == nil {
+			return nil
+		}
+		if api, ok := errors.AsType[*jetstream.APIError](err); !ok || api.ErrorCode != nameTaken {
+			ctx, cancel := afterwards(ctx)
+			defer cancel()
+			return errors.Join(err, remove(ctx, b, s.Name)) // the server keeps the part that it got
+		}
+	}
+	return err
+}
+
+// afterwards returns a context for tidying up, which outlasts an interrupt.
+func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+}
+
+func remove(ctx context.Context, b *bus.Bus, name string) error {
+	return b.Retry(ctx, func(ctx context.Context) error {
+		if err := b.JS.DeleteStream(ctx, name); !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		return nil
+	})
+}

@@ -1,0 +1,209 @@
+package control
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+)
+
+const (
+	// TombstoneLife is how long a pruned run's id stays taken, so that no late append revives it.
+	TombstoneLife = 7 * 24 * time.Hour
+	// startGrace is how long a run may take from its first stored file to its first event.
+	startGrace = time.Hour
+)
+
+// Pruning says what to remove.
+type Pruning struct {
+	Now       time.Time
+	OlderThan time.Duration
+	DryRun    bool
+}
+
+// Pruned is what a prune removed.
+type Pruned struct {
+	Runs                []string
+	Objects, Tombstones int
+}
+
+// remains is all that the bus holds under one run id.
+type remains struct {
+	id       string
+	branches map[string]uint64 // the last sequence of each
+	events   int
+	newest   time.Time
+	objects  []*jetstream.ObjectInfo
+}
+
+// Prune removes the runs that ended long enough ago, and what runs that never began have left.
+//
+// A run is first closed for good by a tombstone, behind the fence of its main branch, so a
+// retry either comes first or finds no run. Whatever is left beside a tombstone is
+// rubbish, which is how a later prune finishes one that was cut short.
+func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
+	total := Pruned{Runs: []string{}}
+	all, err := c.survey(ctx)
+	if err != nil {
+		return total, err
+	}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, left := range all {
+		group.Go(func() error {
+			one, err := c.pruneRun(ctx, p, left)
+			mu.Lock()
+			defer mu.Unlock()
+			total = Pruned{append(total.Runs, one.Runs...), total.Objects + one.Objects, total.Tombstones + one.Tombstones}
+			return err
+		})
+	}
+	err = group.Wait()
+	slices.Sort(total.Runs)
+	return total, err
+}
+
+// survey lists what each run id holds, except those of tasks that wait for a coordinator.
+func (c *Control) survey(ctx context.Context) ([]*remains, error) {
+	if err := c.Bus.Retry(ctx, c.Bus.Mend); err != nil {
+		return nil, err
+	}
+	waiting, err := c.Unadmitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]*remains{}
+	of := func(id string, at time.Time) *remains {
+		if all[id] == nil {
+			all[id] = &remains{id: id, branches: map[string]uint64{}}
+		}
+		if at.After(all[id].newest) {
+			all[id].newest = at
+		}
+		return all[id]
+	}
+	err = c.Journal.Scan(ctx, 0, func(e journal.Entry) error {
+		left := of(e.Run, e.Time)
+		left.branches[e.Branch], left.events = e.Seq, left.events+1
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	objects, err := c.listObjects(ctx)
+	for _, o := range objects {
+		id, _, _ := strings.Cut(o.Name, "/")
+		left := of(id, o.ModTime)
+		left.objects = append(left.objects, o)
+	}
+	for _, s := range waiting {
+		delete(all, s.ID)
+	}
+	maps.DeleteFunc(all, func(id string, _ *remains) bool { return events.CheckID(id) != nil })
+	return slices.Collect(maps.Values(all)), err
+}
+
+func (c *Control) listObjects(ctx context.Context) (list []*jetstream.ObjectInfo, err error) {
+	store, err := c.Journal.Objects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = c.Bus.RetryWithin(ctx, 5*time.Minute, func(ctx context.Context) error {
+		if list, err = store.List(ctx); errors.Is(err, jetstream.ErrNoObjectsFound) {
+			return nil
+		}
+		return err
+	})
+	return list, err
+}
+
+func (c *Control) pruneRun(ctx context.Context, p Pruning, left *remains) (done Pruned, err error) {
+	main := run.NewBranch(left.id, events.MainBranch)
+	if err := c.Journal.Sync(ctx, main); err != nil {
+		return done, err
+	}
+	// A stray message behind a tombstone needs another one, or the sweep would leave only the stray.
+	buried := main.Pruned && len(main.Warnings) == 0
+	expired := buried && p.Now.Sub(main.Updated) > TombstoneLife
+	switch {
+	case expired:
+		done.Tombstones = 1
+	case main.Pruned && left.events == 1 && len(left.objects) == 0:
+		return done, nil
+	case main.Pruned:
+	case main.End != nil && p.Now.Sub(main.Updated) >= p.OlderThan:
+		done.Runs = []string{left.id}
+	case !main.Exists() && p.Now.Sub(left.newest) > max(p.OlderThan, startGrace):
+		main.Team = events.Nobody
+	default:
+		return done, nil
+	}
+	if done.Objects = len(left.objects); p.DryRun {
+		return done, nil
+	}
+	if !buried {
+		if _, err := c.Journal.Extend(ctx, main, events.RunPruned{}); errors.Is(err, journal.ErrConflict) {
+			return Pruned{}, nil // it was retried, or has begun after all
+		} else if err != nil {
+			return Pruned{}, err
+		}
+	}
+	if err = c.sweep(ctx, left, main.Last); err == nil && expired {
+		err = c.purge(ctx, bus.LogStream, events.BranchFilter(left.id, events.MainBranch), main.Last+1)
+	}
+	return done, err
+}
+
+// sweep removes all of a run but its tombstone. The events go last: they show a later prune that work is left.
+func (c *Control) sweep(ctx context.Context, left *remains, tombstone uint64) error {
+	const stream, prefix = "OBJ_" + bus.ObjectsBucket, "$O." + bus.ObjectsBucket
+	for _, o := range left.objects {
+		// The object store's own Delete would leave a marker for ever.
+		for _, subject := range []string{prefix + ".C." + o.NUID, prefix + ".M." + base64.URLEncoding.EncodeToString([]byte(o.Name))} {
+			if err := c.purge(ctx, stream, subject, 0); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.Bus.KV.DropState(ctx, left.id); err != nil {
+		return err
+	}
+	if _, err := c.Index.Mend(ctx, left.id); err != nil {
+		return err
+	}
+	for branch, last := range left.branches {
+		if last > tombstone && branch != events.MainBranch && events.CheckID(branch) == nil { // a late first event of a branch
+			if err := c.purge(ctx, bus.LogStream, events.BranchFilter(left.id, branch), last+1); err != nil {
+				return err
+			}
+		}
+	}
+	return c.purge(ctx, bus.LogStream, events.BranchFilter(left.id, "*"), tombstone)
+}
+
+// purge removes a stream's messages on a subject: those before a sequence, or with 0 all.
+func (c *Control) purge(ctx context.Context, name, subject string, before uint64) error {
+	if before == 1 {
+		return nil
+	}
+	return c.Bus.RetryWithin(ctx, time.Minute, func(ctx context.Context) error {
+		stream, err := c.Bus.JS.Stream(ctx, name)
+		if err != nil {
+			return err
+		}
+		return stream.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(before))
+	})
+}

@@ -1,0 +1,110 @@
+package baton_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/baton"
+	"example.com/baton/internal/bus"
+	"example.com/baton/internal/journal"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/provider"
+	"example.com/baton/pkg/team"
+	"example.com/baton/pkg/tools"
+)
+
+func TestARunCutOffAfterAnyEventReachesTheSameEnd(t *testing.T) {
+	r, first := newBareRig(t), newErrand(t, "")
+	stopWorker, stopCoordinator := r.serve(first.Worker), r.coordinate()
+	finishErrand(r, parkedErrand(r, "whole"))
+	stopWorker()
+	stopCoordinator()
+	whole, j := must(r.Events(r.ctx, "whole"))(t), journal.New(underneath(r))
+	for n := 1; n < len(whole); n++ {
+		copyRun(r.ctx, t, j, whole[:n], fmt.Sprint("cut", n))
+	}
+
+	second := newErrand(t, "")
+	r.serve(second.Worker)
+	r.coordinate()
+	unpaid := 0
+	for n := 1; n < len(whole); n++ {
+		id := fmt.Sprint("cut", n)
+		finishErrand(r, id)
+		for i, e := range whole {
+			_, replied := e.Data.(events.ModelReplied)
+			if replied && i >= n {
+				unpaid++
+			}
+			if d, ok := e.Data.(events.ToolStarted); ok && d.Name != "state_append" {
+				want := 0 // a call that had started is never run again
+				if i >= n {
+					want = 1
+				}
+				equal(t, id+": effects of "+d.CallID, second.effectsOf(id, d.CallID), want)
+			}
+		}
+	}
+	equal(t, "model calls", len(second.model.asked()), unpaid)
+	equal(t, "effects in the whole run", len(first.effects), 3)
+	t.Logf("cut after each of %d events", len(whole)-1)
+}
+
+// longTurn is a team whose agent makes as many tool calls as its task says.
+func longTurn(t testing.TB) baton.Worker {
+	const yaml = "team: t\nlimits: {max_steps: 0}\nproviders: {default: {type: echo, context_window: 1000000}}\nagents: [{name: a, role: A., tools: [look]}]"
+	return baton.Worker{
+		Team: must(team.Parse([]byte(yaml)))(t), Workspace: t.TempDir(),
+		Tools: []*tools.Tool{tools.New("look", "Look.", func(context.Context, struct{}) (string, error) { return strings.Repeat("seen ", 200), nil })},
+		Providers: map[string]provider.Provider{"default": replying(func(q provider.Request) provider.Reply {
+			if fmt.Sprint(q.Origin.Replies) == q.Origin.Task {
+				return say("done")
+			}
+			return call("look", `{}`)
+		})},
+	}
+}
+
+func TestTenTimesTheCallsStoreTenTimesTheBytes(t *testing.T) {
+	r := newBareRig(t)
+	r.serve(longTurn(t))
+	b := underneath(r)
+	stored := func(calls string) float64 {
+		size := func() (n uint64) {
+			for _, name := range []string{bus.LogStream, "OBJ_" + bus.ObjectsBucket} {
+				n += must(b.StreamInfo(r.ctx, name))(t).State.Bytes
+			}
+			return n
+		}
+		before := size()
+		equal(t, "hops", r.ends(r.submit(calls), events.Completed).Hops, 1)
+		return float64(size() - before)
+	}
+	few, many := stored("20"), stored("200")
+	if t.Logf("20 calls: %.0f bytes, 200 calls: %.0f", few, many); many < 8*few || many > 11*few {
+		t.Errorf("%.1f times the bytes", many/few)
+	}
+}
+
+// BenchmarkResume times a process that takes up a released turn of 200 tool calls, from its start to the run's end.
+func BenchmarkResume(b *testing.B) {
+	ctx, dir, w := b.Context(), b.TempDir(), longTurn(b)
+	c := must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(b)
+	defer c.Close()
+	below := must(bus.Open(ctx, bus.Options{Dir: dir, Role: bus.Guest}))(b)
+	defer below.Close()
+	must(c.Run(ctx, w, baton.Task{ID: "whole", Text: "200"}))(b)
+	history := must(c.Events(ctx, "whole"))(b)
+	history = history[:len(history)-1]
+	last := &history[len(history)-1] // the final reply
+	last.To, last.Data = "a", events.TurnReleased{}
+	for b.Loop() {
+		b.StopTimer()
+		id := baton.NewID()
+		copyRun(ctx, b, journal.New(below), history, id)
+		b.StartTimer()
+		equal(b, "output", must(c.Run(ctx, w, baton.Task{ID: id}))(b).Output, "done")
+	}
+}
