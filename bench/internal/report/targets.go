@@ -1,0 +1,53 @@
+package report
+
+import (
+	"slices"
+
+	w "example.com/baton/bench/internal/workload"
+)
+
+// The peers. Bare NATS is the floor under Baton, and not one of them.
+var (
+	syncedPeers = []string{"dbos", "dbos-queues", "langgraph", "temporal"}
+	allPeers    = slices.Concat(syncedPeers, []string{"dbos-nosync", "langgraph-nosync", "temporal-nosync"})
+)
+
+func one(system string) []string { return []string{system} }
+
+// Targets is what Baton aims for, and what is reported beside that.
+var Targets = []Target{
+	{"api", "Go API, fsync on, against bare NATS", "baton", w.StepsPerSecond, one("nats"), "", AtLeast, 0.75},
+	{"api", "Go API, fsync on, against DBOS in one process", "baton", w.StepsPerSecond, one("dbos"), "", Above, 1},
+
+	{"daemons", "Daemons, fsync on, against bare NATS", "baton-daemons", w.StepsPerSecond, one("nats"), "", AtLeast, 0.55},
+	{"daemons", "Daemons, fsync on, against DBOS through queues", "baton-daemons", w.StepsPerSecond, one("dbos-queues"), "", AtLeast, 2},
+
+	{"interval", "Go API, interval, against bare NATS", "baton-interval", w.StepsPerSecond, one("nats-nosync"), "", AtLeast, 0.5},
+	{"interval", "Go API, interval, against the best peer", "baton-interval", w.StepsPerSecond, allPeers, "", AtLeast, 4},
+	{"interval", "Daemons, interval, against bare NATS", "baton-daemons-interval", w.StepsPerSecond, one("nats-nosync"), "", AtLeast, 0.5},
+	{"interval", "Daemons, interval, against the best peer", "baton-daemons-interval", w.StepsPerSecond, allPeers, "", AtLeast, 4},
+
+	{"latency", "One run at a time: Go API, fsync on", "baton", w.MedianRun, syncedPeers, "", AtMost, 1},
+	{"latency", "One run at a time: Go API, interval", "baton-interval", w.MedianRun, allPeers, "", AtMost, 1},
+	{"latency", "One run at a time: daemons, against queues", "baton-daemons", w.MedianRun, one("dbos-queues"), "", AtMost, 1},
+
+	{"turns", "Few turns at once, against the model alone", "turns-few", w.TurnsPerSecond, one("turns-few"), w.ModelAllows, AtLeast, 0.9},
+	{"turns", "Many turns at once, against the model alone", "turns-many", w.TurnsPerSecond, one("turns-many"), w.ModelAllows, "", 0},
+	{"turns", "Memory of `agentd` with many turns", "turns-many", w.PeakMemory, nil, "", Under, 300},
+
+	{"startup", "`baton run`, start to exit", "baton-run", w.FirstRun, nil, "", Under, 250},
+	{"startup", "Memory of `baton run`, against peers after one run", "baton-run", w.PeakMemory, syncedPeers, w.FirstMemory, Under, 0.5},
+	{"startup", "Memory of `baton run`, against peers under load", "baton-run", w.PeakMemory, syncedPeers, "", Under, 0.5},
+
+	{"stored", "Many stored runs: submit", "stored-many", w.Submit, one("stored-few"), "", AtMost, 1.5},
+	{"stored", "Many stored runs: handoff", "stored-many", w.Handoff, one("stored-few"), "", AtMost, 1.5},
+	{"stored", "Many stored runs: `baton status RUN`", "stored-many", w.StatusCommand, one("stored-few"), "", AtMost, 1.5},
+	{"stored", "Many stored runs: `baton status`", "stored-many", w.ListCommand, one("stored-few"), "", AtMost, 1.5},
+	{"stored", "Many stored runs: `Client.Status`", "stored-many", w.StatusCall, one("stored-few"), "", "", 0},
+	{"stored", "Many stored runs: a page of `Client.Runs`", "stored-many", w.ListCall, one("stored-few"), "", "", 0},
+	{"stored", "Many stored runs: restart", "stored-many", w.Restart, one("stored-few"), "", "", 0},
+	{"stored", "Many stored runs: a cold read", "stored-many", w.ColdRead, one("stored-few"), "", "", 0},
+
+	{"replicas", "Three replicas, fsync on, against bare NATS", "baton-r3", w.StepsPerSecond, one("nats-r3"), "", "", 0},
+	{"replicas", "Three replicas, no fsync, against bare NATS", "baton-r3-nosync", w.StepsPerSecond, one("nats-r3-nosync"), "", "", 0},
+}

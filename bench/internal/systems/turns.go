@@ -1,0 +1,119 @@
+package systems
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/baton/bench/internal/cache"
+	"example.com/baton/bench/internal/workload"
+)
+
+// A turn is three replies that each call read_file, and a fourth that ends it.
+const (
+	toolCalls      = 3
+	repliesPerTurn = toolCalls + 1
+	fileName       = "input.txt"
+	fileText       = "The text that each call must bring back."
+	finalReply     = "Read it three times."
+)
+
+// turns keeps so many runs of a one-agent team in flight on agentd, with fsync on.
+func turns(atOnce int) setup {
+	return setup{Needs: []cache.Part{coordinatord, agentd}, measure: func(t *trial) (workload.Figures, error) {
+		var model mockModel
+		server := httptest.NewServer(&model)
+		defer server.Close()
+		team, err := t.writeTeam(object{"type": "openai", "base_url": server.URL + "/v1", "model": "mock", "context_window": 128000},
+			object{"name": "reader", "role": "Read the input.", "tools": []string{"read_file"}})
+		if err != nil {
+			return nil, err
+		}
+		workspace, err := t.workspace()
+		if err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(filepath.Join(workspace, fileName), []byte(fileText), 0o644); err != nil {
+			return nil, err
+		}
+		url, err := t.startCoordinator(t.data(), "--config", team)
+		if err != nil {
+			return nil, err
+		}
+		worker, err := t.Start(onBus(url, t.Command(agentd.In(t.Cache), "--config", team, "--workspace", workspace, fmt.Sprint("--concurrency=", atOnce))))
+		if err != nil {
+			return nil, err
+		}
+		client, err := t.connect(url)
+		if err != nil {
+			return nil, err
+		}
+		defer client.close()
+
+		load := workload.Load{InFlight: atOnce, Jobs: atOnce * t.Waves}
+		if err := client.turn(t.ctx, load.Jobs); err != nil { // one more turn, with no delay, shows that all is up
+			return nil, err
+		}
+		model.delay.Store(int64(t.Reply))
+		rate, err := load.Rate(t.ctx, client.turn)
+		if got, want := int(model.replies.Load()), (load.Jobs+1)*repliesPerTurn; err == nil && got != want {
+			err = fmt.Errorf("the model was asked %d times, not %d", got, want)
+		}
+		return workload.Figures{
+			workload.TurnsPerSecond: rate,
+			workload.ModelAllows:    float64(atOnce) / (repliesPerTurn * t.Reply).Seconds(),
+			workload.PeakMemory:     worker.PeakMemory(),
+		}, err
+	}}
+}
+
+func (c *taskClient) turn(ctx context.Context, n int) error {
+	s, err := c.submit(ctx, workload.NewState(n))
+	if err == nil {
+		err = s.completed()
+	}
+	if err == nil && s.Output != finalReply {
+		err = fmt.Errorf("run %s ended with %q", s.ID, s.Output)
+	}
+	return err
+}
+
+// mockModel answers OpenAI's chat requests after a delay, however many come at once.
+type mockModel struct{ delay, replies atomic.Int64 }
+
+func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	due := time.After(time.Duration(m.delay.Load()))
+	var request struct {
+		Messages []struct{ Role, Content string }
+	}
+	if r.URL.Path != "/v1/chat/completions" || json.NewDecoder(r.Body).Decode(&request) != nil {
+		http.NotFound(w, r)
+		return
+	}
+	results := 0
+	for _, message := range request.Messages {
+		if message.Role != "tool" {
+			continue
+		}
+		if results++; !strings.Contains(message.Content, fileText) {
+			http.Error(w, "read_file gave: "+message.Content, http.StatusBadRequest)
+			return
+		}
+	}
+	id := m.replies.Add(1)
+	choice := object{"finish_reason": "stop", "message": object{"role": "assistant", "content": finalReply}}
+	if results < toolCalls {
+		call := object{"id": fmt.Sprint("call_", id), "type": "function", "function": object{"name": "read_file", "arguments": `{"path": "` + fileName + `"}`}}
+		choice = object{"finish_reason": "tool_calls", "message": object{"role": "assistant", "tool_calls": []object{call}}}
+	}
+	<-due
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(object{"choices": []object{choice}, "usage": object{"prompt_tokens": r.ContentLength / 4, "completion_tokens": 20}})
+}
