@@ -28,11 +28,11 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("Start", runCommand(bus), submitCommand(bus))
-	group("Follow", statusCommand(bus), watchCommand(bus), waitCommand(bus), showCommand(bus), eventsCommand(bus), diffCommand(bus), filesCommand(bus))
+	group("Start", demoCommand(bus), initCommand(), runCommand(bus), submitCommand(bus))
+	group("Follow", statusCommand(bus), watchCommand(bus), waitCommand(bus), showCommand(bus), reportCommand(bus), eventsCommand(bus), diffCommand(bus), filesCommand(bus))
 	group("Steer", approveCommand(bus), denyCommand(bus), handoffCommand(bus), cancelCommand(bus))
-	group("Recover", retryCommand(bus), forkCommand(bus))
-	group("Inspect and connect", agentsCommand(bus), locksCommand(bus), stateCommand(bus), mcpCommand(bus))
+	group("Recover", retryCommand(bus), forkCommand(bus), recoverCommand(bus), replayCommand(bus), backupCommand(bus), restoreCommand(bus), pruneCommand(bus))
+	group("Inspect and connect", agentsCommand(bus), locksCommand(bus), stateCommand(bus), docCommand(), toolsCommand(bus), doctorCommand(bus), mcpCommand(bus))
 	completeRuns(root, bus)
 	return root
 }

@@ -80,8 +80,8 @@ func (h Hiring) checkPrice(name string, p team.Provider) error {
 	return nil
 }
 
-// secretsOf returns the values of the keys and tokens that a team uses.
-func secretsOf(t team.Team) []string {
+// SecretsOf returns the values of the keys and tokens that a team uses.
+func SecretsOf(t team.Team) []string {
 	names := []string{defaultKeyEnv}
 	var values []string
 	for _, p := range t.Providers {
