@@ -1,0 +1,163 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/baton"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/kvstate"
+)
+
+// api is what docs/web.md lists under /api/.
+type api struct{ *baton.Client }
+
+func (a api) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /api/runs", answer(a.runs))
+	mux.Handle("GET /api/runs/{id}", answer(a.status))
+	mux.HandleFunc("GET /api/runs/{id}/events", a.stream)
+	mux.Handle("GET /api/runs/{id}/state", answer(a.sharedState))
+	mux.Handle("GET /api/runs/{id}/diff", answer(a.diff))
+	mux.Handle("GET /api/runs/{id}/calls/{call}", answer(a.output))
+	mux.Handle("GET /api/agents", answer(a.agents))
+	mux.Handle("GET /api/queues", answer(a.queues))
+	mux.Handle("GET /api/locks", answer(a.locks))
+	mux.Handle("POST /api/runs", action(a.submit))
+	mux.Handle("POST /api/runs/{id}/approve", action(a.approve))
+	mux.Handle("POST /api/runs/{id}/deny", action(a.deny))
+	mux.Handle("POST /api/runs/{id}/cancel", action(a.cancel))
+	mux.Handle("POST /api/runs/{id}/retry", action(a.retry))
+	mux.Handle("POST /api/runs/{id}/handoff", action(a.handoff))
+	mux.Handle("POST /api/runs/{id}/fork", action(a.fork))
+	return mux
+}
+
+// array keeps an empty list from being written as null.
+func array[T any](list []T, err error) ([]T, error) { return append([]T{}, list...), err }
+
+var stages = []events.Stage{events.Queued, events.Running, events.Waiting, events.Completed, events.Failed, events.Cancelled}
+
+func (a api) runs(r *http.Request) (_ []baton.Status, err error) {
+	query := r.URL.Query()
+	f := baton.Filter{Team: query.Get("team"), Status: events.Stage(strings.ToLower(query.Get("status")))}
+	if f.Status == "open" {
+		f.Status, f.Open = "", true
+	}
+	if f.Status != "" && !slices.Contains(stages, f.Status) {
+		return nil, badRequest("status must be open or one of %v", stages)
+	}
+	if f.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "0")); err != nil || f.Limit < 0 || f.Limit > 1e9 {
+		return nil, badRequest("limit must be a number of runs, or 0 for all")
+	}
+	return array(a.Runs(r.Context(), f))
+}
+
+func (a api) status(r *http.Request) (baton.Status, error) {
+	return a.Status(r.Context(), r.PathValue("id"))
+}
+
+func (a api) sharedState(r *http.Request) ([]kvstate.Entry, error) {
+	return array(a.SharedState(r.Context(), r.PathValue("id")))
+}
+
+func (a api) diff(r *http.Request) (plain, error) {
+	var patch strings.Builder
+	err := a.Diff(r.Context(), r.PathValue("id"), &patch)
+	return plain(patch.String()), err
+}
+
+func (a api) output(r *http.Request) (plain, error) {
+	history, err := a.Events(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return "", err
+	}
+	for _, e := range slices.Backward(history) {
+		if f, ok := e.Data.(events.ToolFinished); ok && f.CallID == r.PathValue("call") {
+			text, err := a.Output(r.Context(), f)
+			return plain(text), err
+		}
+	}
+	return "", fault{http.StatusNotFound, "no call with that id has finished in this run"}
+}
+
+func (a api) agents(r *http.Request) ([]kvstate.Presence, error) { return array(a.Agents(r.Context())) }
+func (a api) queues(r *http.Request) ([]baton.Queue, error)      { return a.Queues(r.Context()) }
+
+type locks struct {
+	Holders []kvstate.Lease `json:"holders"`
+	Waiters []kvstate.Lease `json:"waiters"`
+}
+
+func (a api) locks(r *http.Request) (locks, error) {
+	holders, waiters, err := a.Locks(r.Context())
+	return locks{append([]kvstate.Lease{}, holders...), append([]kvstate.Lease{}, waiters...)}, err
+}
+
+type submission struct {
+	Team        string      `json:"team"`
+	ID          string      `json:"id"`
+	Task        string      `json:"task"`
+	Constraints []string    `json:"constraints"`
+	State       baton.State `json:"state"`
+}
+
+func (a api) submit(ctx context.Context, _ string, in submission) (baton.Status, error) {
+	switch {
+	case in.Team == "":
+		return baton.Status{}, badRequest("team is missing")
+	case strings.TrimSpace(cmp.Or(in.Task, in.State.Task)) == "":
+		return baton.Status{}, badRequest("the task is empty")
+	}
+	if err := checkID(in.ID); err != nil {
+		return baton.Status{}, err
+	}
+	id, err := a.Submit(ctx, baton.Task{Team: in.Team, ID: in.ID, Text: in.Task, Constraints: in.Constraints, State: in.State})
+	if err != nil {
+		return baton.Status{}, err
+	}
+	return a.Status(ctx, id)
+}
+
+type verdict struct {
+	Call   string `json:"call"`
+	Reason string `json:"reason"`
+}
+
+func (a api) approve(ctx context.Context, id string, in verdict) (baton.Approval, error) {
+	return a.Approve(ctx, id, in.Call)
+}
+
+func (a api) deny(ctx context.Context, id string, in verdict) (baton.Approval, error) {
+	return a.Deny(ctx, id, in.Call, in.Reason)
+}
+
+func (a api) cancel(ctx context.Context, id string, _ struct{}) (baton.Status, error) {
+	return a.Cancel(ctx, id)
+}
+
+func (a api) retry(ctx context.Context, id string, _ struct{}) (baton.Status, error) {
+	return a.Retry(ctx, id)
+}
+
+func (a api) handoff(ctx context.Context, id string, in baton.HandoffRequest) (baton.Status, error) {
+	if err := a.RequestHandoff(ctx, id, in); err != nil {
+		return baton.Status{}, err
+	}
+	return a.Status(ctx, id)
+}
+
+func (a api) fork(ctx context.Context, id string, in baton.Fork) (baton.Status, error) {
+	if err := checkID(in.ID); err != nil {
+		return baton.Status{}, err
+	}
+	forked, err := a.Fork(ctx, id, in)
+	if err != nil {
+		return baton.Status{}, err
+	}
+	return a.Status(ctx, forked)
+}

@@ -1,0 +1,61 @@
+// Turns and their steps on one time axis.
+import { h } from './dom.js';
+import { count, duration } from './format.js';
+import { code, dot } from './parts.js';
+
+/** With more steps than this, only the chosen turn shows its own. */
+const MOST_STEPS = 150;
+
+function parse(json) {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+const pretty = json => (parse(json) ? JSON.stringify(parse(json), null, 2) : json);
+
+function gist(step) {
+  const input = parse(step.input) ?? {};
+  const text = step.text || (input.command ?? input.path ?? input.pattern ?? input.query ?? input.key) || step.calls?.map(c => '→ ' + c.tool_name).join('  ') || step.output;
+  return String(text ?? '').slice(0, 200);
+}
+
+const part = (label, text) => text && [h('h4', null, label), code(text)];
+
+/** view has: chosen and choose(turn); opened, a set of ids, and toggle(id); showOutput(step). */
+export function timeline({ turns, finish }, view) {
+  const start = turns[0].start, now = finish?.end ?? Math.max(Date.now(), turns.at(-1).last), total = Math.max(1, now - start);
+  const showAll = turns.reduce((sum, turn) => sum + turn.steps.length, 0) <= MOST_STEPS;
+
+  function timing(item, kind) {
+    const took = (item.end ?? now) - item.start;
+    return [
+      h('span.track', null, h('i', { class: `${kind} ${item.status}`, style: `left:${(100 * (item.start - start)) / total}%;width:${(100 * took) / total}%` })),
+      h('small', null, took > 0 && duration(took)),
+    ];
+  }
+
+  const line = (step, details) => h('li', { 'data-key': step.id },
+    h('button.step', { 'aria-expanded': String(view.opened.has(step.id)), onclick: () => view.toggle(step.id) },
+      h('span.what', null, h('i.mark', { class: `${step.kind} ${step.status}` }), h('b', { class: step.status }, step.name), h('span', null, gist(step))),
+      step.start && timing(step, step.kind)),
+    view.opened.has(step.id) && h('div.details', null, details()));
+
+  const stepLine = step => line(step, () => [
+    step.text && h('p', null, step.text),
+    step.calls?.map(c => part(c.tool_name, pretty(c.arguments))),
+    part('Arguments', pretty(step.input)), part(step.kind === 'approval' ? 'Shown for approval' : 'Result', step.output),
+    step.stored && h('button', { onclick: () => view.showOutput(step) }, 'Show the whole output'),
+  ]);
+
+  const promptLine = ({ id, prompt }) => line({ id: `prompt ${id}`, kind: 'note', name: 'prompt', text: `${prompt.shown} of ${count(prompt.facts, 'fact')} shown` },
+    () => [part('System', prompt.system), part('User', prompt.user)]);
+
+  return h('ol.timeline', null, turns.map(turn => h('li', { 'data-key': turn.id, class: turn === view.chosen && 'chosen' },
+    h('button.step.turn', { onclick: () => view.choose(turn) },
+      h('span.what', null, dot(turn.status), h('b', null, turn.agent), h('span', null, turn.branch.id === 'main' ? `handoff ${turn.hop}` : `${turn.branch.id} · ${turn.state.task.slice(0, 200)}`)),
+      timing(turn, 'whole')),
+    (showAll || turn === view.chosen) && h('ol', null, turn.prompt && turn === view.chosen && promptLine(turn), turn.steps.map(stepLine)))));
+}
