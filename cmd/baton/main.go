@@ -7,9 +7,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/cmd/internal/telemetry"
+	"example.com/baton/cmd/internal/term"
 )
 
-func main() { os.Exit(cli.Main(rootCommand())) }
+func main() {
+	flush := telemetry.Trace("baton", func(err error) { term.Printf(os.Stderr, "baton: tracing: %v\n", err) })
+	status := cli.Main(rootCommand())
+	flush()
+	os.Exit(status)
+}
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -32,7 +39,7 @@ func rootCommand() *cobra.Command {
 	group("Follow", statusCommand(bus), watchCommand(bus), waitCommand(bus), showCommand(bus), reportCommand(bus), eventsCommand(bus), diffCommand(bus), filesCommand(bus))
 	group("Steer", approveCommand(bus), denyCommand(bus), handoffCommand(bus), cancelCommand(bus))
 	group("Recover", retryCommand(bus), forkCommand(bus), recoverCommand(bus), replayCommand(bus), backupCommand(bus), restoreCommand(bus), pruneCommand(bus))
-	group("Inspect and connect", agentsCommand(bus), locksCommand(bus), stateCommand(bus), docCommand(), toolsCommand(bus), doctorCommand(bus), mcpCommand(bus))
+	group("Inspect and connect", uiCommand(bus), agentsCommand(bus), locksCommand(bus), stateCommand(bus), docCommand(), toolsCommand(bus), doctorCommand(bus), mcpCommand(bus))
 	completeRuns(root, bus)
 	return root
 }

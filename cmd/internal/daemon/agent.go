@@ -13,9 +13,10 @@ import (
 // Agent returns the agentd command.
 func Agent() *cobra.Command {
 	var (
-		flags  common
-		config string
-		w      = baton.Worker{RequireModel: true}
+		flags   common
+		watched monitor
+		config  string
+		w       = baton.Worker{RequireModel: true}
 	)
 	cmd := &cobra.Command{
 		Use:   "agentd",
@@ -40,8 +41,9 @@ second signal, or a crash, another copy goes on from the last event.`,
 				return err
 			}
 			o.Hosting = baton.HostNever
-			return connect(cmd, o, func(c *baton.Client) error {
+			return watched.connect(cmd, o, func(c *baton.Client) error {
 				w.Ready = func() {
+					watched.ready.Store(true)
 					o.Logger.Info().Str("team", w.Team.Name).Strs("agents", served(w)).Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
 				}
 				defer context.AfterFunc(cmd.Context(), func() { o.Logger.Info().Msg("stopping once the steps under way are done") })()
@@ -50,6 +52,7 @@ second signal, or a crash, another copy goes on from the last event.`,
 		},
 	}
 	flags.bind(cmd)
+	watched.bind(cmd, false)
 	f := cmd.Flags()
 	f.StringVar(&config, "config", "baton.yaml", "the team `FILE`")
 	f.StringSliceVar(&w.Agents, "agent", nil, "serve only the agent `NAME`; may be repeated (default all)")

@@ -15,6 +15,7 @@ import (
 func Coordinator() *cobra.Command {
 	var (
 		flags   common
+		watched monitor
 		server  serverFlags
 		configs []string
 	)
@@ -24,7 +25,9 @@ func Coordinator() *cobra.Command {
 		Long: `Admit tasks, start and join parallel branches, end overdue runs and keep the run index.
 
 Without --nats it also serves the data directory with an embedded NATS server,
-and writes that server's URL, with its token, to bus.url there.`,
+and writes that server's URL, with its token, to bus.url there.
+
+It serves the web page too, and prints the link that signs a browser in on standard output.`,
 		Example: `  coordinatord --config baton.yaml
   coordinatord --nats nats://a:4222,nats://b:4222,nats://c:4222 --replicas 3`,
 		Args: cobra.NoArgs,
@@ -40,8 +43,9 @@ and writes that server's URL, with its token, to bus.url there.`,
 			if err != nil {
 				return err
 			}
-			return connect(cmd, o, func(c *baton.Client) error {
+			return watched.connect(cmd, o, func(c *baton.Client) error {
 				ready := func() {
+					watched.ready.Store(true)
 					o.Logger.Info().Strs("teams", names).Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
 				}
 				return c.Coordinate(cmd.Context(), baton.Coordinator{Teams: teams, Ready: ready})
@@ -49,6 +53,7 @@ and writes that server's URL, with its token, to bus.url there.`,
 		},
 	}
 	flags.bind(cmd)
+	watched.bind(cmd, true)
 	server.bind(cmd)
 	cmd.Flags().StringArrayVar(&configs, "config", nil, "register the team in `FILE`; may be repeated")
 	return cmd
