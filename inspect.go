@@ -21,7 +21,7 @@ func (c *Client) Wait(ctx context.Context, id string) (Status, error) {
 	if err := events.CheckID(id); err != nil {
 		return Status{}, err
 	}
-	ends, err := c.control.Journal.ListenForEnd(id)
+	ends, err := c.control.Journal.ListenForEnd("*", id)
 	if err != nil {
 		return Status{}, err
 	}

@@ -68,10 +68,10 @@ func (c *Client) Submit(ctx context.Context, t Task) (string, error) {
 // SubmitAndWait is [Client.Submit] and then [Client.Wait].
 func (c *Client) SubmitAndWait(ctx context.Context, t Task) (Status, error) {
 	t.ID = cmp.Or(t.ID, NewID())
-	if err := events.CheckID(t.ID); err != nil {
+	if err := cmp.Or(events.CheckID(t.ID), checkTeam(t.Team)); err != nil {
 		return Status{}, err
 	}
-	ends, err := c.control.Journal.ListenForEnd(t.ID)
+	ends, err := c.control.Journal.ListenForEnd(strings.ToLower(t.Team), t.ID)
 	if err != nil {
 		return Status{}, err
 	}
@@ -85,13 +85,11 @@ func (c *Client) SubmitAndWait(ctx context.Context, t Task) (Status, error) {
 
 func (c *Client) submit(ctx context.Context, t Task) (isNew bool, err error) {
 	state, err := t.state()
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, checkTeam(t.Team)); err != nil {
 		return false, err
-	case t.Campaign != nil:
+	}
+	if t.Campaign != nil {
 		return false, errors.New("a campaign needs its team file: start it with Run")
-	case !team.ValidName(t.Team):
-		return false, fmt.Errorf("%w %.80q: that is not a team's name", ErrUnknownTeam, t.Team)
 	}
 	roster, err := c.control.Roster(ctx, t.Team)
 	if err != nil && (!errors.Is(err, ErrUnknownTeam) || t.Files != "") {
@@ -115,6 +113,13 @@ func (c *Client) submit(ctx context.Context, t Task) (isNew bool, err error) {
 	}
 	state.Extra = state.Extra.With("id", json.RawMessage(`"`+t.ID+`"`))
 	return false, c.control.Enqueue(ctx, strings.ToLower(t.Team), t.ID, state)
+}
+
+func checkTeam(name string) error {
+	if !team.ValidName(name) {
+		return fmt.Errorf("%w %.80q: that is not a team's name", ErrUnknownTeam, name)
+	}
+	return nil
 }
 
 func (c *Client) mayWriteLog(ctx context.Context) (bool, error) {

@@ -41,7 +41,7 @@ func (t *turn) begin() error {
 		started.Prompt = &prompt
 	}
 	// Listening starts before the claim, so that a later cancel cannot fall between the two.
-	ends, err := t.Journal.ListenForEnd(b.Run)
+	ends, err := t.Journal.ListenForEnd(b.Team, b.Run)
 	if err != nil {
 		return err
 	}

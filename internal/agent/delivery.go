@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
@@ -58,6 +59,10 @@ func (t *turn) open() error {
 	if t.stopping.Err() != nil {
 		return errStopping
 	}
+	if t.b.IsMain() && !t.redelivered && t.justStored(m) && t.Journal.Adopt(t.io, t.b, m) {
+		t.known.Store(t.b.Last)
+		return nil
+	}
 	if err := t.sync(); err != nil || t.b.Last >= t.ticket {
 		return err
 	}
@@ -66,6 +71,12 @@ func (t *turn) open() error {
 		return err
 	}
 	return t.sync()
+}
+
+// justStored reports whether m came straight from its append, so that the log need not be asked what followed it.
+// If something did, the turn's first append is refused, and only a function agent runs before that.
+func (t *turn) justStored(m *journal.Message) bool {
+	return m.Time.After(t.started) && time.Since(m.Time).Abs() < 100*time.Millisecond
 }
 
 // isTicket reports whether the branch still depends on this delivery to go on.

@@ -95,20 +95,20 @@ func (w *worker) beat(giveUp context.CancelCauseFunc) {
 	}
 }
 
-func (w *worker) presences(started time.Time) []kvstate.Presence {
+func (w *worker) presences() []kvstate.Presence {
 	host, _ := os.Hostname()
 	var list []kvstate.Presence
 	for name := range w.Staff.members {
 		list = append(list, kvstate.Presence{Worker: w.id, Team: w.Staff.Team.Name, Agent: name, Host: host, PID: os.Getpid(),
-			Busy: int(w.busy.Load()), Slots: w.Concurrency, Version: w.Version, Started: started})
+			Busy: int(w.busy.Load()), Slots: w.Concurrency, Version: w.Version, Started: w.started})
 	}
 	return list
 }
 
-func (w *worker) announce(ctx context.Context, started time.Time) {
+func (w *worker) announce(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
 	defer cancel()
-	for _, p := range w.presences(started) {
+	for _, p := range w.presences() {
 		if w.Bus.KV.Announce(ctx, p, w.Lease) != nil {
 			_ = w.Bus.Mend(ctx) // the next round tries again
 			return
@@ -117,14 +117,14 @@ func (w *worker) announce(ctx context.Context, started time.Time) {
 }
 
 // keepPresence keeps the worker listed and its team known, also if their buckets are made again.
-func (w *worker) keepPresence(started time.Time) {
+func (w *worker) keepPresence() {
 	for bus.Sleep(w.stopping, min(w.Lease/3, 2*time.Second)) {
-		w.announce(w.stopping, started)
+		w.announce(w.stopping)
 		_ = w.Register(w.stopping, run.RosterOf(w.Staff.Team), false) // fails only when the worker stops
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.io), time.Second)
 	defer cancel()
-	for _, p := range w.presences(started) {
+	for _, p := range w.presences() {
 		_ = w.Bus.KV.Withdraw(ctx, p) // it expires anyway
 	}
 }

@@ -47,7 +47,8 @@ type Config struct {
 type worker struct {
 	*control.Control
 	Config
-	id string
+	id      string
+	started time.Time
 
 	// The stages of stopping: take no new step, cut calls off, give up on the bus.
 	stopping, calls, io context.Context
@@ -96,11 +97,11 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 	if err != nil {
 		return err
 	}
-	started := time.Now()
-	w.announce(ctx, started)
+	w.started = time.Now()
+	w.announce(ctx)
 	background.Go(func() { w.beat(giveUp) })
 	background.Go(w.keepContact)
-	background.Go(func() { w.keepPresence(started) })
+	background.Go(w.keepPresence)
 	background.Go(func() { w.folders.sweep(w.io, c.Journal) })
 	if w.Grace > 0 {
 		background.Go(func() {

@@ -31,9 +31,9 @@ func (j *Journal) Listen(a events.Address, buffer int) (*Notices, error) {
 // Close ends the subscription.
 func (n *Notices) Close() { _ = n.sub.Unsubscribe() }
 
-// ListenForEnd subscribes to the end of a run.
-func (j *Journal) ListenForEnd(id string) (*Notices, error) {
-	return j.Listen(events.Address{Team: "*", To: events.Done, Run: id, Branch: events.MainBranch}, 1)
+// ListenForEnd subscribes to the end of a run. Its team may be "*", which costs the server more.
+func (j *Journal) ListenForEnd(team, id string) (*Notices, error) {
+	return j.Listen(events.Address{Team: team, To: events.Done, Run: id, Branch: events.MainBranch}, 1)
 }
 
 // Await returns a run's status once it has ended. The run need not exist yet.

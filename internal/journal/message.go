@@ -2,13 +2,13 @@ package journal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -33,7 +33,7 @@ func (m *Message) previous(filter string) (uint64, bool) {
 
 // query asks a stream for one message.
 type query struct {
-	Seq     uint64 `json:"seq,omitempty"`
+	Seq     uint64 `json:"seq,omitzero"`
 	LastFor string `json:"last_by_subj,omitempty"`
 	NextFor string `json:"next_by_subj,omitempty"`
 }

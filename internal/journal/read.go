@@ -81,6 +81,20 @@ func (j *Journal) Sync(ctx context.Context, b *run.Branch) error {
 	return err
 }
 
+// Adopt starts an empty fold at a message, without reading the log, if that message is a fenced checkpoint.
+// The fold may then be behind, which its next append finds out.
+func (j *Journal) Adopt(ctx context.Context, b *run.Branch, m *Message) bool {
+	if _, fenced := m.previous(events.BranchFilter(b.Run, b.ID)); !fenced {
+		return false
+	}
+	e, err := j.decode(ctx, m)
+	if err != nil || !run.Checkpoint(e, true) {
+		return false
+	}
+	b.Apply(e)
+	return true
+}
+
 // Refresh brings the main branch up to date, and every branch that it waits for.
 func (j *Journal) Refresh(ctx context.Context, r *run.Run) error { return j.RefreshBeside(ctx, r, nil) }
 

@@ -2,16 +2,16 @@ package workspace
 
 import (
 	"bufio"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 )
 
 // GitRoot returns the top of the git work tree that holds dir.
 func GitRoot(dir string) (string, bool) {
-	r, ok := findRepository(dir, func(string) bool { return false })
+	r, ok := findRepository(dir)
 	return r.root, ok
 }
 
@@ -21,15 +21,22 @@ type repository struct {
 	dir    string // the workspace, at or below root
 	root   string
 	gitDir string
+	common string // the gitDir of the main work tree, which has the refs
 }
 
 // repositoryOf finds the repository that dir is part of. A run's own folder is
 // not part of the one that happens to hold the data directory.
 func repositoryOf(dir string) (repository, bool) {
-	return findRepository(dir, func(dir string) bool { return readSmall(filepath.Join(dir, ".gitignore")) == "*" })
+	r, ok := findRepository(dir)
+	for at := r.dir; at != r.root; at = filepath.Dir(at) {
+		if readSmall(filepath.Join(at, ".gitignore")) == "*" {
+			return repository{}, false
+		}
+	}
+	return r, ok
 }
 
-func findRepository(dir string, boundary func(dir string) bool) (repository, bool) {
+func findRepository(dir string) (repository, bool) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return repository{}, false
@@ -38,13 +45,14 @@ func findRepository(dir string, boundary func(dir string) bool) (repository, boo
 		gitDir := filepath.Join(root, ".git")
 		if info, err := os.Stat(gitDir); err == nil {
 			if info.IsDir() {
-				return repository{dir, root, gitDir}, true
+				return repository{dir, root, gitDir, gitDir}, true
 			}
 			if target, ok := strings.CutPrefix(readSmall(gitDir), "gitdir: "); ok { // a worktree or a submodule
-				return repository{dir, root, relativeTo(root, target)}, true
+				gitDir = relativeTo(root, target)
+				return repository{dir, root, gitDir, relativeTo(gitDir, readSmall(filepath.Join(gitDir, "commondir")))}, true
 			}
 		}
-		if filepath.Dir(root) == root || boundary(root) {
+		if filepath.Dir(root) == root {
 			return repository{}, false
 		}
 	}
@@ -57,7 +65,6 @@ func (r repository) head() (branch, commit string) {
 	if r.gitDir == "" {
 		return "", ""
 	}
-	common := relativeTo(r.gitDir, readSmall(filepath.Join(r.gitDir, "commondir")))
 	value := readSmall(filepath.Join(r.gitDir, "HEAD"))
 	for range 5 { // as deep as git follows symbolic refs
 		ref, symbolic := strings.CutPrefix(value, "ref: ")
@@ -66,8 +73,8 @@ func (r repository) head() (branch, commit string) {
 			break
 		}
 		branch = strings.TrimPrefix(ref, "refs/heads/")
-		if value = readSmall(filepath.Join(common, ref)); value == "" {
-			value = packedRef(common, ref)
+		if value = readSmall(filepath.Join(r.common, ref)); value == "" {
+			value = packedRef(r.common, ref)
 		}
 	}
 	return branch, commitPattern.FindString(value)
@@ -101,8 +108,9 @@ func readSmall(name string) string {
 		return ""
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, 4096))
-	return strings.TrimSpace(string(data))
+	var data [1024]byte
+	n, _ := file.Read(data[:])
+	return strings.TrimSpace(string(data[:n]))
 }
 
 // openRegular looks before it opens, because opening a named pipe blocks.
@@ -110,6 +118,6 @@ func openRegular(name string) (*os.File, bool) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return nil, false
 	}
-	file, err := os.Open(name)
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // which saves four system calls
 	return file, err == nil
 }

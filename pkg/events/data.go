@@ -50,7 +50,7 @@ func (u Unknown) MarshalJSON() ([]byte, error) { return u.Raw.MarshalJSON() }
 type Malformed struct {
 	Cause string `json:"cause"`
 	// Stray is set when the message was not fenced, so no worker can have relied on it.
-	Stray bool `json:"stray,omitempty"`
+	Stray bool `json:"stray,omitzero"`
 }
 
 // Payloads returns an empty payload of every type that may be appended, sorted by type.
@@ -87,8 +87,8 @@ func byType(list ...kind) map[string]kind {
 func kindOf[D Data]() kind {
 	var empty D
 	return kind{empty, func(b []byte) (Data, error) {
-		var d D
-		if err := json.Unmarshal(b, &d); err != nil {
+		d, err := unmarshal[D](b)
+		if err != nil {
 			return nil, err
 		}
 		if v, ok := Data(d).(interface{ validate() error }); ok {
@@ -101,8 +101,7 @@ func kindOf[D Data]() kind {
 // ending is the kind of one way to end a run. The event's type decides the status.
 func ending(s Stage) kind {
 	return kind{RunEnded{Status: s}, func(b []byte) (Data, error) {
-		var r RunEnded
-		err := json.Unmarshal(b, &r)
+		r, err := unmarshal[RunEnded](b)
 		r.Status = s
 		return r, err
 	}}

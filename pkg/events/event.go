@@ -8,8 +8,6 @@
 package events
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -109,31 +107,4 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 	var err error
 	e.Data, err = DecodeData(ce.Type(), ce.Data())
 	return err
-}
-
-// EncodeData returns the JSON of a payload.
-func EncodeData(d Data) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(d); err != nil {
-		return nil, fmt.Errorf("encode %s: %w", d.Type(), err)
-	}
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
-}
-
-// DecodeData reads the payload of an event of the given type.
-func DecodeData(eventType string, data []byte) (Data, error) {
-	kind, ok := kinds[eventType]
-	if !ok {
-		return Unknown{Name: eventType, Raw: data}, nil
-	}
-	if len(data) == 0 {
-		data = []byte("{}")
-	}
-	d, err := kind.decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("the data of %s: %w", eventType, err)
-	}
-	return d, nil
 }

@@ -28,13 +28,13 @@ type Progress struct {
 	Tally
 	// Spent is the run's tally at its latest retry. Limits count from there.
 	Spent    Tally     `json:"spent,omitzero"`
-	Retries  int       `json:"retries,omitempty"`
+	Retries  int       `json:"retries,omitzero"`
 	Created  time.Time `json:"created,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Fixed counts the leading constraints that came with the task.
-	Fixed int `json:"fixed,omitempty"`
+	Fixed int `json:"fixed,omitzero"`
 	// Calls counts the branch's tool calls, and so numbers the next one.
-	Calls int `json:"calls,omitempty"`
+	Calls int `json:"calls,omitzero"`
 	// Replies counts each agent's model replies.
 	Replies map[string]int `json:"replies,omitempty"`
 	// Density is how many tokens an agent's model counts for each one estimated, where that is over 1.
@@ -44,11 +44,11 @@ type Progress struct {
 	// Trail marks the latest handoffs, to notice a cycle.
 	Trail []string `json:"trail,omitempty"`
 	// Restarted is set while an agent is on its one fresh start after errors.
-	Restarted bool `json:"restarted,omitempty"`
+	Restarted bool `json:"restarted,omitzero"`
 	// Workspace is the shared folder in which the run last worked.
 	Workspace string `json:"workspace,omitempty"`
 	// Files is set when the run's files travel with it.
-	Files *Files `json:"files,omitempty"`
+	Files *Files `json:"files,omitzero"`
 	// Zones are conflict zones of this run alone, on top of the team's.
 	Zones []Zone `json:"zones,omitempty"`
 	Scope Scope  `json:"scope,omitzero"`

@@ -43,7 +43,7 @@ type Status struct {
 	Branches   []BranchStatus `json:"branches,omitempty"` // those not yet joined
 	Warnings   []string       `json:"warnings,omitempty"`
 	Workspace  string         `json:"workspace,omitempty"`
-	Files      *Files         `json:"files,omitempty"`
+	Files      *Files         `json:"files,omitzero"`
 	Created    time.Time      `json:"created,omitzero"`
 	Updated    time.Time      `json:"updated,omitzero"`
 	Deadline   time.Time      `json:"deadline,omitzero"`

@@ -11,7 +11,7 @@ import (
 type TurnStarted struct {
 	Holder Holder `json:"holder"`
 	// Prompt is set on the first claim of a model's turn, and holds for all of it.
-	Prompt *Prompt `json:"prompt,omitempty"`
+	Prompt *Prompt `json:"prompt,omitzero"`
 	// Workspace is the shared folder that the worker uses.
 	Workspace string `json:"workspace,omitempty"`
 }
@@ -66,10 +66,10 @@ type ModelReplied struct {
 	Content  string `json:"content,omitempty"`
 	Calls    []Call `json:"calls,omitempty"`
 	// Opaque is private to the provider, which gets it back within the turn.
-	Opaque json.RawMessage `json:"opaque,omitempty"`
+	Opaque json.RawMessage `json:"opaque,omitzero"`
 	Usage  Usage           `json:"usage"`
 	// Estimate is the size that the runtime expected the request to have, in tokens.
-	Estimate int `json:"estimate,omitempty"`
+	Estimate int `json:"estimate,omitzero"`
 	// Correction is what the model is told when the reply cannot be used.
 	Correction string `json:"correction,omitempty"`
 }
@@ -89,9 +89,9 @@ type Call struct {
 type ModelFailed struct {
 	Error string `json:"error"`
 	// Overflow is set when the request did not fit the model's window.
-	Overflow bool `json:"overflow,omitempty"`
+	Overflow bool `json:"overflow,omitzero"`
 	// Window is the true size of that window, if the server told it.
-	Window int `json:"window,omitempty"`
+	Window int `json:"window,omitzero"`
 }
 
 // ToolStarted comes before a call's effect. Without a [ToolFinished] its outcome is unknown.
@@ -110,20 +110,20 @@ type ToolFinished struct {
 	Output string `json:"result"`
 	Error  string `json:"error,omitempty"`
 	// Unknown is set when the call was cut off, and may or may not have had its effect.
-	Unknown bool `json:"outcome_unknown,omitempty"`
+	Unknown bool `json:"outcome_unknown,omitzero"`
 	// Stored names the object that holds the whole of a long result.
 	Stored string `json:"stored,omitempty"`
 
 	// Update is what a note or a program added to the state.
-	Update *handoff.Update `json:"update,omitempty"`
+	Update *handoff.Update `json:"update,omitzero"`
 	// Seen has the hash of each file as the call read or wrote it.
 	Seen    map[string]string `json:"seen,omitempty"`
 	Wrote   []string          `json:"wrote,omitempty"`
-	Command *Command          `json:"command,omitempty"`
+	Command *Command          `json:"command,omitzero"`
 	// Claims, if set, is all that the turn has claimed after the call.
-	Claims *[]string `json:"claims,omitempty"`
+	Claims *[]string `json:"claims,omitzero"`
 	// Tree, if set, is the branch's travelling files after the call.
-	Tree *string `json:"tree,omitempty"`
+	Tree *string `json:"tree,omitzero"`
 }
 
 // Command is a command that ran. Long output keeps only its head and tail here.
@@ -183,7 +183,7 @@ type StateChanged struct {
 	Key    string          `json:"key"`
 	Value  json.RawMessage `json:"value"`
 	// Append adds Value to the list under Key, where otherwise it replaces what is there.
-	Append bool `json:"append,omitempty"`
+	Append bool `json:"append,omitzero"`
 }
 
 func (c StateChanged) validate() error {
