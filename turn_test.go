@@ -115,6 +115,22 @@ func TestATurnWithoutModelOrToolIsOneAppend(t *testing.T) {
 	equal(t, "events", strings.Join(r.types(id), " "), "handoff handoff run.completed")
 }
 
+func TestNothingRunsForATaskThatWasCancelledInItsQueue(t *testing.T) {
+	r := newRig(t)
+	tasks := make(chan string, 2)
+	w := baton.Worker{Concurrency: 1, Team: baton.Team{Name: "t", Agents: []baton.Agent{{
+		Name: "f", Func: func(_ context.Context, s baton.State) (baton.Update, error) {
+			tasks <- s.Task
+			return baton.Update{}, nil
+		},
+	}}}}
+	check(t, r.Register(r.ctx, w.Team))
+	must(r.Cancel(r.ctx, r.submit("Unwanted")))(t)
+	r.serve(w)
+	r.ends(r.submit("Wanted"), events.Completed)
+	equal(t, "the first task that ran", <-tasks, "Wanted")
+}
+
 func TestBadEndingsGoBackToTheModel(t *testing.T) {
 	r := newRig(t)
 	m := scripted(map[string][]provider.Reply{
