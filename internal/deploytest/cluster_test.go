@@ -42,7 +42,7 @@ func startCluster(ctx context.Context, t *testing.T) cluster {
 		for _, user := range []string{"submitter", "agent", "coordinator", "operator", "admin", "system"} {
 			env[strings.ToUpper(user)+"_PASSWORD"] = "password-of-" + user
 		}
-		example := string(must(os.ReadFile(root + "/configs/nats/server.env"))(t))
+		example := shippedText(t, "configs/nats/server.env")
 		environment.Lock()
 		for name, value := range env {
 			contains(t, example, name+"=")

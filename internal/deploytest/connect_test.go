@@ -47,6 +47,7 @@ func TestCredentialsFile(t *testing.T) {
 	refused(ctx, t, baton.Options{URL: url, Credentials: plain}, "JetStream on", "account")
 	refused(ctx, t, baton.Options{URL: url, Credentials: stranger}, "does not accept these credentials")
 	refused(ctx, t, baton.Options{URL: url, Credentials: good + ".missing"}, "user.creds.missing")
+	equal(t, "with the flag", newShell(t).submit("pair", "work", "--nats", url, "--creds", good), "joined")
 }
 
 func TestMutualTLS(t *testing.T) {
@@ -55,6 +56,7 @@ func TestMutualTLS(t *testing.T) {
 	works(ctx, t, connect(ctx, t, baton.Options{URL: url, TLSCA: c.ca, TLSCert: c.cert, TLSKey: c.key}))
 	refused(ctx, t, baton.Options{URL: url, TLSCA: certify(t, "127.0.0.1").ca}, "--tlsca")
 	refused(ctx, t, baton.Options{URL: url, TLSCA: c.ca}, "--tlscert")
+	equal(t, "with the flags", newShell(t).submit("pair", "work", "--nats", url, "--tlsca", c.ca, "--tlscert", c.cert, "--tlskey", c.key), "joined")
 }
 
 func TestContextOfTheNATSCommand(t *testing.T) {
@@ -66,6 +68,7 @@ func TestContextOfTheNATSCommand(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "work.json"), fmt.Appendf(nil, `{"url": %q, "user": "ann", "password": "her-password", "ca": %q}`, url, c.ca), 0o600))
 	works(ctx, t, connect(ctx, t, baton.Options{NATSContext: "work"}))
 	refused(ctx, t, baton.Options{NATSContext: "play"}, `unknown context "play"`)
+	equal(t, "with the flag", newShell(t).submit("pair", "work", "--context", "work"), "joined")
 }
 
 func TestServersThatCannotDo(t *testing.T) {

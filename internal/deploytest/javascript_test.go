@@ -37,7 +37,7 @@ func startMixed(t *testing.T) mixed {
 		t.Skip("node is not on PATH")
 	}
 	ctx := begin(t)
-	users := regexp.MustCompile(`\$(\w+)_PASSWORD`).ReplaceAllString(string(must(os.ReadFile(root+"/configs/nats/users.conf"))(t)), "password-of-$1")
+	users := regexp.MustCompile(`\$(\w+)_PASSWORD`).ReplaceAllString(shippedText(t, "configs/nats/users.conf"), "password-of-$1")
 	address := startWith(t, "%s", users).Addr().String()
 	url := "nats://admin:password-of-ADMIN@" + address
 	m := mixed{Client: connect(ctx, t, baton.Options{URL: url}), ctx: ctx, agentURL: "nats://agent:password-of-AGENT@" + address}
