@@ -26,7 +26,7 @@ func (t *turn) handle() {
 		err = t.take()
 	}
 	t.letGo()
-	t.worker.inFlight.Delete(t) // a progress ack would undo a nak
+	t.inFlight.Delete(t) // a progress ack would undo a nak
 	switch {
 	case errors.Is(err, errBlocked):
 		t.waitForPaths()
