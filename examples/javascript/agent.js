@@ -34,6 +34,7 @@ const nc = await connect({
   ...(NATS_CA && { tls: { caFile: NATS_CA } }),
   waitOnFirstConnect: true,
   maxReconnectAttempts: -1,
+  ignoreAuthErrorAbort: true,
 });
 
 const stop = new AbortController();

@@ -7,7 +7,7 @@ import { Log, STREAM, addressOf } from "./log.js";
 import { merge } from "./state.js";
 
 const ENDS = /^baton\.(run\.(completed|failed|cancelled|pruned)|branch\.finished)$/;
-const LETS_GO = ["baton.turn.released", "baton.run.retried"];
+const LETS_GO = ["baton.turn.released", "baton.turn.blocked", "baton.approval.requested", "baton.run.retried"];
 
 // Serves until the signal fires. `work(state)` returns an update; `next` gets the result.
 export async function serve(nc, { team, agent, next, work, leaseMs, signal }) {
@@ -88,11 +88,12 @@ async function runHasEnded(log, address) {
   return ENDS.test(events.at(-1)?.type);
 }
 
-// Silence is no answer until it has lasted for the holder's lease.
+// Silence is no answer until it has lasted for the holder's lease, with this worker on the bus.
 async function stillHolds(nc, holder) {
-  for (const deadline = Date.now() + holder.lease_ms; Date.now() < deadline; await sleep(50)) {
+  for (let deadline = Date.now() + holder.lease_ms; Date.now() < deadline; await sleep(50)) {
     const answer = await nc.request(holder.inbox, holder.claim, { timeout: Math.ceil(holder.lease_ms / 4) }).catch(() => null);
     if (answer) return answer.string() === "held";
+    await nc.rtt().catch(() => (deadline = Date.now() + holder.lease_ms));
   }
   return false;
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -98,10 +99,12 @@ func TestShippedCluster(t *testing.T) {
 	c := startCluster(ctx, t)
 
 	agentConnected := connectSoon(ctx, t, c.as("agent")) // it may not make the streams
+	var coordinator *baton.Client
 	for range 2 {
 		o := c.as("coordinator")
 		o.Replicas, o.Wait = 3, true
-		coordinate(ctx, t, connect(ctx, t, o))
+		coordinator = connect(ctx, t, o)
+		coordinate(ctx, t, coordinator)
 	}
 	agent := agentConnected()
 	servePair(ctx, t, agent)
@@ -157,14 +160,26 @@ func TestShippedCluster(t *testing.T) {
 		must(operator.Approve(ctx, id, ""))(t)
 		ends(ctx, t, submitter, id, events.Completed)
 		equal(t, "shared keys", len(must(submitter.SharedState(ctx, id))(t)), 1)
-		must(operator.Runs(ctx, baton.Filter{}))(t)
-		must(operator.Queues(ctx))(t)
-		must(operator.Cancel(ctx, must(operator.Fork(ctx, id, baton.Fork{Hop: 1}))(t)))(t)
 	})
+
+	t.Run("metrics and the page have what they read", func(t *testing.T) {
+		for _, user := range []*baton.Client{agent, coordinator, operator} {
+			must(user.Queues(ctx))(t)
+			must(user.Agents(ctx))(t)
+			_, _, err := user.Locks(ctx)
+			check(t, err)
+		}
+		must(coordinator.Runs(ctx, baton.Filter{}))(t)
+		must(operator.Runs(ctx, baton.Filter{}))(t)
+	})
+
+	t.Run("an operator looks after runs and the store", func(t *testing.T) { operatorWorks(ctx, t, operator, parked(t)) })
 
 	t.Run("any refused request fails with its cause", func(t *testing.T) {
 		_, queues := submitter.Queues(ctx)
 		_, _, locks := submitter.Locks(ctx)
+		_, files := submitter.Submit(ctx, baton.Task{Team: "pair", Text: "work", Files: filepath.Dir(file(t, "a.txt", "a"))})
+		contains(t, fmt.Sprint(files), "a task with files needs a NATS user that may write the log")
 		for _, err := range []error{queues, locks} {
 			if !errors.Is(err, nats.ErrPermissionViolation) {
 				t.Errorf("the submitter got %v", err)
@@ -188,6 +203,28 @@ func TestShippedCluster(t *testing.T) {
 		c.servers[slices.IndexFunc(c.servers, func(s *server.Server) bool { return s.Name() == leader })].Shutdown()
 		pairFinishes(ctx, t, submitter)
 	})
+}
+
+// operatorWorks does what users.conf promises the operator, beside a run that waits for approval.
+func operatorWorks(ctx context.Context, t *testing.T, operator *baton.Client, id string) {
+	fork := must(operator.Fork(ctx, id, baton.Fork{Hop: 1}))(t)
+	must(operator.Cancel(ctx, fork))(t)
+	must(operator.Retry(ctx, fork))(t)
+	must(operator.Cancel(ctx, fork))(t)
+	folder := filepath.Dir(file(t, "a.txt", "a"))
+	seeded := must(operator.SubmitAndWait(ctx, baton.Task{Team: "pair", Text: "work", Files: folder}))(t)
+	check(t, operator.ExportFiles(ctx, seeded.ID, t.TempDir()))
+
+	must(operator.Save(ctx, baton.Save{Workspace: folder, Task: "work", Update: baton.Update{Summary: "begun"}}))(t)
+	equal(t, "saved handoffs", len(must(operator.ListSaved(ctx, folder))(t)), 1)
+	claims := must(operator.NewClaims(baton.Claimant{Workspace: folder, Name: "ann"}))(t)
+	must(claims.Claim(ctx, "a.txt"))(t)
+	claims.Close()
+
+	equal(t, "open runs", must(operator.Replay(ctx, baton.Replay{}))(t).Open, 1)
+	equal(t, "the backup has events", must(operator.Backup(ctx, filepath.Join(folder, "backup")))(t).Events > 0, true)
+	pruned := must(operator.Prune(ctx, baton.Prune{}))(t)
+	equal(t, "the seeded run is pruned", slices.Contains(pruned.Runs, seeded.ID), true)
 }
 
 func violates(ctx context.Context, t *testing.T, conn *nats.Conn, faults <-chan error, m *nats.Msg) {
