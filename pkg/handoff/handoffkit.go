@@ -13,11 +13,22 @@ var kitKeys = []string{"task", "from_agent", "to_agent", "summary", "decisions",
 func isKitKey(key string) bool { return slices.Contains(kitKeys, key) }
 
 // What HandoffKit has no key for travels in a parcel under metadata.baton. Its
-// first member tells it from a user's own value of that name.
+// format member tells it from a user's own value of that name.
 const (
 	parcelKey   = "baton"
-	parcelStart = `{"baton_format":1`
+	formatKey   = "baton_format"
+	parcelStart = `{"` + formatKey + `":1`
 )
+
+// isParcel allows for programs that sort keys, or write every number as a float.
+func isParcel(value json.RawMessage) bool {
+	var o Object
+	if !bytes.Contains(value, []byte(formatKey)) || o.UnmarshalJSON(value) != nil {
+		return false
+	}
+	format, _ := o.Get(formatKey)
+	return string(format) == "1" || string(format) == "1.0"
+}
 
 // HandoffKit writes s as the Python library HandoffKit does. Fields that it
 // lacks go under metadata.baton, where [Parse] finds them again. Unknown
@@ -61,7 +72,7 @@ func (s *State) packKit() Object {
 		parcel = appendMember(parcel, "decisions", &s.Decisions)
 	}
 	own, taken := s.Metadata.Get(parcelKey)
-	if len(parcel) == len(parcelStart) && !bytes.HasPrefix(own, []byte(parcelStart)) {
+	if len(parcel) == len(parcelStart) && !isParcel(own) {
 		return s.Metadata
 	}
 	if taken {
@@ -73,7 +84,7 @@ func (s *State) packKit() Object {
 // unpackKit undoes packKit. A parcel that it cannot read in full stays in the metadata.
 func (s State) unpackKit() State {
 	parcel, _ := s.Metadata.Get(parcelKey)
-	if !bytes.HasPrefix(parcel, []byte(parcelStart)) {
+	if !isParcel(parcel) {
 		return s
 	}
 	whole := s
@@ -86,13 +97,14 @@ func (s State) unpackKit() State {
 		}
 		return whole.field(key)
 	}, false)
+	rest = slices.DeleteFunc(rest, func(m member) bool { return m.key == formatKey })
 	switch {
-	case err != nil || rest[0].value != "1":
+	case err != nil:
 		return s
-	case len(rest) == 1:
+	case len(rest) == 0:
 		whole.Metadata = s.Metadata.without(parcelKey)
-	case len(rest) == 2 && rest[1].key == "displaced":
-		whole.Metadata = s.Metadata.merged([]member{{parcelKey, rest[1].value}})
+	case len(rest) == 1 && rest[0].key == "displaced":
+		whole.Metadata = s.Metadata.merged([]member{{parcelKey, rest[0].value}})
 	default:
 		return s
 	}

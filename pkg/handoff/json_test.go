@@ -3,6 +3,7 @@ package handoff
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -34,6 +35,21 @@ func TestHandoffKitMayEditWhatItKnows(t *testing.T) {
 	}
 	s.Decisions[0] = Decision{Decision: "Use tabs"}
 	wantState(t, doc.State, s)
+}
+
+func TestHandoffKitSurvivesSortedKeysAndFloats(t *testing.T) {
+	const kit = `{"from_agent":"a","metadata":{"baton":{"constraints":["Keep the API"],"baton_format":%s}},"task":"t","to_agent":"b"}`
+	for format, restored := range map[string]bool{"1": true, "1.0": true, "2": false, "10": false} {
+		doc, err := Parse(fmt.Appendf(nil, kit, format))
+		if err != nil || (len(doc.State.Constraints) == 1) != restored || (len(doc.Remarks) == 0) != restored {
+			t.Errorf("format %s: constraints %q, remarks %q, %v", format, doc.State.Constraints, doc.Remarks, err)
+		}
+	}
+}
+
+func TestAMisspeltKeyIsRemarkedOn(t *testing.T) {
+	doc, _ := Parse([]byte(`{"task":"t","from_agent":"a","to_agent":"b","nextSteps":["Ship"]}`))
+	wantText(t, strings.Join(doc.Remarks, "\n"), []string{`"nextSteps" is no field`}, nil)
 }
 
 func TestUnknownKeysAndNumbersSurvive(t *testing.T) {

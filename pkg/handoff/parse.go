@@ -111,7 +111,18 @@ func parseJSON(text string) (Document, error) {
 		faults.take(blanks, key)
 		faults.take(wrongTypes, key)
 	}
-	return Document{State: state, Form: form}, faults.orNil()
+	return Document{state, form, unread(state)}, faults.orNil()
+}
+
+// unread tells of what reached no field, such as a list under a misspelt key.
+func unread(s State) (remarks []string) {
+	for key := range s.Extra.All() {
+		remarks = append(remarks, fmt.Sprintf("%.80q is no field of a state: it is kept, and shown only among the metadata", key))
+	}
+	if parcel, _ := s.Metadata.Get(parcelKey); strings.Contains(string(parcel), `"`+formatKey+`"`) {
+		remarks = append(remarks, "the fields under metadata."+parcelKey+" were not restored: they are of another format, or were edited")
+	}
+	return remarks
 }
 
 // take copies the problem of one field from another error, which may be nil.
