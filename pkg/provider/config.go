@@ -78,7 +78,7 @@ func (c Config) resolve() (Config, error) {
 			faults = append(faults, fmt.Errorf(format, args...))
 		}
 	}
-	check(c.BaseURL != openAIURL || c.APIKey != "", "OpenAI needs an API key: set the variable that api_key_env names")
+	check(c.BaseURL != openAIURL || c.APIKey != "", "OpenAI needs an API key: set OPENAI_API_KEY, or the variable that api_key_env names")
 	check(!strings.ContainsFunc(c.APIKey, unicode.IsControl), "the API key holds a line break or control character")
 	check(slices.Contains([]string{"", "native", "json"}, c.ToolMode), "unknown tool_mode %q: use native or json", c.ToolMode)
 	check(slices.Contains([]string{"", "chat", "responses"}, c.API), "unknown api %q: use chat or responses", c.API)

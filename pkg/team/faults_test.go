@@ -37,6 +37,7 @@ func TestEachFaultIsNamedOnceWithItsLine(t *testing.T) {
 		{minimal + "    Role: again", `line 5: agents[0]: "role" is given twice, first on line 4`},
 		{minimal + "    \"\\e[2J\": x", `line 5: agents[0]: unknown key "\x1b[2J"; the nearest known key is`},
 		{minimal + "team: u", "line 5: not valid YAML"},
+		{"team:\u00a0 t\n\n# c\n\nagents:\n  - name: a", "line 5: not valid YAML: value is not allowed in this context (line 1 has a no-break space"},
 		{minimal + "\tsandbox: off", "line 5: not valid YAML"},
 		{minimal + "---\nteam: u", "line 6: a second YAML document"},
 		{minimal + "coordinator: boss", `line 5: coordinator: there is no agent "boss"`},

@@ -139,6 +139,10 @@ func syntaxError(err error, text string) error {
 			hint = " (inside {} or [], put quotes around ${...})"
 		case strings.Count(source, ": ") > 1:
 			hint = ` (put quotes around text that contains ": ")`
+		default: // a key that ends in one spoils only the next key
+			if i := slices.IndexFunc(lines[:line], func(l string) bool { return strings.Contains(l, ":\u00a0") }); i >= 0 {
+				hint = fmt.Sprintf(" (line %d has a no-break space after its key; type a plain one)", i+1)
+			}
 		}
 	}
 	return fmt.Errorf("line %d: not valid YAML: %.200s%s", line, printable(syntax.GetMessage()), hint)
