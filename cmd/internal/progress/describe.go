@@ -94,13 +94,13 @@ func (s *story) describe(e events.Event) line {
 }
 
 // announce returns the line of an event that starts something. With a footer, that shows it instead.
-func announce(e events.Event) line {
+func (s *story) announce(e events.Event) line {
 	l := line{who: who(e.Agent, e.Branch), ink: term.Dim}
 	switch d := e.Data.(type) {
 	case events.TurnStarted:
 		l.head = "· working"
 	case events.ToolStarted:
-		l.head, l.detail = "▸ "+d.Name, subject(d.Arguments)
+		l.head, l.detail = "▸ "+d.Name, s.subjectOf(d)
 	}
 	return l
 }
@@ -141,6 +141,10 @@ func subject(arguments string) string {
 		if text, ok := fields[key].(string); ok {
 			return events.Shorten(text, longestDetail)
 		}
+	}
+	var program struct{ Command []string }
+	if json.Unmarshal([]byte(arguments), &program) == nil && len(program.Command) > 0 {
+		return events.Shorten(strings.Join(program.Command, " "), longestDetail)
 	}
 	if len(fields) == 0 {
 		return ""

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"time"
 
 	"example.com/baton/pkg/events"
@@ -36,6 +37,11 @@ func newStory(first events.Event) *story {
 	return s
 }
 
+// subjectOf prefers the reply's arguments, since the event that starts a call has only their beginning.
+func (s *story) subjectOf(d events.ToolStarted) string {
+	return cmp.Or(s.calls[d.CallID].subject, subject(d.Arguments))
+}
+
 func (s *story) apply(e events.Event) {
 	const byWorker, parked = true, false
 	now := func(agent, doing string, held bool) { s.work[e.Branch] = &work{agent, doing, e.Time, held} }
@@ -62,7 +68,7 @@ func (s *story) apply(e events.Event) {
 			s.calls[c.ID] = call{name: c.Name, subject: subject(c.Arguments)}
 		}
 	case events.ToolStarted:
-		s.calls[d.CallID] = call{d.Name, subject(d.Arguments), e.Time}
+		s.calls[d.CallID] = call{d.Name, s.subjectOf(d), e.Time}
 		now(e.Agent, s.calls[d.CallID].String(), byWorker)
 	case events.ToolFinished:
 		delete(s.calls, d.CallID)

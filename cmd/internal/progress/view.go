@@ -82,7 +82,7 @@ func (v *View) Show(e events.Event) {
 	}
 	l := s.describe(e)
 	if l.head == "" && !v.live {
-		l = announce(e)
+		l = s.announce(e)
 	}
 	s.apply(e)
 	if v.many && len(s.work) == 0 {
