@@ -11,6 +11,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/demo"
+	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/report"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/pkg/team"
@@ -100,8 +101,8 @@ func printDemo(cmd *cobra.Command, r demo.Result, asJSON bool) error {
 		if r.Err() == nil {
 			term.Printf(out, "\n%s\n", r.Output)
 		}
-		term.Printf(out, "\nResult:   %s, after %d handoffs (provider: %s)\nProject:  %s\nReports:  %s\n          %s\nThe log:  %s\n",
-			r.Verdict, len(r.Handoffs), cmp.Or(r.Provider, "none replied"), r.Workspace,
+		term.Printf(out, "\nResult:   %s, after %s (provider: %s)\nProject:  %s\nReports:  %s\n          %s\nThe log:  %s\n",
+			r.Verdict, progress.Count(len(r.Handoffs), "handoff"), cmp.Or(r.Provider, "none replied"), r.Workspace,
 			filepath.Join(dir, demo.MarkdownFile), filepath.Join(dir, demo.JSONFile), cli.Hint(cmd, "events", r.ID))
 	}
 	if err := r.Err(); err != nil {

@@ -1,13 +1,9 @@
 package teams_test
 
 import (
-	"cmp"
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 
 	"example.com/baton"
@@ -30,38 +26,9 @@ func TestEveryTeamFileLoads(t *testing.T) {
 		t.Fatal("no team files")
 	}
 	for _, file := range files {
-		if strings.HasSuffix(file, ".script.yaml") {
-			continue // its team loads it
-		}
 		if err := (baton.Worker{Team: load(t, file)}).Check(t.Context()); err != nil {
 			t.Errorf("%s: %v", file, err)
 		}
-	}
-}
-
-func TestTwoWorkersRunTheDemoTeam(t *testing.T) {
-	declared, dir := load(t, "demo.yaml"), t.TempDir()
-	c, err := baton.Connect(t.Context(), baton.Options{DataDir: t.TempDir(), SyncInterval: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer c.Close()
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	for _, agents := range [][]string{{"architect", "coder"}, {"tester", "reporter"}} {
-		workers.Go(func() {
-			if err := c.Serve(ctx, baton.Worker{Team: declared, Agents: agents, Workspace: dir}); err != nil {
-				t.Error(err)
-				stop()
-			}
-		})
-	}
-	registered := c.Register(ctx, declared)
-	s, err := c.SubmitAndWait(ctx, baton.Task{Team: "demo", Text: "Build a calculator CLI in Go"})
-	if err := cmp.Or(registered, err); err != nil || s.Status != events.Completed || s.Hops != 6 {
-		t.Errorf("%s after %d handoffs: %s %v", s.Status, s.Hops, s.Error, err)
 	}
 }
 

@@ -116,7 +116,7 @@ func (r Result) Err() error {
 	case r.Test != nil && r.Test.ExitCode != 0:
 		return fmt.Errorf("go test does not pass:\n%s%s", r.Test.Stdout, r.Test.Stderr)
 	case r.Status != events.Completed:
-		return fmt.Errorf("the run is %s: %s", r.Status, r.Error)
+		return fmt.Errorf("run %s %s: %s", r.ID, r.Status, r.Error)
 	case r.Test == nil || !testsRan.MatchString(r.Test.Stdout):
 		return errors.New("go test ran no tests")
 	}

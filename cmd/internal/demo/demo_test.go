@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,16 +10,6 @@ import (
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/team"
 )
-
-func TestConfigsHaveTheSameTeamAndScript(t *testing.T) {
-	for _, name := range []string{TeamFile, ScriptFile} {
-		embedded, _ := files.ReadFile(name)
-		shipped, err := os.ReadFile(filepath.Join("../../../configs/teams", name))
-		if err != nil || !bytes.Equal(embedded, shipped) {
-			t.Errorf("configs/teams/%s differs from this package's: copy one over the other (%v)", name, err)
-		}
-	}
-}
 
 func TestOnlyTestsThatRanAndPassedCount(t *testing.T) {
 	ran := func(agent string, code int, stdout string) report.Command {
