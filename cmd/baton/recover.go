@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/workspace"
-	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 	"example.com/baton/pkg/team"
 )
@@ -37,9 +35,10 @@ func recoverCommand(bus *cli.Bus) *cobra.Command {
 		Short: "Work out where interrupted work stands, and carry it on",
 		Long: `Work out where interrupted work stands, and draft a handoff to carry it on.
 
-It starts from the first of: --plan, --from, the latest handoff stored for the workspace,
-HANDOFF.md, a plan in .claude/plans or PLAN.md, the git history. It checks that against the
-files and the commits. It starts a run only when you confirm on a terminal, or with --yes.`,
+It starts from the first of: --plan; --from; the latest handoff that a run left or an
+assistant saved for the workspace; HANDOFF.md; a plan in .claude/plans or PLAN.md; the git
+history. It checks that against the files and the commits. It starts a run only when you
+confirm on a terminal, or with --yes. Exit status 1 means that it found nothing, or the run failed.`,
 		Example: "  baton recover\n  baton recover --from notes.md --json\n  baton recover --plan docs/plan.md --yes",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -98,61 +97,32 @@ func recoverWork(cmd *cobra.Command, bus *cli.Bus, o workspace.RecoverOptions, f
 	if err := checkWorkspace(o.Dir); err != nil {
 		return r, err
 	}
-	var source, remark string
+	var source string
+	var remarks []string
 	switch {
 	case o.Plan != "" && from != "":
-		remark = "--plan starts cold, so " + from + " was not read"
+		remarks = []string{"--plan starts cold, so " + from + " was not read"}
 	case o.Plan != "":
 	case from != "":
 		state, err := cli.ReadState(cmd, from)
 		if _, incomplete := errors.AsType[*handoff.ValidationError](err); incomplete {
-			remark = "The handoff is incomplete: " + err.Error()
+			remarks = []string{"The handoff is incomplete: " + err.Error()}
 		} else if err != nil {
 			return r, err
 		}
-		o.Last, source = &state, from
+		o.Last, source = &state, cli.InputName(from)
 	case !bus.Absent():
-		s, err := latestRun(cmd, bus, o.Dir)
+		last, err := latestStored(cmd, bus, o.Dir)
 		if err != nil {
 			return r, err
 		}
-		if s != nil {
-			o.Last, source, remark = &s.State, "run "+s.ID, aboutLatest(cmd, *s)
-		}
+		o.Last, source, remarks = last.state, last.source, last.remarks
 	}
 	if r, err = workspace.Recover(cmd.Context(), o); errors.Is(err, workspace.ErrNothingToRecover) {
-		err = cli.Failed(err)
+		err = cli.Failed(errors.New(strings.Join(append([]string{err.Error()}, remarks...), "\n")))
 	}
-	if r.Source = cmp.Or(source, r.Source); remark != "" {
-		r.Remarks = append(r.Remarks, remark)
-	}
+	r.Source, r.Remarks = cmp.Or(source, r.Source), append(r.Remarks, remarks...)
 	return r, err
-}
-
-// latestRun returns the run that last worked in dir, or nil.
-func latestRun(cmd *cobra.Command, bus *cli.Bus, dir string) (*baton.Status, error) {
-	c, err := bus.Connect(cmd)
-	if err != nil {
-		return nil, err
-	}
-	defer c.Close()
-	runs, err := c.Runs(cmd.Context(), baton.Filter{Workspace: dir, Limit: 1})
-	if err != nil || len(runs) == 0 {
-		return nil, err
-	}
-	s, err := c.Status(cmd.Context(), runs[0].ID)
-	return &s, err
-}
-
-// aboutLatest points to the way that repeats no work, where there is one.
-func aboutLatest(cmd *cobra.Command, s baton.Status) string {
-	switch {
-	case s.Status == events.Completed:
-		return fmt.Sprintf("Run %s completed, so there may be nothing left to do", s.ID)
-	case s.Status.Ended():
-		return fmt.Sprintf("Run %s can also go on from its last event: %s", s.ID, cli.Hint(cmd, "retry", s.ID))
-	}
-	return fmt.Sprintf("Run %s is still open, and a new run would not end it. To carry it on instead: %s", s.ID, cli.Hint(cmd, "run", "--id", s.ID))
 }
 
 func printRecovery(w io.Writer, r workspace.Recovery) {

@@ -72,13 +72,18 @@ func (f folder) readPlan(name string) (handoff.Plan, error) {
 
 // givenPlan reads a plan that the user named, which may lie anywhere. A relative
 // path is tried from the current directory, then from the workspace.
-func (f folder) givenPlan(name string) (string, handoff.Plan, error) {
+func (f folder) givenPlan(name string) (_ string, plan handoff.Plan, text string, err error) {
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		name = relativeTo(f.dir, name)
 	}
-	plan, err := parseFile(os.Open, name, handoff.ParsePlan)
-	if err != nil {
-		return "", plan, fmt.Errorf("plan %s: %w", name, err)
+	text, err = parseFile(os.Open, name, textfile.Decode)
+	if err == nil {
+		plan, err = handoff.ParsePlan([]byte(text))
+	}
+	if _, named := errors.AsType[*fs.PathError](err); named {
+		return "", plan, "", fmt.Errorf("read the plan: %w", err)
+	} else if err != nil {
+		return "", plan, "", fmt.Errorf("plan %s: %w", name, err)
 	}
 	if abs, err := filepath.Abs(name); err == nil {
 		name = abs
@@ -86,7 +91,7 @@ func (f folder) givenPlan(name string) (string, handoff.Plan, error) {
 	if inside, ok := f.local(name); ok {
 		name = inside
 	}
-	return name, plan, nil
+	return name, plan, text, nil
 }
 
 // findPlan takes the newest plan in .claude/plans, else PLAN.md. One with steps

@@ -38,10 +38,10 @@ const (
 // ErrNothingToRecover means that a workspace holds no trace of any work.
 var ErrNothingToRecover = errors.New("found no handoff, plan or git history")
 
-const (
-	handoffFile = "HANDOFF.md"
-	driftNote   = "Drift found on recovery"
-)
+// HandoffFile is where a workspace keeps its handoff as a document.
+const HandoffFile = "HANDOFF.md"
+
+const driftNote = "Drift found on recovery"
 
 // Recover drafts a handoff from the first of these that there is: o.Plan, o.Last,
 // HANDOFF.md, a plan in the workspace, the git history. It changes nothing.
@@ -108,17 +108,21 @@ func (r *recoverer) readGit(ctx context.Context) {
 
 func (r *recoverer) draft(ctx context.Context, o RecoverOptions) error {
 	if o.Plan != "" {
-		name, plan, err := r.givenPlan(o.Plan)
-		if err == nil {
-			r.fromPlan(name, plan)
+		name, plan, text, err := r.givenPlan(o.Plan)
+		if err != nil {
+			return err
 		}
-		return err
+		r.fromPlan(name, plan)
+		if _, inside := r.local(name); !inside { // no file tool could read it there
+			r.State.Notes = append(r.State.Notes, handoff.Note{Title: "The text of the plan", Text: strings.TrimSpace(text)})
+		}
+		return nil
 	}
 	if o.Last != nil {
 		r.fromHandoff(ctx, SourceHandoff, *o.Last, time.Time{})
 		return nil
 	}
-	if name, ok := r.find(handoffFile); ok {
+	if name, ok := r.find(HandoffFile); ok {
 		doc, err := r.readHandoff(name)
 		if _, incomplete := errors.AsType[*handoff.ValidationError](err); incomplete {
 			r.remark("%s is incomplete: %v", name, err)

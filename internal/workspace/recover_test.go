@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +152,21 @@ func TestWhichPlanIsTaken(t *testing.T) {
 	}
 }
 
+func TestAPlanOutsideTheWorkspaceTravelsInTheDraft(t *testing.T) {
+	const text = "# Kites\n\nUse no glue.\n\n1. Cut the sail"
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	for folder, travels := range map[string]bool{dir: false, elsewhere: true} {
+		plan := filepath.Join(folder, "plan.md")
+		if err := os.WriteFile(plan, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		r, err := Recover(t.Context(), RecoverOptions{Dir: dir, Plan: plan})
+		if err != nil || slices.ContainsFunc(r.State.Notes, func(n handoff.Note) bool { return n.Text == text }) != travels {
+			t.Errorf("%s: notes %q, %v", plan, r.State.Notes, err)
+		}
+	}
+}
+
 func TestColdStartFromGitAlone(t *testing.T) {
 	dir := t.TempDir()
 	git(t, dir, "init", "-b", "export")
@@ -192,7 +208,7 @@ func TestRecoverFromOutsideDocuments(t *testing.T) {
 			check(t, json.Unmarshal(data, &want))
 			data, err = os.ReadFile(strings.TrimSuffix(name, "want.json") + "md")
 			check(t, err)
-			as := handoffFile
+			as := HandoffFile
 			if want.Steps != nil {
 				as = planFile
 			}

@@ -24,7 +24,7 @@ func ReadInput(cmd *cobra.Command, name string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(in, handoff.MaxSize+1))
 	if len(data) > handoff.MaxSize {
-		return nil, fmt.Errorf("%s is too large: the limit is %d MiB", inputName(name), handoff.MaxSize>>20)
+		return nil, fmt.Errorf("%s is too large: the limit is %d MiB", InputName(name), handoff.MaxSize>>20)
 	}
 	return data, err
 }
@@ -37,15 +37,16 @@ func ReadState(cmd *cobra.Command, name string) (handoff.State, error) {
 	}
 	doc, err := handoff.Parse(data)
 	if err != nil {
-		return doc.State, fmt.Errorf("%s: %w", inputName(name), err)
+		return doc.State, fmt.Errorf("%s: %w", InputName(name), err)
 	}
 	for _, remark := range doc.Remarks {
-		term.Printf(cmd.ErrOrStderr(), "%s: %s\n", inputName(name), remark)
+		term.Printf(cmd.ErrOrStderr(), "%s: %s\n", InputName(name), remark)
 	}
 	return doc.State, nil
 }
 
-func inputName(name string) string {
+// InputName returns what to call an input in a message.
+func InputName(name string) string {
 	if name == "-" {
 		return "standard input"
 	}
