@@ -35,7 +35,8 @@ type Control struct {
 	Journal *journal.Journal
 	Index   *index.Index
 
-	rosters sync.Map // team name -> cachedRoster
+	rosters    sync.Map // team name -> cachedRoster
+	registered sync.Map // the rosters that this process has registered, by team
 }
 
 // New returns the controls of a bus.

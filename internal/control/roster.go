@@ -34,6 +34,7 @@ func (c *Control) Register(ctx context.Context, r run.Roster, replace bool) erro
 		return err
 	}
 	c.rosters.Delete(r.Team)
+	c.registered.Store(r.Team, r)
 	bucket := c.Bus.KV.Bucket(kvstate.TeamsBucket)
 	return c.Bus.Retry(ctx, func(ctx context.Context) error {
 		old, revision, err := bucket.Get(ctx, r.Team)
@@ -75,6 +76,10 @@ func (c *Control) Roster(ctx context.Context, name string) (run.Roster, error) {
 		c.rosters.Store(name, cachedRoster{r, time.Now()})
 		return nil
 	})
+	// Its bucket was deleted, which must not cost a task.
+	if own, ok := c.registered.Load(name); ok && errors.Is(err, ErrUnknownTeam) {
+		return own.(run.Roster), c.Register(ctx, own.(run.Roster), false)
+	}
 	return r, err
 }
 
