@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -27,6 +28,7 @@ var (
 	sampleRuns   = map[string]events.Stage{"completed": events.Completed, "large": events.Completed, "parked": events.Waiting, "fanned-out": events.Running}
 	sampleLogged = []string{"completed", "parked", "fanned-out"}
 	sampleFiller = strings.Repeat("Too large for one message. ", 22_000)
+	private      = regexp.MustCompile(`"workspace":"[^"]|[" ]/(tmp|home|root|var|Users)/|[A-Z]:\\\\|nats://`)
 )
 
 func writeSamples(t *testing.T, dir string) {
@@ -50,12 +52,12 @@ func writeSamples(t *testing.T, dir string) {
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "events.jsonl"), log.Bytes(), 0o644))
 	must(r.Backup(r.ctx, filepath.Join(dir, "backup.baton")))(t)
-	private := []string{r.Token(), filepath.Dir(r.dataDir), os.TempDir() + string(filepath.Separator)}
+	secrets := []string{r.Token(), filepath.Dir(r.dataDir), os.TempDir() + string(filepath.Separator)}
 	r.Close()
 	files, archive := os.DirFS(filepath.Join(r.dataDir, "jetstream")), zip.NewWriter(&store)
 	check(t, fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
 		data, _ := fs.ReadFile(files, name)
-		for i, text := range private {
+		for i, text := range secrets {
 			if bytes.Contains(data, []byte(text)) {
 				t.Fatalf("%s has private text %d", name, i)
 			}
@@ -120,6 +122,11 @@ func checkSamples(r *rig, log string) {
 	}
 	equal(t, "events", logged, strings.Count(log, "\n"))
 	equal(t, "the large payload is whole", must(r.Status(r.ctx, "large"))(t).State.Risks[0] == sampleFiller, true)
+	for id := range sampleRuns {
+		if found := private.FindString(historyText(r, id)); found != "" {
+			t.Errorf("%s tells of the machine that wrote it: %s", id, found)
+		}
+	}
 	e := newErrand(t, sampleSettings)
 	r.serve(e.Worker)
 	r.coordinate()

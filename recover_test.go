@@ -15,6 +15,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/control"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
@@ -223,6 +224,19 @@ func TestPruneBesideLiveDaemonsLeavesOpenRunsWhole(t *testing.T) {
 		t.Errorf("the pruned run's events: %v", err)
 	}
 	equal(t, "runs after a replay", must(r.Replay(r.ctx, baton.Replay{}))(t).Runs, 1)
+}
+
+func TestPruneAndRestoreKeepASavedHandoffsObject(t *testing.T) {
+	r := newBareRig(t)
+	large := strings.Repeat("Too large for one message. ", 40_000)
+	must(r.Save(r.ctx, baton.Save{Workspace: r.workspace, Name: "notes", Update: baton.Update{Summary: large}}))(t)
+	aYearOn := control.Pruning{Now: time.Now().AddDate(1, 0, 0)}
+	equal(t, "objects pruned", must(control.New(underneath(r)).Prune(r.ctx, aYearOn))(t).Objects, 0)
+	file, to := filepath.Join(t.TempDir(), "backup"), besides(r, t.TempDir())
+	must(r.Backup(r.ctx, file))(t)
+	_, _, err := to.Restore(r.ctx, file)
+	check(t, err)
+	equal(t, "the summary is whole", must(to.Saved(r.ctx, r.workspace, "notes"))(t).State.Summary == large, true)
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {

@@ -75,6 +75,9 @@ Given both, it keeps within the smaller.`,
 		Example: "  baton doc compress HANDOFF.md --level minimal\n  baton doc compress state.json --tokens 800",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if level+protocol == "" && !cmd.Flags().Changed("tokens") {
+				return errors.New("say how far to shorten it: --level standard, minimal or emergency, or --tokens N")
+			}
 			if o.Level, err = handoff.ParseLevel(level); err != nil {
 				return err
 			}
@@ -103,7 +106,6 @@ Given both, it keeps within the smaller.`,
 	f.IntVar(&o.Tokens, "tokens", 0, "keep within `N` tokens, at the richest level that fits")
 	f.StringVar(&protocol, "protocol", "", "the `STYLE`: hybrid_state (default), hybrid_min, natural or compressed")
 	f.BoolVar(&asJSON, "json", false, "print the text and its counts as JSON")
-	cmd.MarkFlagsOneRequired("level", "tokens", "protocol")
 	cli.Choices(cmd, "level", "full", "standard", "minimal", "emergency")
 	cli.Choices(cmd, "protocol", "hybrid_state", "hybrid_min", "natural", "compressed")
 	return cmd

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/agent"
 	"example.com/baton/pkg/provider"
@@ -70,7 +71,7 @@ Exit status 1 means that a check failed. A warning does not count.`,
 			if t.Dir == "" {
 				config = "there is no " + config + ", so this is the built-in team"
 			}
-			if note(found("team", err, fmt.Sprintf("%s: %s, with %d agents", config, t.Name, len(t.Agents)))); err == nil {
+			if note(found("team", err, fmt.Sprintf("%s: %s, with %s", config, t.Name, progress.Count(len(t.Agents), "agent")))); err == nil {
 				note(checkTools(cmd.Context(), t, dir)...)
 				for _, name := range providersOf(t) {
 					note(checkProvider(cmd.Context(), t, name)...)

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -42,6 +45,12 @@ func gate() {
 // promptExit spares each process the second that the race detector waits before it exits.
 const promptExit = "GORACE=atexit_sleep_ms=0"
 
+// goCache spares the demo's go test a build of the standard library.
+var goCache = sync.OnceValue(func() string {
+	dir, _ := exec.CommandContext(context.Background(), "go", "env", "GOCACHE").Output()
+	return "GOCACHE=" + strings.TrimSpace(string(dir))
+})
+
 // TestScripts runs the transcripts in testdata/script. Beside testscript's own
 // commands they have "exits STATUS PROGRAM ARG...", which checks an exit status.
 func TestScripts(t *testing.T) {
@@ -49,7 +58,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, promptExit)
+			env.Vars = append(env.Vars, promptExit, goCache(), "GIT_CONFIG_NOSYSTEM=1")
+			for _, who := range []string{"AUTHOR", "COMMITTER"} {
+				env.Vars = append(env.Vars, "GIT_"+who+"_NAME=test", "GIT_"+who+"_EMAIL=test@example.com")
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -31,7 +31,9 @@ With a run, do that for it alone, and tell its story step by step.`,
 				return errors.New("--prompts needs a run: baton replay RUN --prompts")
 			}
 			replayed, err := c.Replay(cmd.Context(), baton.Replay{Progress: func(seq, last uint64) {
-				term.Printf(cmd.ErrOrStderr(), "Read the log up to event %d of %d.\n", seq, last)
+				if last > 0 {
+					term.Printf(cmd.ErrOrStderr(), "Read the log up to event %d of %d.\n", seq, last)
+				}
 			}})
 			switch {
 			case err != nil:

@@ -8,6 +8,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/backup"
 )
 
 func restoreCommand(bus *cli.Bus) *cobra.Command {
@@ -19,6 +20,12 @@ func restoreCommand(bus *cli.Bus) *cobra.Command {
 A store that has runs, a damaged file and a newer format are refused before anything changes.`,
 		Example: "  baton restore monday.baton --data /srv/baton",
 		Args:    cobra.ExactArgs(1),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if bus.Absent() { // a bad file must not leave a new data directory behind
+				return backup.Check(args[0])
+			}
+			return nil
+		},
 		RunE: bus.With(func(cmd *cobra.Command, c *baton.Client, args []string) error {
 			b, replayed, err := c.Restore(cmd.Context(), args[0])
 			switch {

@@ -19,6 +19,7 @@ import (
 type site struct {
 	*testing.T
 	dir string
+	env []string // added to that of each process
 }
 
 // newSite has a team whose first agent runs "gate one" and "gate two", and then hands on to the second.
@@ -28,7 +29,7 @@ func newSite(t *testing.T, settings string) site {
 		t.Skip("needs Unix signals")
 	}
 	t.Parallel()
-	s := site{t, t.TempDir()}
+	s := site{T: t, dir: t.TempDir()}
 	s.write("baton.yaml", `team: crew
 sandbox: off
 providers: {default: {type: script, file: script.yaml}}
@@ -100,7 +101,7 @@ func (s site) start(program string, args ...string) process {
 	stdout, stderr := output(), output()
 	cmd := exec.CommandContext(s.Context(), program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, stdout, stderr
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "TMPDIR=" + s.dir, promptExit}
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "TMPDIR=" + s.dir, promptExit}, s.env...)
 	if err := cmd.Start(); err != nil {
 		s.Fatal(err)
 	}

@@ -17,19 +17,39 @@ import (
 // ErrNotEmpty means that a restore would overwrite runs or tasks.
 var ErrNotEmpty = errors.New("the store is not empty")
 
+// Check returns what [Restore] would refuse in a file, and needs no bus.
+func Check(path string) error {
+	archive, _, err := openWhole(path)
+	if err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+// openWhole returns a backup that is whole, and of a format that this release reads.
+func openWhole(path string) (*zip.ReadCloser, Manifest, error) {
+	archive, err := zip.OpenReader(path)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, Manifest{}, err
+	} else if err != nil {
+		return nil, Manifest{}, fmt.Errorf("%s: %w: %w", path, ErrDamaged, err)
+	}
+	m, err := verify(&archive.Reader)
+	if err != nil {
+		_ = archive.Close()
+		return nil, m, fmt.Errorf("%s: %w", path, err)
+	}
+	return archive, m, nil
+}
+
 // Restore fills an empty store from a backup. It checks the whole file before it changes anything,
 // and if the server then refuses it, no run is left in part. Teams and notes that the store has stay.
 func Restore(ctx context.Context, b *bus.Bus, path string) (m Manifest, err error) {
-	archive, err := zip.OpenReader(path)
-	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+	archive, m, err := openWhole(path)
+	if err != nil {
 		return m, err
-	} else if err != nil {
-		return m, fmt.Errorf("%s: %w: %w", path, ErrDamaged, err)
 	}
 	defer archive.Close()
-	if m, err = verify(&archive.Reader); err != nil {
-		return m, fmt.Errorf("%s: %w", path, err)
-	}
 	if err := b.Retry(ctx, b.Mend); err != nil {
 		return m, err
 	}

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -24,7 +25,7 @@ func Save(ctx context.Context, b *bus.Bus, path, version string) (m Manifest, er
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
-		return m, fmt.Errorf("write %s: %w", path, err)
+		return m, fmt.Errorf("write %s: %w", path, cmp.Or(errors.Unwrap(err), err)) // without the temporary name
 	}
 	m = Manifest{Format: events.Format, Version: version, Created: time.Now().UTC()}
 	if err = errors.Join(write(ctx, b, f, &m), f.Sync(), f.Close()); err == nil {

@@ -34,6 +34,7 @@ func Main(root *cobra.Command) int {
 	root.Version, root.SilenceErrors, root.SilenceUsage = baton.Version(), true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SetErr(term.ScreenOf(root.ErrOrStderr())) // so that warnings go above a live view
+	refuseUnknownTopics(root)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
@@ -48,6 +49,27 @@ func Main(root *cobra.Command) int {
 		return 1
 	}
 	return 2
+}
+
+// refuseUnknownTopics makes Cobra's own commands fail on a word that they do not know, where they would exit with 0.
+func refuseUnknownTopics(root *cobra.Command) {
+	if !root.HasSubCommands() {
+		return
+	}
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.Example = "  source <(" + root.Name() + " completion bash)"
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 // PrintJSON writes v indented. What a terminal would act on is escaped, which leaves the JSON's meaning as it is.

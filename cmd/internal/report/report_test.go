@@ -72,7 +72,7 @@ agents:
   - {name: reviewer, role: Review.}`, `
 coder:
   - calls:
-      - {tool: write_file, arguments: {path: a.txt, content: A}}
+      - {tool: write_file, arguments: {path: a.txt, content: AA}}
       - {tool: write_file, arguments: "{broken"}
       - {tool: run_command, arguments: {command: exit 3}}
       - {tool: append_file, arguments: {path: b.txt, content: B}}
@@ -105,7 +105,7 @@ reviewer: [{text: Fine, usage: {prompt_tokens: 7}}]`)
 	}
 	for _, want := range []string{
 		`{"tool_name":"run_command","arguments":{"command":"exit 3"},"call_id":"` + calls[2].CallID + `","metadata":{}}`,
-		`{"tool_name":"write_file","success":true,"result":"a.txt","error":null,"call_id":"` + calls[0].CallID + `","metadata":{}}`,
+		`{"tool_name":"write_file","success":true,"result":"Wrote a.txt (2 bytes)","error":null,"call_id":"` + calls[0].CallID + `","metadata":{}}`,
 	} {
 		if !bytes.Contains(data, []byte(want)) {
 			t.Errorf("no %s in %s", want, data)

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"testing"
+
+	"example.com/baton/internal/mockmodel"
+)
+
+const modelKey = "key-of-the-test"
+
+// withModel gives a site's processes a mock in place of OpenAI.
+func (s site) withModel(key string, reply func(mockmodel.Request) mockmodel.Reply) site {
+	server := mockmodel.Start(s.T, mockmodel.Options{APIKey: modelKey, Reply: reply})
+	s.env = []string{"OPENAI_BASE_URL=" + server.URL, "OPENAI_API_KEY=" + key, goCache()}
+	return s
+}
+
+func TestTheDemoTakesARealModel(t *testing.T) {
+	s := newSite(t, "").withModel(modelKey, mockmodel.InOrder(
+		mockmodel.Call("handoff", `{"summary": "Designed", "decisions": ["One file"], "next_steps": ["Write it"]}`),
+		mockmodel.Call("write_file", `{"path": "go.mod", "content": "module calculator\n"}`),
+		mockmodel.Call("write_file", `{"path": "calc.go", "content": "package main\n\nfunc main() {}\n"}`),
+		mockmodel.Say("Written, with no tests"),
+		mockmodel.Say("All is well"),
+	))
+	// The verdict is that of go test, whatever the model says.
+	report := s.start("baton", "demo", "--provider", "openai", "--model", "mock", "--workspace", "d", "--json").says("go test ran no tests").exits(1)
+	for _, part := range []string{`"provider": "openai"`, `"model": "mock"`, `"status": "completed"`, `"final_status": "failed"`} {
+		s.holds(report, part, 1)
+	}
+	s.holds(s.read("d/report.md"), "No model ran", 0)
+	s.holds(report+s.read("d/report.md"), modelKey, 0)
+}
+
+func TestDoctorAsksTheModel(t *testing.T) {
+	s := newSite(t, "")
+	s.write("baton.yaml", "team: t\nagents: [{name: a, role: Work.}]\n")
+	talks := func(mockmodel.Request) mockmodel.Reply { return mockmodel.Say("ok") }
+	calls := func(r mockmodel.Request) mockmodel.Reply {
+		if len(r.Tools) == 0 {
+			return talks(r)
+		}
+		return mockmodel.Call(r.Tools[0].Name, `{}`)
+	}
+	const model = " provider default, gpt-4o-mini "
+	s.holds(s.withModel(modelKey, calls).start("baton", "doctor").exits(0), "ok   "+model+"calls tools", 1)
+	s.holds(s.withModel(modelKey, talks).start("baton", "doctor").exits(1), "FAIL "+model+"calls tools", 1)
+	s.holds(s.withModel("another-key", calls).start("baton", "doctor").exits(1), "FAIL "+model+"answers", 1)
+}
