@@ -68,6 +68,11 @@ func (m mixed) types(t *testing.T, id string) string {
 	return strings.Join(list, " ")
 }
 
+// With no address in the lock file, npm uses whichever registry its user has.
+func TestLockFileNamesNoRegistry(t *testing.T) {
+	equal(t, "addresses", strings.Count(shippedText(t, "examples/javascript/package-lock.json"), `"resolved"`), 0)
+}
+
 func TestJavaScriptInTheMiddle(t *testing.T) {
 	m := startMixed(t)
 	serve(m.ctx, t, m.Client, string(must(os.ReadFile(javascript+"/team.yaml"))(t)), script{
