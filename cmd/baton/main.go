@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/baton/cmd/internal/cli"
-	"example.com/baton/cmd/internal/telemetry"
+	"example.com/baton/cmd/internal/otlp"
 	"example.com/baton/cmd/internal/term"
 )
 
 func main() {
-	flush := telemetry.Trace("baton", func(err error) { term.Printf(os.Stderr, "baton: tracing: %v\n", err) })
+	flush := otlp.Start("baton", func(err error) { term.Printf(os.Stderr, "baton: tracing: %v\n", err) })
 	status := cli.Main(rootCommand())
 	flush()
 	os.Exit(status)

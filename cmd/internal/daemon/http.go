@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
+	"example.com/baton/cmd/internal/otlp"
 	"example.com/baton/cmd/internal/telemetry"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/cmd/internal/web"
@@ -33,7 +34,7 @@ func (m *monitor) bind(cmd *cobra.Command, page bool) {
 
 // connect is the package's connect, with the daemon watched while it works.
 func (m *monitor) connect(cmd *cobra.Command, o baton.Options, work func(*baton.Client) error) error {
-	defer telemetry.Trace(cmd.Name(), func(err error) { o.Logger.Warn().Err(err).Msg("tracing") })()
+	defer otlp.Start(cmd.Name(), func(err error) { o.Logger.Warn().Err(err).Msg("tracing") })()
 	if m.web.Address == off {
 		return connect(cmd, o, work)
 	}

@@ -1,5 +1,4 @@
-// Package telemetry is what a daemon tells its monitors: Prometheus metrics,
-// and the export of the spans that internal/trace makes.
+// Package telemetry is the Prometheus metrics of a daemon.
 //
 // Counters are a fold of the events that this process appends. Each event has
 // one writer, so they add up across processes. Gauges describe the whole bus,

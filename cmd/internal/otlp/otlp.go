@@ -1,16 +1,18 @@
-package telemetry
+// Package otlp exports the spans that internal/trace makes, over OTLP/HTTP.
+//
+// It writes the protocol itself, for the OpenTelemetry SDK to batch and sample.
+// The SDK's own exporter links gRPC and the protobuf runtime, which every start
+// of every command would pay for, with tracing on or off.
+package otlp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
@@ -20,22 +22,17 @@ import (
 // flushTimeout is how long a collector that is down can hold up an exit.
 const flushTimeout = 3 * time.Second
 
-// Trace exports this process's spans over OTLP/HTTP, if the OTEL_ variables ask for that.
+// Start exports this process's spans, if the OTEL_ variables ask for that.
 // Call flush before exiting. Tracing never stops the work: whatever goes wrong goes to warn.
-func Trace(service string, warn func(error)) (flush func()) {
-	wanted, err := tracingWanted(os.Getenv)
+func Start(service string, warn func(error)) (flush func()) {
+	exporter, err := configure(os.Getenv)
 	if err != nil {
 		warn(err)
 	}
-	if !wanted {
+	if exporter == nil {
 		return func() {}
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
-	exporter, err := otlptracehttp.New(context.Background())
-	if err != nil {
-		warn(err)
-		return func() {}
-	}
 	// The variables come last, so that OTEL_SERVICE_NAME wins.
 	about, err := resource.New(context.Background(), resource.WithTelemetrySDK(), resource.WithHost(), resource.WithProcessPID(),
 		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", baton.Version())), resource.WithFromEnv())
@@ -51,20 +48,4 @@ func Trace(service string, warn func(error)) (flush func()) {
 			warn(fmt.Errorf("the last spans were not sent: %w", err))
 		}
 	}
-}
-
-func tracingWanted(getenv func(string) string) (bool, error) {
-	value := func(name string) string { return strings.ToLower(strings.TrimSpace(getenv("OTEL_" + name))) }
-	exporter := value("TRACES_EXPORTER")
-	endpoint := cmp.Or(value("EXPORTER_OTLP_TRACES_ENDPOINT"), value("EXPORTER_OTLP_ENDPOINT"))
-	protocol := cmp.Or(value("EXPORTER_OTLP_TRACES_PROTOCOL"), value("EXPORTER_OTLP_PROTOCOL"))
-	switch {
-	case value("SDK_DISABLED") == "true", exporter == "none", exporter == "" && endpoint == "":
-		return false, nil
-	case exporter != "" && exporter != "otlp":
-		return false, fmt.Errorf("OTEL_TRACES_EXPORTER is %q, and only otlp is built in", exporter)
-	case protocol == "grpc":
-		return false, fmt.Errorf("the OTLP protocol is %s, and Baton sends over HTTP: use http/protobuf and the collector's HTTP port", protocol)
-	}
-	return true, nil
 }
