@@ -68,8 +68,8 @@ const unknownHost = "this server does not answer to that host name: add it with 
 // crossSite reports whether a browser makes the request for a page that is not ours.
 func crossSite(r *http.Request) bool {
 	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
-	if site != "" {
-		return site != "same-origin" && site != "none"
+	if site != "" && site != "none" { // it holds behind a proxy too, where Host may be another name
+		return site != "same-origin"
 	}
 	from, err := url.Parse(origin)
 	return origin != "" && (err != nil || !strings.EqualFold(from.Host, r.Host))

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"example.com/baton"
+	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/trace"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -59,10 +61,16 @@ func writeFault(w http.ResponseWriter, err error) {
 	writeJSON(w, f.status, map[string]string{"error": f.cause})
 }
 
+// writeJSON escapes what a terminal would act on, since answers are often printed.
 func writeJSON(w http.ResponseWriter, status int, value any) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		writeFault(w, err)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // it fails only when the caller has gone
+	term.Printf(w, "%s\n", data)
 }
 
 // checkID accepts no id, or a good one.
@@ -83,7 +91,7 @@ func answer[Out any](f func(*http.Request) (Out, error)) http.HandlerFunc {
 			writeFault(w, err)
 			return
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		ctx, cancel := context.WithTimeout(trace.Within(r.Context(), r.Header.Get("traceparent")), patience)
 		defer cancel()
 		out, err := f(r.WithContext(ctx))
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/baton"
+	"example.com/baton/cmd/internal/term"
 )
 
 // heartbeat keeps proxies from closing a stream that is quiet.
@@ -88,7 +89,7 @@ func (a api) stream(w http.ResponseWriter, r *http.Request) {
 		case e := <-fresh:
 			var data []byte
 			if data, err = e.MarshalJSON(); err == nil && at.advance(e) {
-				err = send("id: %s\ndata: %s", at, oneLine.Replace(string(data)))
+				err = send("id: %s\ndata: %s", at, term.Clean(oneLine.Replace(string(data))))
 			}
 		case <-tick.C:
 			err = send(": open")

@@ -2,7 +2,7 @@
 import { get, poll } from './api.js';
 import { h, render } from './dom.js';
 import { ago, count, duration, number } from './format.js';
-import { badge, empty, panel, runLink } from './parts.js';
+import { badge, empty, firstSteps, panel, runLink } from './parts.js';
 
 const table = (head, rows, none) => rows.length
   ? h('div.scrolls', null, h('table', null,
@@ -40,7 +40,7 @@ export function agentsView(main, signal) {
     if (signal.aborted) return;
     render(main, h('div.page', null,
       h('h1', null, 'Agents'),
-      !teams.length && empty('No team is registered yet', h('p', null, 'A team shows here once a daemon has its team file.'), h('pre.code', null, 'baton init\nagentd --config baton.yaml')),
+      !teams.length && empty('No team is registered yet', h('p', null, 'A team shows here once a daemon has its team file.'), firstSteps()),
       teams.map(([team, own]) => panel(`Team ${team}`, count(own.length, 'agent'), h('div.cards', null, own.map(q => agentCard(q, present))))),
       panel('Workers', '', table(['Worker', 'Process', 'Team', 'Serves', 'Turns', 'Version', 'Started'],
         [...Map.groupBy(present, p => p.worker).values()].map(workerRow), 'No worker is up.')),

@@ -1,7 +1,7 @@
 // The forms by which a person acts.
 import { get, post, runPath } from './api.js';
 import { h } from './dom.js';
-import { runLink, toast } from './parts.js';
+import { firstSteps, runLink, toast } from './parts.js';
 
 /** Shows a modal form. It stays open, with what was typed, if act fails. */
 export function dialog(title, body, verb, act) {
@@ -36,7 +36,7 @@ export async function submitDialog() {
   if (!queues) return;
   const teams = [...new Set(queues.map(q => q.team))];
   if (!teams.length) {
-    return dialog('No team is registered yet', [h('p', null, 'Write a team file, and start its agents. Then come back here.'), h('pre.code', null, 'baton init\nagentd --config baton.yaml')]);
+    return dialog('No team is registered yet', [h('p', null, 'Write a team file, and start its agents. Then come back here.'), firstSteps()]);
   }
   dialog('New run', [
     field('Team', '', h('select', { name: 'team' }, teams.map(team => h('option', null, team)))),

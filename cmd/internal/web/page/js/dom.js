@@ -3,7 +3,7 @@
 function fill(el, props, children) {
   for (const [name, value] of Object.entries(props ?? {})) {
     if (value == null || value === false) continue;
-    if (name.startsWith('on')) el[name] = value;
+    if (name.startsWith('on')) el[name] = event => void value(event); // a result of false would cancel the event
     else if (name === 'style') el.style.cssText = value; // the policy forbids the attribute
     else el.setAttribute(name, value === true ? '' : value);
   }

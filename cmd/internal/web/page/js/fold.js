@@ -28,7 +28,7 @@ export function fold(events) {
         close(turn, time, 'completed');
         branch.turn = {
           id: sequence, hop: turns.length + 1, branch, agent: data.state.to_agent, state: data.state, before: branch.state, cause: data.cause,
-          parents: tipsOf(branch), start: time, last: time, status: 'queued', steps: [], calls: new Map(), tokens: 0,
+          parents: tipsOf(branch), start: time, last: time, status: 'queued', steps: [], calls: new Map(), tokens: 0, cost: 0,
         };
         Object.assign(branch, { state: data.state, tips: [branch.turn], children: null });
         turns.push(branch.turn);
@@ -86,6 +86,8 @@ function applyStep(turn, kind, data, time, id) {
       const share = turn.prompt?.window ? size / turn.prompt.window : undefined;
       for (const c of calls) turn.calls.set(c.call_id, c.arguments);
       turn.tokens += (data.usage?.prompt_tokens ?? 0) + (data.usage?.completion_tokens ?? 0);
+      turn.cost += data.usage?.cost ?? 0;
+      turn.echo ||= data.provider === 'echo';
       if (share) turn.share = Math.max(turn.share ?? 0, share);
       add({ kind: 'model', name: data.model || data.provider, text: data.content, calls, size, share, start: turn.last, status: 'completed' });
       break;

@@ -8,7 +8,7 @@ export const short = n => compact.format(n).replace('K', 'k');
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const percent = share => `${Math.round(share * 100)}%`;
 export const tokens = usage => usage.prompt_tokens + usage.completion_tokens;
-export const cost = amount => (amount > 0 ? '$' + amount.toFixed(amount < 0.1 ? 4 : 2) : '–');
+export const cost = amount => (amount > 0 ? '$' + amount.toFixed(amount < 0.01 ? 4 : 2) : '–');
 export const ended = status => ['completed', 'failed', 'cancelled'].includes(status);
 
 export function duration(ms) {

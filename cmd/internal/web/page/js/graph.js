@@ -1,9 +1,9 @@
 // The handoffs as a graph: time runs to the right, and each parallel branch has a lane.
 import { h, svg } from './dom.js';
-import { duration, percent, short } from './format.js';
+import { cost, duration, percent, short } from './format.js';
 import { dot, meter } from './parts.js';
 
-const WIDTH = 172, HEIGHT = 68, COLUMN = WIDTH + 52, LANE = HEIGHT + 14, MARGIN = 20;
+const WIDTH = 200, HEIGHT = 68, COLUMN = WIDTH + 52, LANE = HEIGHT + 14, MARGIN = 20;
 
 const span = group => group.reduce((sum, branch) => sum + lanesOf(branch), 0);
 const lanesOf = branch => Math.max(1, ...branch.groups.map(span));
@@ -38,7 +38,7 @@ function edge(from, to, lit) {
 
 function turnCard(turn) {
   const tag = turn.parents.length > 1 ? 'join' : turn.cause ?? (turn.branch.id !== 'main' && (turn.branch.label ?? turn.branch.id));
-  const facts = [turn.end ? duration(turn.end - turn.start) : turn.status, turn.tokens > 0 && `${short(turn.tokens)} tokens`];
+  const facts = [turn.end ? duration(turn.end - turn.start) : turn.status, turn.tokens > 0 && `${short(turn.tokens)} tokens`, turn.cost > 0 && cost(turn.cost)];
   return [
     h('span.name', null, dot(turn.status), h('b', null, turn.agent), tag && h('span.tag', { class: turn.cause && 'forced' }, tag), h('small', null, turn.hop)),
     h('small', null, facts.filter(Boolean).join(' · ')),

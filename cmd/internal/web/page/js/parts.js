@@ -14,6 +14,8 @@ export const panel = (title, aside, ...body) =>
 
 export const empty = (title, ...body) => h('div.empty', null, h('img', { src: '/icon.svg', alt: '', width: 40, height: 40 }), h('h2', null, title), body);
 
+export const firstSteps = () => h('pre.code', null, 'baton init          # write a team file\nbaton ui --serve    # run its agents, and this page');
+
 export const meter = share =>
   h('span.meter', { class: share >= CONTEXT_LINE && 'over', title: `${percent(share)} of the context window` }, h('i', { style: `width:${percent(Math.min(1, share))}` }));
 

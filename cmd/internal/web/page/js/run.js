@@ -14,18 +14,20 @@ import { timeline } from './timeline.js';
 export function runView(main, signal, id) {
   const path = runPath(id), events = [], opened = new Set();
   const redraw = perFrame(draw, signal);
-  let run, fault, model = fold([]), folded = 0, chosenId, inSight, asked = 0;
+  let run, fault, model = fold([]), folded = 0, chosenId, inSight, soon, asked = 0, answered = 0;
 
   const listen = follow(id, event => {
     events.push(event);
     redraw();
+    if (Date.parse(event.time) > Date.parse(run.updated)) soon ??= setTimeout(() => refresh().then(() => (soon = null)), 50);
   }, signal);
 
   async function refresh() {
     const mine = ++asked;
     try {
       const status = await get(path, signal);
-      if (mine !== asked) return;
+      if (mine < answered) return;
+      answered = mine;
       if (!ended(status.status) || !model.finish || status.updated !== run?.updated) listen();
       [run, fault] = [status, null];
     } catch (error) {
@@ -86,7 +88,7 @@ export function runView(main, signal, id) {
       folded = events.length;
     }
     document.title = `${run.approvals.length ? '● ' : ''}${run.title || id} · Baton`;
-    render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, actions()), run.approvals.map(approval), notices(run), model.nodes.length > 0 && story()));
+    render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, actions()), run.approvals.map(approval), notices(run, model), model.nodes.length > 0 && story()));
     const node = main.querySelector('.node[aria-pressed=true]');
     if (node && node !== inSight) {
       const frame = node.closest('.graph');
@@ -113,12 +115,14 @@ function heading(run, actions) {
     actions);
 }
 
-function notices(run) {
+function notices(run, model) {
   const notice = (status, title, ...text) => h('section.notice', { class: status, 'data-key': title }, h('h2', null, title), h('p', null, text));
   const stuck = run.status === 'queued' && Date.now() - Date.parse(run.updated) > 3000;
   return [
     run.error && notice(run.status, run.status === 'cancelled' ? 'Cancelled' : 'Error', run.error),
     run.output && notice(run.status, 'Output', run.output),
+    model.turns.some(turn => turn.echo) && notice('queued', 'No model ran', 'Echo stood in. It passes the state on, and obeys only tasks such as ',
+      h('code', null, 'run command echo hello'), '. For real work, set OPENAI_API_KEY or name a provider in the team file.'),
     run.warnings?.length > 0 && notice('waiting', 'Warnings', run.warnings.join('\n')),
     (stuck || run.status === 'waiting') && !run.approvals.length && notice('waiting', 'Waiting for', `${run.waiting_for}. `, h('a', { href: '#/agents' }, 'See agents and leases')),
   ];

@@ -1,12 +1,12 @@
 // The list of runs. Only the rows in sight are in the document.
-import { poll } from './api.js';
+import { get, poll } from './api.js';
 import { submitDialog } from './dialogs.js';
 import { h, perFrame, render } from './dom.js';
 import { ago, cost, count, elapsed, number, short, tokens } from './format.js';
-import { badge, dot, empty, runLink } from './parts.js';
+import { badge, dot, empty, firstSteps, runLink } from './parts.js';
 import { refresh, store } from './runstore.js';
 
-const ROW = 56, SPARE_ROWS = 6;
+const ROW = 56, SPARE_ROWS = 6, PAGE = 10;
 const STAGES = ['waiting', 'running', 'queued', 'completed', 'failed', 'cancelled'];
 
 /** Where the list was last, with its filters. */
@@ -16,7 +16,7 @@ export function runsView(main, signal, query) {
   const filter = { status: query.get('status') ?? '', team: query.get('team') ?? '', q: query.get('q') ?? '' };
   const scroller = () => main.querySelector('.rows');
   const redraw = perFrame(draw, signal);
-  let shown = [], counts = {}, teams = [];
+  let shown = [], counts = {}, teams = [], hasTeam;
 
   function pick() {
     const words = filter.q.toLowerCase().split(/\s+/);
@@ -47,7 +47,7 @@ export function runsView(main, signal, query) {
 
   function draw() {
     if (!store.loaded) return;
-    if (!store.runs.length) return render(main, welcome());
+    if (!store.runs.length) return render(main, hasTeam !== undefined && welcome(hasTeam));
     const first = Math.max(0, Math.floor((scroller()?.scrollTop ?? 0) / ROW) - SPARE_ROWS);
     const inSight = shown.slice(first, first + Math.ceil(innerHeight / ROW) + 2 * SPARE_ROWS);
     render(main, h('div.page.list', { 'data-key': 'list' },
@@ -67,7 +67,7 @@ export function runsView(main, signal, query) {
   function move(by) {
     const from = document.activeElement.dataset.index, list = scroller();
     if (!list || !shown.length) return;
-    const to = Math.max(0, Math.min(shown.length - 1, from ? Number(from) + by : Math.ceil(list.scrollTop / ROW)));
+    const to = Math.max(0, Math.min(shown.length - 1, from || Math.abs(by) > 1 ? Number(from ?? 0) + by : Math.ceil(list.scrollTop / ROW)));
     list.scrollTop = Math.max(Math.min(list.scrollTop, to * ROW), (to + 1) * ROW - list.clientHeight);
     draw();
     main.querySelector(`[data-index="${to}"]`)?.focus();
@@ -75,9 +75,14 @@ export function runsView(main, signal, query) {
 
   document.title = 'Runs · Baton';
   set({});
-  poll(() => refresh(pick, signal), 1000, signal);
+  poll(async () => {
+    await refresh(pick, signal);
+    if (!store.runs.length) hasTeam = (await get('/queues', signal)).length > 0;
+    redraw();
+  }, 1000, signal);
   return {
     j: () => move(1), k: () => move(-1), ArrowDown: () => move(1), ArrowUp: () => move(-1),
+    PageDown: () => move(PAGE), PageUp: () => move(-PAGE), End: () => move(Infinity), Home: () => move(-Infinity),
     '/': () => main.querySelector('input')?.select(), Escape: () => main.focus(),
   };
 }
@@ -91,8 +96,8 @@ function row(run, index) {
     h('span', { title: new Date(run.started).toLocaleString() }, ago(run.created)));
 }
 
-const welcome = () => empty('No runs yet',
+const welcome = hasTeam => empty('No runs yet',
   h('p', null, 'A run is one task on its way through a team of agents. It shows here the moment that it starts.'),
-  h('button.primary', { onclick: submitDialog }, 'Start a run'),
-  h('p', null, 'Or from a terminal:'),
-  h('pre.code', null, 'baton init                    # write a team file\nagentd --config baton.yaml    # serve its agents\nbaton submit --team coding "Add CSV export"'));
+  hasTeam
+    ? [h('button.primary', { onclick: submitDialog }, 'Start a run'), h('p', null, 'To see an approval with no model, give the task ', h('code', null, 'run command echo hello'))]
+    : [h('p', null, 'No team is registered on this bus. To start one:'), firstSteps()]);

@@ -24,15 +24,32 @@ function gist(step) {
 
 const part = (label, text) => text && [h('h4', null, label), code(text)];
 
+/** Returns where a time is on the axis, in percent. Long waits are drawn short, or an hour's wait for an approval would hide all the work. */
+function axis(turns, start, now) {
+  const work = turns.flatMap(turn => turn.steps).filter(step => step.kind === 'model' || step.kind === 'tool')
+    .map(step => [step.start, step.end ?? now]).sort((a, b) => a[0] - b[0]);
+  const waits = [];
+  let reached = start;
+  for (const [from, to] of [...work, [now, now]]) {
+    if (from > reached) waits.push([reached, from - reached]);
+    reached = Math.max(reached, to);
+  }
+  const longest = Math.max(1, (now - start - waits.reduce((sum, [, length]) => sum + length, 0)) / 5);
+  const long = waits.filter(([, length]) => length > longest);
+  const drawn = time => long.reduce((at, [from, length]) => at - Math.min(length, Math.max(0, time - from)) * (1 - longest / length), time - start);
+  const total = Math.max(1, drawn(now));
+  return time => (100 * drawn(time)) / total;
+}
+
 /** view has: chosen and choose(turn); opened, a set of ids, and toggle(id); showOutput(step). */
 export function timeline({ turns, finish }, view) {
-  const start = turns[0].start, now = finish?.end ?? Math.max(Date.now(), turns.at(-1).last), total = Math.max(1, now - start);
+  const start = turns[0].start, now = finish?.end ?? Math.max(Date.now(), turns.at(-1).last), at = axis(turns, start, now);
   const showAll = turns.reduce((sum, turn) => sum + turn.steps.length, 0) <= MOST_STEPS;
 
   function timing(item, kind) {
     const took = (item.end ?? now) - item.start;
     return [
-      h('span.track', null, h('i', { class: `${kind} ${item.status}`, style: `left:${(100 * (item.start - start)) / total}%;width:${(100 * took) / total}%` })),
+      h('span.track', null, h('i', { class: `${kind} ${item.status}`, style: `left:${at(item.start)}%;width:${at(item.end ?? now) - at(item.start)}%` })),
       h('small', null, took > 0 && duration(took)),
     ];
   }
