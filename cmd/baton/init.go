@@ -112,7 +112,7 @@ func firstSteps(t team.Team, config string) string {
 	if err != nil || p.Type == "echo" {
 		text, task = "There is no model yet, so Echo stands in. To see a call wait for your approval:\n", `"run command echo hello"`
 	}
-	text += fmt.Sprintf("  baton run%s %s\n\n", flag, task)
+	text += fmt.Sprintf("  baton run%[1]s %[2]s\nOr give it that task in the browser:\n  baton ui --serve%[1]s\n\n", flag, task)
 	if err != nil {
 		return text + fmt.Sprintf("For real work, set OPENAI_API_KEY or name a provider in the file.\n"+
 			"The daemons do not fall back to Echo. To try them with no model:\n  baton init %s%s --force --provider echo\n", t.Name, flag)

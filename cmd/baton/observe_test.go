@@ -45,6 +45,21 @@ func (p process) link() (address, key string) {
 	return address, key
 }
 
+// address returns where a daemon has logged that it serves HTTP.
+func (p process) address() string {
+	return regexp.MustCompile(`"http":"(.*?)"`).FindStringSubmatch(p.read(p.stderr))[1]
+}
+
+// answers checks the status that each path gives to a caller with no token.
+func (p process) answers(statuses map[string]int) {
+	p.Helper()
+	for path, want := range statuses {
+		if got, _ := p.fetch("GET", p.address()+path, "", ""); got != want {
+			p.Errorf("%s of %s: %d, want %d", path, p.cmd.Args[0], got, want)
+		}
+	}
+}
+
 func TestANewUserApprovesACallWithNoModelAndNoDaemon(t *testing.T) {
 	s := newSite(t, "")
 	s.baton("init", "--force")
@@ -66,8 +81,10 @@ func TestANewUserApprovesACallWithNoModelAndNoDaemon(t *testing.T) {
 func TestBothDaemonsServeMetricsAndLogWhereTheyAre(t *testing.T) {
 	s := newSite(t, "")
 	s.write("two.open", "")
+	worker := s.start("agentd", "--http", "127.0.0.1:0", "--log-level", "debug").says("waiting for the bus")
+	worker.answers(map[string]int{"/metrics": 503, "/healthz": 200, "/readyz": 503})
 	coordinator := s.coordinatord().says(readyLine)
-	worker := s.start("agentd", "--http", "127.0.0.1:0", "--log-level", "debug").says(readyLine)
+	worker.says(readyLine)
 	s.baton("submit", "--team", "crew", "--id", "r1", "--wait", "Go")
 	s.start("baton", "submit", "--team", "unknown", "--wait", "Go").exits(1)
 	worker.says("run ended")
@@ -83,16 +100,11 @@ func TestBothDaemonsServeMetricsAndLogWhereTheyAre(t *testing.T) {
 		&coordinator: {`baton_events_total{team="(other)",type="run.failed"} 1`, `baton_workers{agent="doer",team="crew"} 1`, "baton_bus_up 1"},
 	} {
 		log := s.read(daemon.stderr)
-		address := regexp.MustCompile(`"http":"(.*?)"`).FindStringSubmatch(log)[1]
-		_, metrics := s.fetch("GET", address+"/metrics", token, "")
+		_, metrics := s.fetch("GET", daemon.address()+"/metrics", token, "")
 		for _, line := range series {
 			s.holds(metrics, "\n"+line+"\n", 1)
 		}
-		for path, want := range map[string]int{"/metrics": 401, "/healthz": 200, "/readyz": 200} {
-			if got, _ := s.fetch("GET", address+path, "", ""); got != want {
-				t.Errorf("%s of %s with no token: %d, want %d", path, daemon.cmd.Args[0], got, want)
-			}
-		}
+		daemon.answers(map[string]int{"/metrics": 401, "/healthz": 200, "/readyz": 200})
 		s.holds(log, token, 0)
 		s.holds(log, key, 0)
 	}

@@ -42,15 +42,19 @@ func (m *monitor) connect(cmd *cobra.Command, o baton.Options, work func(*baton.
 		return fmt.Errorf("--http is HOST:PORT or off, not %q", m.web.Address)
 	}
 	metrics := telemetry.NewMetrics()
-	o.OnAppend = metrics.Observe
+	o.OnAppend, m.web.Metrics, m.web.Log = metrics.Observe, metrics.Handler, *o.Logger
+	m.web.Ready = func() bool { return m.ready.Load() && cmd.Context().Err() == nil }
+	server, err := web.Listen(m.web)
+	if err == nil {
+		defer server.Close()
+		o.Logger.Info().Str("http", server.URL()).Msg("serving HTTP")
+	}
+	// A taken port is reported only once the bus is joined: a second daemon on the directory is the likelier cause.
 	return connect(cmd, o, func(c *baton.Client) error {
-		m.web.Metrics, m.web.Log = metrics.Handler(c), *o.Logger
-		m.web.Ready = func() bool { return m.ready.Load() && cmd.Context().Err() == nil }
-		server, err := web.Start(c, m.web)
 		switch {
 		case err == nil:
-			defer server.Close()
-			o.Logger.Info().Str("http", server.URL()).Msg("serving HTTP")
+			server.Show(c)
+			defer server.Close() // before its client
 			m.printLink(cmd.OutOrStdout(), server)
 		case cmd.Flags().Changed("http"):
 			return err

@@ -5,10 +5,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"example.com/baton"
 )
 
 func TestDataNeedsTheTokenAndHealthDoesNot(t *testing.T) {
-	r := newRig(t, Options{Metrics: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})})
+	r := newRig(t, Options{Metrics: func(*baton.Client) http.Handler { return http.HandlerFunc(healthy) }})
 	for _, path := range []string{"/api/runs", "/api/agents", "/api/queues", "/api/locks", "/metrics"} {
 		equal(t, path+" with no token", r.send("GET "+path, "").status, 401)
 		equal(t, path+" with an empty token", r.send("GET "+path+"?token=", "", "Authorization", "Bearer").status, 401)

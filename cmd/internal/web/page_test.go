@@ -151,6 +151,22 @@ func TestPageKeepsHostileTextAsText(t *testing.T) {
 	equal(t, "a string as HTML", eval[string](b, "try { document.body.innerHTML = '<b>' } catch (e) { e.name }"), "TypeError")
 }
 
+func TestPageForksAnEditedHandoffWithItsBigIntegers(t *testing.T) {
+	const order = "12345678901234567891"
+	b := newTab(t)
+	b.serveCrew("hello")
+	call[baton.Status](b.rig, "POST /api/runs", `{"team": "crew", "id": "r1", "state": {"task": "Write", "metadata": {"order": `+order+`}}}`)
+	b.signIn()
+	b.do(chromedp.Click(chromedp.CSS("a.row")))
+	b.sees(".document", order)
+	b.press("f")
+	b.sees("dialog", order)
+	b.press(kb.ArrowRight + `"plan": "other.md",`)
+	b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	b.sees(".document", "other.md")
+	b.sees(".document", order)
+}
+
 func TestPageOutlivesItsServer(t *testing.T) {
 	b := newTab(t)
 	b.serveCrew("hello")

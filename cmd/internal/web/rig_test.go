@@ -49,7 +49,7 @@ func (r *rig) daemon(f func(ctx context.Context, ready func()) error) {
 	go func() { done <- f(ctx, func() { close(ready) }) }()
 	select {
 	case <-ready:
-		r.Cleanup(func() { stop(); <-done })
+		r.Cleanup(func() { stop(); equal(r, "the daemon's error", <-done, nil) })
 	case err := <-done:
 		stop()
 		r.Fatal(err)

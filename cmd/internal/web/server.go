@@ -19,6 +19,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -36,8 +37,8 @@ type Options struct {
 	Hosts []string
 	// Page turns on the page and the API.
 	Page bool
-	// Metrics, if set, is served at /metrics.
-	Metrics http.Handler
+	// Metrics, if set, makes what is served at /metrics.
+	Metrics func(*baton.Client) http.Handler
 	// Ready, if set, says whether the daemon takes work.
 	Ready func() bool
 	Log   zerolog.Logger
@@ -45,25 +46,41 @@ type Options struct {
 
 // Server is a running HTTP server.
 type Server struct {
+	options Options
+	routes  atomic.Pointer[http.ServeMux]
 	http    *http.Server
 	address *net.TCPAddr
 	access  *access
 	stop    context.CancelFunc
 }
 
-// Start listens, and serves until [Server.Close].
+// Start is [Listen] and then [Server.Show].
 func Start(c *baton.Client, o Options) (*Server, error) {
+	s, err := Listen(o)
+	if err == nil {
+		s.Show(c)
+	}
+	return s, err
+}
+
+// Listen serves until [Server.Close]. It has only health to show until it is given a bus,
+// so that a daemon which waits for one is not taken for dead.
+func Listen(o Options) (*Server, error) {
 	listener, err := net.Listen("tcp", o.Address)
 	if err != nil {
 		return nil, fmt.Errorf("serve HTTP: %w", err)
 	}
-	s := &Server{address: listener.Addr().(*net.TCPAddr)}
-	host, _, _ := net.SplitHostPort(o.Address)
-	s.access = newAccess(cmp.Or(c.Token(), os.Getenv("BATON_TOKEN"), rand.Text()), append([]string{host}, o.Hosts...), !s.address.IP.IsLoopback())
+	s := &Server{options: o, address: listener.Addr().(*net.TCPAddr)}
+	waiting := http.NewServeMux()
+	waiting.HandleFunc("GET /healthz", healthy)
+	waiting.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "waiting for the bus", http.StatusServiceUnavailable)
+	})
+	s.routes.Store(waiting)
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.http = &http.Server{
-		Handler:           withHeaders(routes(c, s.access, o)),
+		Handler:           withHeaders(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.routes.Load().ServeHTTP(w, r) })),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ErrorLog:          log.New(o.Log, "", 0),
 		ReadHeaderTimeout: 10 * time.Second,
@@ -76,6 +93,13 @@ func Start(c *baton.Client, o Options) (*Server, error) {
 		}
 	}()
 	return s, nil
+}
+
+// Show serves all that the options ask for, from a bus. Call it once, and before [Server.Link].
+func (s *Server) Show(c *baton.Client) {
+	host, _, _ := net.SplitHostPort(s.options.Address)
+	s.access = newAccess(cmp.Or(c.Token(), os.Getenv("BATON_TOKEN"), rand.Text()), append([]string{host}, s.options.Hosts...), !s.address.IP.IsLoopback())
+	s.routes.Store(routes(c, s.access, s.options))
 }
 
 // URL returns where this machine reaches the server. It holds no secret.
@@ -100,9 +124,11 @@ func (s *Server) Close() {
 	}
 }
 
-func routes(c *baton.Client, a *access, o Options) http.Handler {
+func healthy(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
+
+func routes(c *baton.Client, a *access, o Options) *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 		defer cancel()
@@ -112,11 +138,11 @@ func routes(c *baton.Client, a *access, o Options) http.Handler {
 		case c.Ping(ctx) != nil:
 			http.Error(w, "the bus does not answer", http.StatusServiceUnavailable)
 		default:
-			_, _ = io.WriteString(w, "ok\n")
+			healthy(w, r)
 		}
 	})
 	if o.Metrics != nil {
-		mux.Handle("GET /metrics", a.guard(o.Metrics))
+		mux.Handle("GET /metrics", a.guard(o.Metrics(c)))
 	}
 	if o.Page {
 		mux.Handle("/api/", a.guard(api{c}.routes()))

@@ -1,4 +1,5 @@
 // The page's only way to the server.
+import { parseExact } from './format.js';
 
 const KEY = 'baton.key';
 
@@ -29,7 +30,7 @@ async function request(path, options) {
   throw Object.assign(new Error(error), { status: response.status });
 }
 
-export const get = async (path, signal) => (await request(path, { signal })).json();
+export const get = async (path, signal) => parseExact(await (await request(path, { signal })).text());
 export const getText = async path => (await request(path, {})).text();
 export const post = async (path, body = {}) => (await request(path, { method: 'POST', body: JSON.stringify(body) })).json();
 export const runPath = id => `/runs/${encodeURIComponent(id)}`;
@@ -61,7 +62,7 @@ export function follow(id, see, signal) {
     source.addEventListener('end', close);
     source.onmessage = message => {
       after = message.lastEventId;
-      see(JSON.parse(message.data));
+      see(parseExact(message.data));
     };
   };
 }

@@ -1,6 +1,7 @@
 // The forms by which a person acts.
 import { get, post, runPath } from './api.js';
 import { h } from './dom.js';
+import { parseExact } from './format.js';
 import { firstSteps, runLink, toast } from './parts.js';
 
 /** Shows a modal form. It stays open, with what was typed, if act fails. */
@@ -59,5 +60,5 @@ export function forkDialog(id, turn) {
   dialog(`Fork from handoff ${turn.hop}`, [
     h('p', null, `A new run starts where ${turn.agent} did. This run stays as it is.`),
     field('Handoff', 'Edit it to try another way.', h('textarea.mono', { name: 'state', rows: 14, spellcheck: 'false' }, original)),
-  ], 'Fork', async ({ state }) => open(await post(runPath(id) + '/fork', { hop: turn.hop, state: state === original ? undefined : JSON.parse(state) })));
+  ], 'Fork', async ({ state }) => open(await post(runPath(id) + '/fork', { hop: turn.hop, state: state === original ? undefined : parseExact(state) })));
 }

@@ -11,6 +11,12 @@ export const tokens = usage => usage.prompt_tokens + usage.completion_tokens;
 export const cost = amount => (amount > 0 ? '$' + amount.toFixed(amount < 0.01 ? 4 : 2) : '–');
 export const ended = status => ['completed', 'failed', 'cancelled'].includes(status);
 
+/** JSON.parse, but an integer too large for a number is kept so that JSON.stringify writes it unchanged. */
+export function parseExact(json) {
+  if (!JSON.rawJSON || !/[:[,\s]-?\d{16}/.test(json)) return JSON.parse(json);
+  return JSON.parse(json, (_, value, { source }) => (Number.isInteger(value) && !Number.isSafeInteger(value) ? JSON.rawJSON(source) : value));
+}
+
 export function duration(ms) {
   const s = Math.max(0, ms) / 1000;
   if (s < 1) return `${Math.round(s * 1000)}ms`;

@@ -56,6 +56,7 @@ function switchTheme() {
 const shortcuts = [
   ['n', 'New run'], ['1', 'Runs'], ['2', 'Agents'], ['/', 'Search runs'], ['j k', 'Next and previous run, or turn'], ['Enter', 'Open the run'],
   ['a', 'Go to the Approve button'], ['f', 'Fork from the chosen turn'], ['Esc', 'Back to the runs'], ['t', 'Light or dark'],
+  ['Ctrl Enter', 'Send a form'],
 ];
 const help = () => dialog('Keyboard', h('dl.keys', null, shortcuts.map(([keys, does]) =>
   [h('dt', null, keys.split(' ').map(key => h('kbd', null, key))), h('dd', null, does)])));

@@ -1,6 +1,6 @@
 // Turns and their steps on one time axis.
 import { h } from './dom.js';
-import { count, duration } from './format.js';
+import { count, duration, parseExact } from './format.js';
 import { code, dot } from './parts.js';
 
 /** With more steps than this, only the chosen turn shows its own. */
@@ -8,7 +8,7 @@ const MOST_STEPS = 150;
 
 function parse(json) {
   try {
-    return JSON.parse(json);
+    return parseExact(json);
   } catch {
     return undefined;
   }
@@ -18,8 +18,9 @@ const pretty = json => (parse(json) ? JSON.stringify(parse(json), null, 2) : jso
 
 function gist(step) {
   const input = parse(step.input) ?? {};
-  const text = step.text || (input.command ?? input.path ?? input.pattern ?? input.query ?? input.key) || step.calls?.map(c => '→ ' + c.tool_name).join('  ') || step.output;
-  return String(text ?? '').slice(0, 200);
+  const calls = step.calls?.map(c => '→ ' + c.tool_name).join('  ');
+  const texts = [step.text, input.command, input.pattern, input.path, input.query, input.key, calls, step.output];
+  return texts.find(text => text && typeof text === 'string')?.slice(0, 200);
 }
 
 const part = (label, text) => text && [h('h4', null, label), code(text)];
