@@ -17,6 +17,7 @@ func forkCommand(bus *cli.Bus) *cobra.Command {
 		Use:   "fork RUN --hop N",
 		Short: "Start a new run from one of a run's handoffs, and print its id",
 		Example: `  baton fork r1 --hop 2
+  baton show r1 --hop 2 > edited.md    # and edit it
   baton fork r1 --hop 2 --id r1-again --from edited.md`,
 		Args: cobra.ExactArgs(1),
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {

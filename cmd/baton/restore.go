@@ -26,8 +26,13 @@ A store that has runs, a damaged file and a newer format are refused before anyt
 			}
 			return nil
 		},
-		RunE: bus.With(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			b, replayed, err := c.Restore(cmd.Context(), args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var b baton.Backup
+			var replayed baton.Replayed
+			err := bus.Filling(cmd, func(c *baton.Client) (err error) {
+				b, replayed, err = c.Restore(cmd.Context(), args[0])
+				return err
+			})
 			switch {
 			case err != nil:
 				return err
@@ -40,7 +45,7 @@ A store that has runs, a damaged file and a newer format are refused before anyt
 			term.Printf(cmd.OutOrStdout(), "Restored %s, as of %s.\nRuns: %d, of which %d open.\n",
 				backupContents(b), b.Created.Local().Format(time.DateTime), replayed.Runs, replayed.Open)
 			return nil
-		}),
+		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "describe the backup and its runs as JSON")
 	return cmd

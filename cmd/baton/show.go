@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -8,13 +9,17 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
 
 func showCommand(bus *cli.Bus) *cobra.Command {
 	var (
 		level, to, dir string
+		hop            int
 		asJSON         bool
 	)
 	cmd := &cobra.Command{
@@ -22,11 +27,16 @@ func showCommand(bus *cli.Bus) *cobra.Command {
 		Short: "Print a run's latest handoff, or one that an assistant saved",
 		Example: `  baton show r1 > HANDOFF.md
   baton show r1 --level minimal
-  baton show r1 --to handoffkit
+  baton show r1 --hop 2 --to handoffkit
   baton show feature/x`,
 		Args: cobra.ExactArgs(1),
-		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			s, err := namedState(cmd.Context(), c, args[0], dir)
+		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) (err error) {
+			var s baton.State
+			if cmd.Flags().Changed("hop") {
+				s, err = stateAtHop(cmd.Context(), c, args[0], hop)
+			} else {
+				s, err = namedState(cmd.Context(), c, args[0], dir)
+			}
 			if err != nil {
 				return err
 			}
@@ -39,12 +49,25 @@ func showCommand(bus *cli.Bus) *cobra.Command {
 	cmd.ValidArgsFunction = completing(bus, runAndSavedChoices)
 	f := cmd.Flags()
 	f.StringVar(&dir, "workspace", "", "read NAME as it was saved in `DIR` (default the Git root, else here)")
+	f.IntVar(&hop, "hop", 0, "show the run's `N`th handoff, as report and fork count them (default its latest state)")
 	f.StringVar(&level, "level", "full", "how much to show, a `LEVEL`: full, standard, minimal or emergency")
 	f.StringVar(&to, "to", "markdown", "the `FORM`: markdown, json or handoffkit")
 	f.BoolVar(&asJSON, "json", false, "the same as --to json")
 	cli.Choices(cmd, "level", "full", "standard", "minimal", "emergency")
 	cli.Choices(cmd, "to", "markdown", "json", "handoffkit")
 	return cmd
+}
+
+func stateAtHop(ctx context.Context, c *baton.Client, id string, hop int) (baton.State, error) {
+	history, err := c.Events(ctx, id)
+	if err != nil {
+		return baton.State{}, err
+	}
+	hops := run.Handoffs(history)
+	if hop < 1 || hop > len(hops) {
+		return baton.State{}, fmt.Errorf("run %s has %s, so there is no hop %d", id, progress.Count(len(hops), "handoff"), hop)
+	}
+	return hops[hop-1].Data.(events.Handoff).State, nil
 }
 
 // showState prints a whole state in one of its forms, or a view of it, which is text.

@@ -49,6 +49,9 @@ func latestStored(cmd *cobra.Command, bus *cli.Bus, dir string) (last stored, er
 		if err != nil {
 			return last, err
 		}
+		if s.Status == events.Failed { // or the next run would walk into the same end
+			s.State.Errors = append(s.State.Errors, fmt.Sprintf("Run %s failed: %s", s.ID, s.Error))
+		}
 		last = stored{state: &s.State, source: "run " + s.ID, updated: s.Updated}
 	default:
 		last.remarks = savedAbove(cmd, c, dir)

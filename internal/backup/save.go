@@ -20,6 +20,9 @@ import (
 
 // Save writes a backup that only its owner can read. The file appears whole, or not at all.
 func Save(ctx context.Context, b *bus.Bus, path, version string) (m Manifest, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // the rename would replace a device too
+		return m, fmt.Errorf("%s is not a file: name the file to write", path)
+	}
 	if err := b.Retry(ctx, b.Mend); err != nil {
 		return m, err
 	}

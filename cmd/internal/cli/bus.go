@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
@@ -94,4 +95,44 @@ func (b *Bus) Existing(run func(cmd *cobra.Command, c *baton.Client, args []stri
 		}
 		return err
 	}
+}
+
+// Filling runs fill, which writes much, on the bus. A data directory that this creates is
+// synced once, before Filling returns, and not after each message.
+func (b *Bus) Filling(cmd *cobra.Command, fill func(*baton.Client) error) error {
+	o := b.Options()
+	o.SyncInterval = b.Absent()
+	c, err := connect(cmd, o)
+	if err != nil {
+		return err
+	}
+	err = fill(c)
+	if c.Close(); err != nil || !o.SyncInterval {
+		return err
+	}
+	return filepath.WalkDir(b.dataDir(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			err = syncEntry(path, entry)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // a daemon may have taken the directory over
+			return nil
+		}
+		return err
+	})
+}
+
+func syncEntry(path string, entry fs.DirEntry) error {
+	mode := os.O_RDWR // Windows syncs only what is open for writing
+	if entry.IsDir() {
+		mode = os.O_RDONLY
+	}
+	f, err := os.OpenFile(path, mode, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := f.Sync(); err != nil && !entry.IsDir() { // not every system can sync a folder
+		return err
+	}
+	return nil
 }

@@ -38,7 +38,8 @@ func (s *story) describe(e events.Event) line {
 		if w := s.work[e.Branch]; w != nil && w.held {
 			return say(term.Yellow, "! taken over", "by worker "+d.Holder.Worker)
 		} else if d.Prompt != nil && d.Prompt.Drift != "" {
-			return say(term.Yellow, "! the workspace has changed", d.Prompt.Drift)
+			_, changes, _ := strings.Cut(d.Prompt.Drift, "\n- ")
+			return say(term.Yellow, "! the workspace has changed", cmp.Or(strings.ReplaceAll(changes, "\n- ", "; "), d.Prompt.Drift))
 		}
 	case events.TurnBlocked:
 		return say(term.Yellow, "… waits for", d.Reason)

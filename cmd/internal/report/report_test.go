@@ -128,6 +128,14 @@ reviewer: [{text: Fine, usage: {prompt_tokens: 7}}]`)
 	})
 }
 
+func TestARetryDoesNotChangeWhatAHandoffHeld(t *testing.T) {
+	started := func(facts int) events.Event {
+		return events.Event{Data: events.TurnStarted{Prompt: &events.Prompt{Facts: facts, Shown: facts}}}
+	}
+	h := Of("r1", []events.Event{{Data: events.Handoff{}}, started(1), {Data: events.RunRetried{}}, started(3)}).Handoffs[0]
+	same(t, "facts", []int{h.Facts, h.View.Facts}, []int{1, 1})
+}
+
 func TestParallelBranchesKeepTheirOwnTurns(t *testing.T) {
 	r := Of("r1", history(t, `
 team: split
@@ -142,7 +150,7 @@ worker:
   - text: Done`))
 	turns := outline(r)
 	slices.Sort(turns)
-	same(t, "turns", turns, []string{"lead fanned out true: fan_out=true", "lead finished true:", "worker failed false: finish=false", "worker finished true:"})
+	same(t, "turns", turns, []string{"lead fanned out true: fan_out=true", "lead finished true:", "worker failed false: finish=true", "worker finished true:"})
 }
 
 func TestForeignTextStaysText(t *testing.T) {

@@ -70,7 +70,7 @@ type Metadata struct {
 func (t *Turn) apply(data events.Data) {
 	switch d := data.(type) {
 	case events.TurnStarted:
-		if d.Prompt != nil {
+		if d.Prompt != nil && t.handoff.View == nil { // after a retry, a prompt also has what the turn noted
 			t.handoff.Facts = d.Prompt.Facts
 			t.handoff.View = &View{Tokens: handoff.EstimateTokens(d.Prompt.User), Facts: d.Prompt.Shown}
 		}
@@ -164,6 +164,11 @@ func newCall(c events.Call) *ToolCall {
 	return call
 }
 
+func (c *ToolCall) givesUp() bool {
+	var arguments struct{ Failed bool }
+	return c.Name == run.FinishTool && json.Unmarshal(c.Arguments, &arguments) == nil && arguments.Failed
+}
+
 func (c *ToolCall) answer(success bool, result, cause string) {
 	c.result = &ToolResult{Name: c.Name, CallID: c.CallID, Success: success, Result: result}
 	if !success {
@@ -186,7 +191,7 @@ func (t *Turn) settle(runEnded bool) {
 			case c.started:
 				c.answer(false, "", "cut off: its outcome is unknown")
 				c.result.Metadata.Unknown = true
-			case ends && !honoured && (t.Success || strings.HasPrefix(t.Outcome, "handed off")):
+			case ends && !honoured && (t.Success || strings.HasPrefix(t.Outcome, "handed off") || t.Outcome == "failed" && c.givesUp()):
 				c.answer(true, t.Outcome, "")
 				honoured = true
 			default:
