@@ -110,7 +110,7 @@ func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, repl
 			if hasLog { // the next try must not find runs
 				ctx, cancel := afterwards(ctx)
 				defer cancel()
-				err = errors.Join(err, remove(ctx, b, bus.LogStream))
+				err = errors.Join(err, discard(ctx, b, bus.LogStream))
 			}
 			return fmt.Errorf("restore %s: %w", s.Name, err)
 		}
@@ -138,7 +138,7 @@ func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) (err erro
 		if api, ok := errors.AsType[*jetstream.APIError](err); !ok || api.ErrorCode != nameTaken {
 			ctx, cancel := afterwards(ctx)
 			defer cancel()
-			return errors.Join(err, remove(ctx, b, s.Name)) // the server keeps the part that it got
+			return errors.Join(err, discard(ctx, b, s.Name)) // the server keeps the part that it got
 		}
 	}
 	return err
@@ -147,6 +147,15 @@ func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) (err erro
 // afterwards returns a context for tidying up, which outlasts an interrupt.
 func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+}
+
+// discard removes a stream that was only just restored. It empties it first, because a server that is
+// still clearing away the stream's forerunner leaves the files in place, for the next stream to find.
+func discard(ctx context.Context, b *bus.Bus, name string) error {
+	if stream, err := b.JS.Stream(ctx, name); err == nil {
+		_ = stream.Purge(ctx) // deleting it is what counts
+	}
+	return remove(ctx, b, name)
 }
 
 func remove(ctx context.Context, b *bus.Bus, name string) error {
