@@ -12,8 +12,8 @@ import (
 func TestWorkersWithSeparateFoldersFinishTheDemo(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
-	s.write("demo.yaml", shippedText(t, "configs/teams/demo.yaml")+"workspace: per_run\n")
-	s.write("demo.script.yaml", shippedText(t, "configs/teams/demo.script.yaml"))
+	s.write("demo.yaml", shippedText(t, "cmd/internal/demo/demo.yaml")+"workspace: per_run\n")
+	s.write("demo.script.yaml", shippedText(t, "cmd/internal/demo/demo.script.yaml"))
 	s.daemon("coordinatord", "--data", "data", "--listen", "127.0.0.1:0", "--http", "off", "--sync", "interval")
 	s = s.with("NATS_URL=" + strings.TrimSpace(s.read("data/bus.url")))
 	// The code goes from the first to the second to be tested, and back to be tried.
