@@ -123,3 +123,23 @@ func TestMalformedEventsAreRecordedAndBlockNothing(t *testing.T) {
 	equal(t, "output", s.Output, "done")
 	contains(t, strings.Join(s.Warnings, "\n"), "not a CloudEvent", "without the branch's fence")
 }
+
+func TestALoopOfExternalAgentsEndsAtMaxHops(t *testing.T) {
+	r := newRig(t)
+	check(t, r.Register(r.ctx, worker(t, "agents: [{name: a, external: true}]\nlimits: {max_hops: 3}", nil).Team))
+	conn, id := r.plain(), r.submit("Go round")
+	last := must(r.Events(r.ctx, id))(t)[0]
+	for range 3 {
+		last.Data = events.Handoff{State: last.Data.(events.Handoff).State}
+		reply := must(conn.RequestMsgWithContext(r.ctx, &nats.Msg{Subject: last.Subject(), Data: must(last.MarshalJSON())(t), Header: nats.Header{
+			"Nats-Expected-Last-Subject-Sequence":         {fmt.Sprint(last.Seq)},
+			"Nats-Expected-Last-Subject-Sequence-Subject": {events.BranchFilter(id, events.MainBranch)},
+		}}))(t)
+		var ack struct{ Seq uint64 }
+		check(t, json.Unmarshal(reply.Data, &ack))
+		last.Seq = ack.Seq
+	}
+	s := r.ends(id, events.Failed)
+	contains(t, s.Error, "max_hops")
+	equal(t, "hops", s.Hops, 4)
+}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -158,8 +159,10 @@ func withoutSecrets(urls string) string {
 	list := strings.Split(urls, ",")
 	for i, u := range list {
 		if at := strings.LastIndex(u, "@"); at >= 0 {
-			list[i] = "nats://" + u[at+1:]
+			list[i] = cmp.Or(schemePattern.FindString(u), "nats://") + u[at+1:]
 		}
 	}
 	return strings.Join(list, ",")
 }
+
+var schemePattern = regexp.MustCompile(`^(tls|wss?)://`)

@@ -96,22 +96,33 @@ func (c *Coordinator) serve(ctx context.Context, q *bus.Queue, handle func(conte
 func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
 	main := r.Main()
 	c.deadlines.set(r.ID, main.Progress.Deadline, main.Ended())
+	if main.Ended() {
+		return
+	}
 	for _, b := range r.Live() {
-		if b.Broken != "" && !b.Ended() && !main.Ended() {
-			c.abort(ctx, r.ID, b.ID, func(b *run.Branch) string { return b.Broken })
+		if b.Broken != "" && !b.Ended() {
+			c.abort(ctx, r.ID, b.ID, func(now *run.Run) string { return now.Branch(b.ID).Broken })
 		}
+	}
+	if roster, err := c.Roster(ctx, main.Team); err == nil && roster.Overrun(r) != nil {
+		c.abort(ctx, r.ID, main.ID, func(now *run.Run) string {
+			if err := roster.Overrun(now); err != nil {
+				return err.Error()
+			}
+			return ""
+		})
 	}
 }
 
 // abort ends an open branch in failure, if cause still gives a cause when it is read.
-func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*run.Branch) string) {
+func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*run.Run) string) {
 	_, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
 		b := r.Branch(branch)
-		if b.Ended() || cause(b) == "" {
+		if b.Ended() || cause(r) == "" {
 			return nil, nil, nil
 		}
-		c.Log.Warn().Str("run", id).Str("branch", branch).Str("agent", b.Agent).Msg(cause(b))
-		return b, r.Abort(b, cause(b)), nil
+		c.Log.Warn().Str("run", id).Str("branch", branch).Str("agent", b.Agent).Msg(cause(r))
+		return b, r.Abort(b, cause(r)), nil
 	})
 	if err != nil && ctx.Err() == nil && !errors.Is(err, journal.ErrNotFound) {
 		c.Log.Warn().Err(err).Str("run", id).Str("branch", branch).Msg("could not end the branch")

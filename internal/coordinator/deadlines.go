@@ -47,7 +47,8 @@ func (c *Coordinator) enforceDeadlines(ctx context.Context) {
 	}
 	for bus.Sleep(ctx, every) {
 		for _, id := range c.deadlines.takeDue(time.Now()) {
-			c.abort(ctx, id, events.MainBranch, func(main *run.Branch) string {
+			c.abort(ctx, id, events.MainBranch, func(r *run.Run) string {
+				main := r.Main()
 				if main.Overdue(time.Now()) {
 					return run.TimedOut
 				}

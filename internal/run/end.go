@@ -206,7 +206,11 @@ func (r Rules) hop(b *Branch, state handoff.State, total events.Tally) (events.P
 }
 
 func (r Rules) allowHops(b *Branch, total events.Tally, n int) error {
-	if most := r.Team.Limits.MaxHops; most > 0 && total.Hops-b.Progress.Spent.Hops+n > most {
+	return withinHops(r.Team.Limits.MaxHops, b, total, n)
+}
+
+func withinHops(most int, b *Branch, total events.Tally, n int) error {
+	if most > 0 && total.Hops-b.Progress.Spent.Hops+n > most {
 		return fmt.Errorf("max_hops reached: the run may make %d handoffs", most)
 	}
 	return nil

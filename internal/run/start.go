@@ -19,16 +19,23 @@ type Roster struct {
 	Agents     []string      `json:"agents"` // a task goes to the first
 	RunTimeout time.Duration `json:"run_timeout_ns,omitempty"`
 	PerRun     bool          `json:"per_run,omitempty"`
+	// MaxHops is set if the team has external agents, which may not keep to it.
+	MaxHops int `json:"max_hops,omitempty"`
 }
 
 // RosterOf returns the roster of a resolved team.
 func RosterOf(t team.Team) Roster {
 	r := Roster{Team: t.Name, RunTimeout: max(0, t.Limits.RunTimeout), PerRun: t.Workspace == team.PerRun}
 	for _, a := range t.Agents {
-		r.Agents = append(r.Agents, a.Name)
+		if r.Agents = append(r.Agents, a.Name); a.External {
+			r.MaxHops = max(0, t.Limits.MaxHops)
+		}
 	}
 	return r
 }
+
+// Overrun returns an error if external agents have taken a run past max_hops.
+func (r Roster) Overrun(run *Run) error { return withinHops(r.MaxHops, run.Main(), run.Total(), 0) }
 
 // Deadline returns when a run that starts now must end, or zero for never.
 func (r Roster) Deadline(now time.Time) time.Time {
