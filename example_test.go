@@ -189,3 +189,42 @@ func ExampleClient_Serve() {
 	fmt.Println(status.ID, status.Output)
 	// Output: news-1 HEAR YE
 }
+
+// A run on a data directory can be taken up again: here from its second handoff, with one more constraint.
+func ExampleClient_Fork() {
+	dir, err := os.MkdirTemp("", "fork-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	ctx := context.Background()
+	client, err := baton.Connect(ctx, baton.Options{DataDir: dir})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+
+	step := func(_ context.Context, s baton.State) (baton.Update, error) {
+		fmt.Println(s.To, "works under", s.Constraints)
+		return baton.Update{Summary: "Done by " + s.To}, nil
+	}
+	worker := baton.Worker{Team: baton.Team{Name: "pair", Agents: []baton.Agent{{Name: "architect", Func: step}, {Name: "coder", Func: step}}}}
+	first, err := client.Run(ctx, worker, baton.Task{ID: "export", Text: "Add CSV export"})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	edited := first.State
+	edited.Constraints = append(edited.Constraints, "Use semicolons")
+	id, err := client.Fork(ctx, "export", baton.Fork{Hop: 2, State: &edited})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := client.Run(ctx, worker, baton.Task{ID: id}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// architect works under []
+	// coder works under []
+	// coder works under [Use semicolons]
+}

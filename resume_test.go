@@ -67,24 +67,35 @@ func longTurn(t testing.TB) baton.Worker {
 	}
 }
 
-func TestTenTimesTheCallsStoreTenTimesTheBytes(t *testing.T) {
-	r := newBareRig(t)
-	r.serve(longTurn(t))
-	b := underneath(r)
-	stored := func(calls string) float64 {
-		size := func() (n uint64) {
-			for _, name := range []string{bus.LogStream, "OBJ_" + bus.ObjectsBucket} {
-				n += must(b.StreamInfo(r.ctx, name))(t).State.Bytes
-			}
-			return n
-		}
-		before := size()
-		equal(t, "hops", r.ends(r.submit(calls), events.Completed).Hops, 1)
-		return float64(size() - before)
+// storedBy returns the bytes that a run of longTurn leaves in the log and the object store.
+func storedBy(t testing.TB, calls int) (bytes float64) {
+	ctx, dir := t.Context(), t.TempDir()
+	c := must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(t)
+	defer c.Close()
+	below := must(bus.Open(ctx, bus.Options{Dir: dir, Role: bus.Guest}))(t)
+	defer below.Close()
+	s := must(c.Run(ctx, longTurn(t), baton.Task{Text: fmt.Sprint(calls)}))(t)
+	equal(t, "output and hops", fmt.Sprint(s.Output, s.Hops), "done1")
+	for _, name := range []string{bus.LogStream, "OBJ_" + bus.ObjectsBucket} {
+		bytes += float64(must(below.StreamInfo(ctx, name))(t).State.Bytes)
 	}
-	few, many := stored("20"), stored("200")
-	if t.Logf("20 calls: %.0f bytes, 200 calls: %.0f", few, many); many < 8*few || many > 11*few {
-		t.Errorf("%.1f times the bytes", many/few)
+	return bytes
+}
+
+func TestTenTimesTheCallsStoreTenTimesTheBytes(t *testing.T) {
+	t.Parallel()
+	if growth := storedBy(t, 200) / storedBy(t, 20); growth < 8 || growth > 11 {
+		t.Errorf("%.1f times the bytes", growth)
+	}
+}
+
+func BenchmarkStorage(b *testing.B) {
+	for _, calls := range []int{20, 200} {
+		b.Run(fmt.Sprint(calls, "calls"), func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(storedBy(b, calls), "stored-B")
+			}
+		})
 	}
 }
 

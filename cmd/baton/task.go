@@ -69,7 +69,7 @@ func (t taskFlags) text(cmd *cobra.Command, arg string) (string, error) {
 		return "", err
 	}
 	text, err := textfile.Decode(data)
-	return strings.TrimSpace(string(text)), err
+	return strings.TrimSpace(text), err
 }
 
 var errNoTask = errors.New("there is no task: give it as an argument, as - for standard input, or with --from")

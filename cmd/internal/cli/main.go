@@ -35,6 +35,7 @@ func Main(root *cobra.Command) int {
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SetErr(term.ScreenOf(root.ErrOrStderr())) // so that warnings go above a live view
 	refuseUnknownTopics(root)
+	completeFolders(root)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)

@@ -31,7 +31,9 @@ func (p *page) add(block string) {
 	p.WriteString(block + "\n")
 }
 
-func (p *page) heading(level int, text string) { p.add(strings.Repeat("#", level) + " " + inline(text)) }
+func (p *page) heading(level int, text string) {
+	p.add(strings.Repeat("#", level) + " " + inline(text))
+}
 
 func (p *page) paragraph(text string) { p.add(inline(text)) }
 
