@@ -161,7 +161,7 @@ func TestPageForksAnEditedHandoffWithItsBigIntegers(t *testing.T) {
 	b.sees(".document", order)
 	b.press("f")
 	b.sees("dialog", order)
-	b.press(kb.ArrowRight + `"plan": "other.md",`)
+	eval[string](b, `document.activeElement.value = document.activeElement.value.replace('"plan": ""', '"plan": "other.md"')`)
 	b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 	b.sees(".document", "other.md")
 	b.sees(".document", order)
