@@ -63,7 +63,7 @@ func Restore(ctx context.Context, b *bus.Bus, path string) (m Manifest, err erro
 	if err != nil {
 		return m, err
 	}
-	err = replaceAll(ctx, b, archive, m, log.Replicas)
+	err = replaceAll(ctx, b, archive, m, log)
 	// Whatever became of that, the store must be left usable.
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
@@ -97,14 +97,15 @@ func emptyLog(ctx context.Context, b *bus.Bus) (config jetstream.StreamConfig, e
 	return config, nil
 }
 
-func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, replicas int) error {
+func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, log jetstream.StreamConfig) error {
 	// The index's checkpoint counts in the sequences of the log that is replaced.
 	if err := b.KV.Bucket(bus.RunsBucket).Remove(ctx, ">"); err != nil {
 		return err
 	}
 	hasLog := false
 	for _, s := range slices.Backward(m.Streams) {
-		s.Config["num_replicas"] = fmt.Append(nil, replicas)
+		s.Config["num_replicas"] = fmt.Append(nil, log.Replicas)
+		s.Config["allow_atomic"] = fmt.Append(nil, s.Name == bus.LogStream && log.AllowAtomicPublish)
 		delete(s.Config, "placement")
 		if err := replace(ctx, b, archive, s); err != nil {
 			if hasLog { // the next try must not find runs

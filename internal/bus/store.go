@@ -133,6 +133,12 @@ func (s *store) Dial(_, _ string) (net.Conn, error) {
 	return net.DialTimeout("tcp", u.Host, 2*time.Second)
 }
 
+func (s *store) hosts() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.server != nil
+}
+
 func (s *store) daemonWants() bool { return held(s.path("daemon.lock")) }
 
 // held reports whether some process has the lock file to itself.

@@ -51,7 +51,19 @@ func (b *Bus) setUp(ctx context.Context) error {
 		b.logger.Warn().Int("replicas", config.Replicas).Msg("the streams exist and keep their replicas: change those with `nats stream edit`")
 	}
 	b.replicas = config.Replicas
+	if b.store != nil && b.store.hosts() && config.AllowAtomicPublish != b.batchesPay() {
+		config.AllowAtomicPublish = b.batchesPay()
+		if _, err := b.JS.UpdateStream(ctx, config); err != nil {
+			return explain(err)
+		}
+	}
 	return b.Mend(ctx)
+}
+
+// batchesPay reports whether this process serves the log alone, and syncs each write. Only then
+// are appends faster in batches, and the log tells every writer so by allowing them.
+func (b *Bus) batchesPay() bool {
+	return b.store != nil && b.store.hosts() && !b.store.options.SyncInterval && b.Conn.ConnectedClusterName() == ""
 }
 
 // explain makes final, and says what to do about, the faults of set-up that waiting does not cure.
@@ -71,7 +83,7 @@ func (b *Bus) logConfig() jetstream.StreamConfig {
 	all := events.Address{Team: "*", To: "*", Run: "*", Branch: "*"}
 	// No MaxAge: it would remove events of open runs. No direct gets: a follower could answer them.
 	return jetstream.StreamConfig{
-		Name: LogStream, Subjects: []string{all.Subject()}, Replicas: b.replicas, MaxConsumers: -1,
+		Name: LogStream, Subjects: []string{all.Subject()}, Replicas: b.replicas, MaxConsumers: -1, AllowAtomicPublish: b.batchesPay(),
 		RePublish: &jetstream.RePublish{Source: "baton.log.>", Destination: "baton.stored.>"},
 		Metadata:  map[string]string{FormatKey: strconv.Itoa(events.Format)},
 	}

@@ -45,13 +45,14 @@ type Journal struct {
 	bus     *bus.Bus
 	secrets *secrets
 	objects *objects
+	batcher *batcher
 	// Stored, if set before first use, gets each event that this process appends.
 	Stored func(events.Event)
 }
 
 // New returns the log of a bus. The bus's own credentials are kept out of it.
 func New(b *bus.Bus) *Journal {
-	j := &Journal{bus: b, secrets: &secrets{}, objects: &objects{bus: b}}
+	j := &Journal{bus: b, secrets: &secrets{}, objects: &objects{bus: b}, batcher: &batcher{bus: b}}
 	j.Conceal(b.Secrets()...)
 	return j
 }
@@ -70,10 +71,14 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 		jetstream.ExpectedLastSubjSeqSubjHeader: {events.BranchFilter(e.Run, e.Branch)},
 	}}
 	mayHaveLanded := false
-	err = j.bus.Retry(ctx, func(ctx context.Context) error {
-		ack, err := j.bus.Publish(ctx, message)
+	err = j.bus.Retry(ctx, func(ctx context.Context) (err error) {
+		// One refusal fails a whole batch, and appends to the state branch often race.
+		if mayHaveLanded || len(body) > batchLimit || e.Branch == events.StateBranch {
+			e.Seq, err = publish(ctx, j.bus, message)
+		} else {
+			e.Seq, err = j.batcher.publish(ctx, message)
+		}
 		if err == nil {
-			e.Seq = ack.Sequence
 			return nil
 		}
 		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == wrongLastSequence {
