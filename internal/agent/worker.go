@@ -56,6 +56,7 @@ type worker struct {
 	slots *semaphore.Weighted
 	busy  atomic.Int64
 	turns sync.WaitGroup
+	idle  chan *turn
 	// pullers ends once the worker has withdrawn its requests for deliveries.
 	pullers sync.WaitGroup
 
@@ -70,7 +71,7 @@ var errStopping = errors.New("the worker is stopping")
 
 // Serve works until ctx ends. It then finishes the steps under way, gives their turns back, and returns.
 func Serve(ctx context.Context, c *control.Control, config Config) error {
-	w := &worker{Control: c, Config: config, id: nuid.Next(), stopping: ctx, slots: semaphore.NewWeighted(int64(config.Concurrency))}
+	w := &worker{Control: c, Config: config, id: nuid.Next(), stopping: ctx, idle: make(chan *turn), slots: semaphore.NewWeighted(int64(config.Concurrency))}
 	var giveUp, cutOff context.CancelCauseFunc
 	w.io, giveUp = context.WithCancelCause(context.WithoutCancel(ctx))
 	w.calls, cutOff = context.WithCancelCause(w.io)
@@ -180,11 +181,27 @@ func (w *worker) dispatch(m jetstream.Msg) {
 		}
 	}
 	w.busy.Add(1)
-	w.turns.Go(func() {
-		t := &turn{worker: w, delivery: m, slots: 1, received: time.Now()}
+	w.turns.Add(1)
+	t := &turn{worker: w, delivery: m, slots: 1, received: time.Now()}
+	select {
+	case w.idle <- t:
+	default:
+		go w.runTurns(t)
+	}
+}
+
+// runTurns handles t, and then further turns, since a new goroutine would have to grow its stack again.
+func (w *worker) runTurns(t *turn) {
+	for {
 		w.inFlight.Store(t, nil)
 		t.handle()
 		w.busy.Add(-1)
 		w.slots.Release(t.slots)
-	})
+		w.turns.Done()
+		select {
+		case t = <-w.idle:
+		case <-w.stopping.Done():
+			return
+		}
+	}
 }

@@ -45,6 +45,7 @@ type keeper struct {
 
 	mu    sync.Mutex
 	dirty map[string]journal.Entry
+	ends  map[string]*journal.Message // by run; each saves a read
 	seen  uint64
 	known map[string]bool // in a rebuild, the runs that have a main branch
 
@@ -60,7 +61,7 @@ type cached struct {
 }
 
 func (x *Index) keeper(from uint64) *keeper {
-	return &keeper{Index: x, dirty: map[string]journal.Entry{}, open: map[string]*cached{}, seen: from, covered: from}
+	return &keeper{Index: x, dirty: map[string]journal.Entry{}, ends: map[string]*journal.Message{}, open: map[string]*cached{}, seen: from, covered: from}
 }
 
 // Keep follows the log and keeps the index up to date, until ctx ends.
@@ -81,6 +82,7 @@ func (x *Index) keepFromCheckpoint(ctx context.Context, o Observer) error {
 	k := x.keeper(from)
 	k.observer = o
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return x.journal.HearEnds(ctx, k.hear) })
 	group.Go(func() error { return x.journal.Tail(ctx, from, k.mark) })
 	group.Go(func() error {
 		for bus.Sleep(ctx, flushEvery) {
@@ -144,7 +146,7 @@ func (x *Index) Mend(ctx context.Context, id string) (bool, error) {
 	}
 	k := x.keeper(0)
 	k.force = true
-	err := k.write(ctx, journal.Entry{Address: events.Address{Run: id}}, &cached{run: run.New(id)})
+	err := k.write(ctx, journal.Entry{Address: events.Address{Run: id}}, &cached{run: run.New(id)}, nil)
 	return k.written.Load() > 0, err
 }
 
@@ -180,11 +182,17 @@ func (k *keeper) mark(e journal.Entry) error {
 	return nil
 }
 
+func (k *keeper) hear(run string, end *journal.Message) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.ends[run] = end
+}
+
 // flush writes the entries of the runs that have changed, oldest change first, and then the checkpoint.
 func (k *keeper) flush(ctx context.Context) error {
 	k.mu.Lock()
-	dirty, seen := k.dirty, k.seen
-	k.dirty = map[string]journal.Entry{}
+	dirty, ends, seen := k.dirty, k.ends, k.seen
+	k.dirty, k.ends = map[string]journal.Entry{}, map[string]*journal.Message{}
 	k.mu.Unlock()
 	if seen == k.covered {
 		return nil
@@ -195,7 +203,7 @@ func (k *keeper) flush(ctx context.Context) error {
 	for _, e := range slices.SortedFunc(maps.Values(dirty), func(a, b journal.Entry) int { return cmp.Compare(a.Seq, b.Seq) }) {
 		c := cmp.Or(k.open[e.Run], &cached{run: run.New(e.Run)})
 		c.used, k.open[e.Run] = now, c
-		group.Go(func() error { return k.write(ctx, e, c) })
+		group.Go(func() error { return k.write(ctx, e, c, ends[e.Run]) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -208,16 +216,26 @@ func (k *keeper) flush(ctx context.Context) error {
 	return nil
 }
 
-func (k *keeper) write(ctx context.Context, at journal.Entry, c *cached) error {
-	if events.CheckID(at.Run) == nil {
-		if err := k.journal.Refresh(ctx, c.run); errors.Is(err, events.ErrNewerFormat) {
-			if k.observer.Newer != nil {
-				k.observer.Newer(err)
-			}
-			return nil // a newer coordinator lists it, and it must not hold up the others
-		} else if err != nil {
-			return err
+// read brings a run up to the entry at least. end, if there is one, is the notice of an end of that run.
+func (k *keeper) read(ctx context.Context, at journal.Entry, c *cached, end *journal.Message) error {
+	if events.CheckID(at.Run) != nil {
+		return nil
+	}
+	if ended := run.New(at.Run); end != nil && end.Seq == at.Seq && k.journal.Adopt(ctx, ended.Main(), end) && ended.Main().Ended() {
+		c.run = ended
+		return nil
+	}
+	return k.journal.Refresh(ctx, c.run)
+}
+
+func (k *keeper) write(ctx context.Context, at journal.Entry, c *cached, end *journal.Message) error {
+	if err := k.read(ctx, at, c, end); errors.Is(err, events.ErrNewerFormat) {
+		if k.observer.Newer != nil {
+			k.observer.Newer(err)
 		}
+		return nil // a newer coordinator lists it, and it must not hold up the others
+	} else if err != nil {
+		return err
 	}
 	switch main := c.run.Main(); {
 	case main.Pruned:
