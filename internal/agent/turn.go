@@ -213,7 +213,9 @@ func (t *turn) end(end run.End) error {
 			return err
 		}
 	}
-	end.State = t.withEvidence(end.State)
+	if end.State = t.withEvidence(end.State); t.b.Progress.Files == nil {
+		t.b.Progress.Workspace = t.Workspace // a turn without a claim has not said so yet
+	}
 	_, err := t.try(t.member.Seal(t.run, t.b, end, time.Now()))
 	if errors.Is(err, journal.ErrTooLarge) {
 		_, err = t.try(t.run.Abort(t.b, "the state has grown too large: "+err.Error()))

@@ -85,7 +85,8 @@ func (c *Coordinator) serve(ctx context.Context, q *bus.Queue, handle func(conte
 				case ctx.Err() != nil:
 					_ = m.Nak()
 				default:
-					c.Log.Warn().Err(err).Str("subject", m.Subject()).Msg("will try again")
+					at, _ := events.ParseSubject(m.Subject()) // a task has no run yet
+					c.warn(at.Run, at.Branch, at.To).Err(err).Str("subject", m.Subject()).Msg("will try again")
 				}
 			})
 		})
@@ -121,10 +122,14 @@ func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*
 		if b.Ended() || cause(r) == "" {
 			return nil, nil, nil
 		}
-		c.Log.Warn().Str("run", id).Str("branch", branch).Str("agent", b.Agent).Msg(cause(r))
+		c.warn(id, branch, b.Agent).Msg(cause(r))
 		return b, r.Abort(b, cause(r)), nil
 	})
 	if err != nil && ctx.Err() == nil && !errors.Is(err, journal.ErrNotFound) {
-		c.Log.Warn().Err(err).Str("run", id).Str("branch", branch).Msg("could not end the branch")
+		c.warn(id, branch, events.Coordinator).Err(err).Msg("could not end the branch")
 	}
+}
+
+func (c *Coordinator) warn(id, branch, agent string) *zerolog.Event {
+	return c.Log.Warn().Str("run", id).Str("branch", branch).Str("agent", agent)
 }

@@ -70,6 +70,6 @@ func (c *Coordinator) recordMisplaced(ctx context.Context, e journal.Entry) {
 		cause = fmt.Errorf("malformed event %d: %w", e.Seq, err)
 	}
 	if err := c.reject(ctx, e.Team, fmt.Sprint("e", e.Seq), "", cause); err != nil && ctx.Err() == nil {
-		c.Log.Warn().Err(errors.Join(cause, err)).Msg("could not record a malformed event")
+		c.warn(e.Run, e.Branch, e.To).Err(errors.Join(cause, err)).Msg("could not record a malformed event")
 	}
 }

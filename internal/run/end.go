@@ -165,6 +165,9 @@ func (r Rules) nextForProgram(b *Branch) Action {
 func (r Rules) Seal(run *Run, b *Branch, end End, now time.Time) events.Data {
 	state := end.State
 	state.From, state.To, state.Date = b.Agent, cmp.Or(end.To, User), Date(now)
+	if end.Error == "" && end.Cause == "" && slices.Equal(state.NextSteps, []string{goOn}) {
+		state.NextSteps = nil // the agent has done so
+	}
 	if end.Error == "" && end.To != "" {
 		progress, err := r.hop(b, state, run.Total())
 		if err == nil {

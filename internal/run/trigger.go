@@ -111,7 +111,10 @@ func (t *Turn) modelsAccount() handoff.Update {
 	return handoff.Update{Summary: strings.TrimSpace(t.Wrapup.Content)}
 }
 
-const standing = "Where the work stood:"
+const (
+	standing = "Where the work stood:"
+	goOn     = "Go on with the task from where the work stood."
+)
 
 // account is the handoff that the runtime writes from the log alone.
 func (b *Branch) account() handoff.Update {
@@ -137,7 +140,7 @@ func (b *Branch) account() handoff.Update {
 		}
 	}
 	if len(b.State.NextSteps) == 0 {
-		u.NextSteps = []string{"Go on with the task from where the work stood."}
+		u.NextSteps = []string{goOn}
 	}
 	if last := t.lastStep(); last != nil {
 		earlier, _, _ := strings.Cut(b.State.Summary, standing)
