@@ -104,7 +104,7 @@ func cut(r *rand.Rand, links []*natstest.Proxy) (mend func()) {
 }
 
 // torment deals the faults like cards, so that each comes up. Runs of earlier rounds are still open during later ones.
-func (w *world) torment(f form, faults ...fault) {
+func (w *world) torment(f form, faults ...fault) (batched int) {
 	r, began := seeded(w.t), time.Now()
 	for round := range f.rounds {
 		if round%len(faults) == 0 {
@@ -120,9 +120,11 @@ func (w *world) torment(f form, faults ...fault) {
 		mend()
 	}
 	w.drain(0, w.mustLive)
-	if seen := w.audit(); seen.takeovers == 0 {
+	seen := w.audit()
+	if seen.takeovers == 0 {
 		w.t.Error("no turn was taken over, so the faults have tested little")
 	}
+	return seen.batched
 }
 
 func TestOneServer(t *testing.T) {
@@ -131,6 +133,17 @@ func TestOneServer(t *testing.T) {
 	w := newWorld(t)
 	w.startSingle(3)
 	w.torment(f, killWorker, killAll, pauseWorker, pauseWorker, killCoordinator, pauseCoordinator, killLeader, killBoth)
+}
+
+// With many runs on one worker, its appends go in batches, and the kills fall among them.
+func TestBusyServer(t *testing.T) {
+	f := chosenForm(t)
+	t.Parallel()
+	w := newWorld(t)
+	w.startSingle(1)
+	if w.torment(form{rounds: f.rounds / 2, batch: 40}, killBoth, killLeader, killLeader, killWorker) == 0 {
+		t.Error("no append went in a batch")
+	}
 }
 
 func TestCluster(t *testing.T) {
