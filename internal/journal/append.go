@@ -59,7 +59,8 @@ func New(b *bus.Bus) *Journal {
 
 // Append adds e to its branch, whose last event must be at sequence after; 0
 // means that it has none. It returns the event as it was stored, or
-// [ErrConflict]. It keeps trying for as long as the bus is away.
+// [ErrConflict], or [ErrNotFound] if the log no longer has the event at after.
+// It keeps trying for as long as the bus is away.
 func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (events.Event, error) {
 	e.ID, e.Time, e.Seq, e.DataRef = nuid.Next(), time.Now().UTC(), 0, ""
 	body, err := j.encode(ctx, &e)
@@ -82,7 +83,7 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 			return nil
 		}
 		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == wrongLastSequence {
-			return bus.Final(ErrConflict)
+			return bus.Final(refusalOf(e, after, api))
 		}
 		mayHaveLanded = true
 		return err
@@ -94,6 +95,16 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 		j.Stored(e)
 	}
 	return e, err
+}
+
+// refusalOf tells a branch that has moved on from one that ends before the event expected.
+// No read brings a fold in step with the latter, so its writer must not try again.
+func refusalOf(e events.Event, after uint64, refusal *jetstream.APIError) error {
+	var last uint64
+	if _, err := fmt.Sscanf(refusal.Description, "wrong last sequence: %d", &last); err == nil && last < after {
+		return fmt.Errorf("%w: branch %s of %s no longer has event %d, which was pruned or lost", ErrNotFound, e.Branch, e.Run, after)
+	}
+	return ErrConflict
 }
 
 // ownWrite finds out whether the write that refused a repeated append was its own first attempt.

@@ -10,10 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/natstest"
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
 
@@ -115,4 +117,33 @@ func TestReachWaitsForTheEvent(t *testing.T) {
 	check(t, j.Reach(ctx, 1))
 	check(t, must(j.bus.JS.Stream(ctx, bus.LogStream))(t).Purge(ctx))
 	check(t, j.Reach(ctx, 1)) // a pruned event is not waited for
+}
+
+func TestAnAppendAfterAnEventThatIsGoneIsNoConflict(t *testing.T) {
+	onBoth(t, func(t *testing.T, url string) {
+		ctx, j := patient(t), open(t, url)
+		first := must(j.Append(ctx, reply("a", "first"), 0))(t)
+		log := must(j.bus.JS.Stream(ctx, bus.LogStream))(t)
+		check(t, log.Purge(ctx, jetstream.WithPurgeSubject(first.Subject())))
+		// Whoever meets a conflict reads on and tries again, and would do so for ever.
+		if _, err := j.Append(ctx, reply("a", "second"), first.Seq); !errors.Is(err, ErrNotFound) {
+			t.Errorf("got %v, want %v", err, ErrNotFound)
+		}
+	})
+}
+
+func TestAnAmendmentThatLosesToAPruneDoesNotReviveTheRun(t *testing.T) {
+	t.Parallel()
+	ctx, j := patient(t), open(t, natstest.Server(t))
+	first := must(j.Append(ctx, reply("a", "first"), 0))(t)
+	tombstone := reply(events.Nobody, "")
+	tombstone.Data = events.RunPruned{}
+	prune := sync.OnceFunc(func() { must(j.Append(ctx, tombstone, first.Seq))(t) })
+	_, err := j.Amend(ctx, "r", func(r *run.Run) (*run.Branch, events.Data, error) {
+		prune()
+		return r.Main(), r.Ending(events.Cancelled, "", "too late"), nil
+	})
+	if _, later := j.Load(ctx, "r"); !errors.Is(err, ErrNotFound) || !errors.Is(later, ErrNotFound) {
+		t.Errorf("the amendment gave %v and a later read %v, want %v from both", err, later, ErrNotFound)
+	}
 }

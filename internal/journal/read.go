@@ -237,7 +237,9 @@ func (j *Journal) Amend(ctx context.Context, id string, decide func(*run.Run) (*
 		if _, err = j.Extend(ctx, b, d); !errors.Is(err, ErrConflict) {
 			break
 		}
-		err = j.Refresh(ctx, r)
+		if err = j.Refresh(ctx, r); err == nil {
+			err = present(r.Main())
+		}
 	}
 	return r, err
 }
