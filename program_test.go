@@ -3,7 +3,6 @@
 package baton_test
 
 import (
-	"context"
 	"strings"
 	"testing"
 
@@ -49,18 +48,6 @@ func TestAFailingProgramGoesToOnErrorOrFailsTheRun(t *testing.T) {
 		must(r.Retry(r.ctx, id))(t)
 		r.ends(id, events.Completed)
 	})
-}
-
-func TestAPanickingFunctionFailsOnlyItsRun(t *testing.T) {
-	r := newRig(t)
-	r.serve(baton.Worker{Team: baton.Team{Name: "t", Agents: []baton.Agent{{Name: "f", Func: func(_ context.Context, s baton.State) (baton.Update, error) {
-		if s.Task == "panic" {
-			panic("at the disco")
-		}
-		return baton.Update{Summary: "fine"}, nil
-	}}}}})
-	contains(t, r.ends(r.submit("panic"), events.Failed).Error, "at the disco")
-	r.ends(r.submit("calm"), events.Completed)
 }
 
 func TestSandboxedCommandsObeyOwnership(t *testing.T) {

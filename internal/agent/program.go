@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"time"
 
 	"example.com/baton/internal/run"
 	"example.com/baton/internal/trace"
@@ -18,41 +17,6 @@ import (
 
 // summaryTokens is how much of a program's plain output becomes the summary.
 const summaryTokens = 16000
-
-// runFunction runs an agent that is a Go function. A quick one needs no claim,
-// so its whole turn is one append. A slow one gets a claim while it runs.
-func (t *turn) runFunction() error {
-	ctx, cancel := t.callContext()
-	defer cancel()
-	state, function := t.b.State, t.member.Agent.Func
-	done := start(func() (handoff.Update, error) { return function(ctx, state) })
-	slow := time.NewTimer(t.pulse())
-	defer slow.Stop()
-	var o outcome[handoff.Update]
-	select {
-	case o = <-done:
-	case <-slow.C:
-		for t.claim == "" && t.mine() {
-			if err := t.begin(); err != nil {
-				return err
-			}
-		}
-		if !t.mine() {
-			return nil
-		}
-		o.value, o.err = await(ctx, done)
-	}
-	if o.err != nil {
-		return t.conclude(events.ToolFinished{CallID: t.b.NextCallID(1), Name: run.FunctionCall, Error: events.Shorten(o.err.Error(), 2000)})
-	}
-	// A request may come between, and the function must not run again for that.
-	for t.mine() {
-		if err := t.do(t.member.EndWith(t.b, o.value)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // runProgram runs an agent that is a command. Like run_command, it is never repeated after a crash.
 func (t *turn) runProgram() error {
