@@ -3,8 +3,12 @@
 package baton_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rs/zerolog"
 
 	"example.com/baton"
 	"example.com/baton/pkg/events"
@@ -66,4 +70,24 @@ agents:
 `, provider.Echo{}))
 	r.ends(r.submit("run command mkdir src; echo mine > src/a; echo free > b; echo x > docs/a; echo x > LOG; cat "+r.dataDir+"/bus.url > stolen; true"), events.Completed)
 	equal(t, "files", strings.Join([]string{r.read("src/a"), r.read("b"), r.read("docs/a"), r.read("LOG"), r.read("stolen")}, "|"), "mine\n|free\n|theirs|kept|")
+}
+
+func TestALinkThatCannotTravelIsReportedOnce(t *testing.T) {
+	r := newRig(t)
+	r.serve(worker(t, "workspace: per_run\nagents: [{name: a, role: A., tools: [run_command]}]", scripted(map[string][]provider.Reply{"a": {
+		call("run_command", `{"command":"ln -s ../elsewhere out; ln -s file in"}`), call("run_command", `{"command":"touch file"}`), say("done"),
+	}})))
+	id := r.submit("Go")
+	r.ends(id, events.Completed)
+	calls := all[events.ToolFinished](r, id)
+	contains(t, calls[0].Output, `will not reach the next agent: "out"]`)
+	equal(t, "told again", strings.Contains(calls[1].Output, "will not reach"), false)
+
+	var logged strings.Builder
+	log := zerolog.New(zerolog.SyncWriter(&logged))
+	c := must(baton.Connect(r.ctx, baton.Options{DataDir: r.dataDir, Logger: &log}))(t)
+	check(t, os.Symlink("../elsewhere", filepath.Join(r.workspace, "seeded")))
+	must(c.Submit(r.ctx, baton.Task{Team: "t", Text: "Go", Files: r.workspace}))(t)
+	c.Close()
+	contains(t, logged.String(), "do not travel", "seeded")
 }

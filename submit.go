@@ -141,9 +141,14 @@ func (c *Client) firstHandoff(ctx context.Context, roster run.Roster, t Task, st
 		if err != nil {
 			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
 		}
-		tree, err := filetree.NewFolder(dir, c.control.Journal.Blobs(t.ID), c.dataDir).Snapshot(ctx)
+		folder := filetree.NewFolder(dir, c.control.Journal.Blobs(t.ID), c.dataDir)
+		tree, err := folder.Snapshot(ctx)
 		if err != nil {
 			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
+		}
+		if links := folder.Stranded(); len(links) > 0 {
+			c.log.Warn().Str("run", t.ID).Int("count", len(links)).Strs("links", links[:min(len(links), 10)]).
+				Msg("links that could lead out of the task's folder do not travel with it")
 		}
 		files = &events.Files{Seed: tree, Tree: tree}
 	}

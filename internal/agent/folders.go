@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -136,10 +139,12 @@ func (t *turn) fetchFiles() (err error) {
 // If the files cannot be stored, the call fails and says so: they would be lost at the next handoff.
 func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 	var tree string
+	known := t.folder.Stranded()
 	err := t.insist(func() (err error) {
 		tree, err = t.folder.Snapshot(t.io)
 		return err
 	})
+	f.Output += strandedNotice(known, t.folder.Stranded())
 	switch {
 	case t.io.Err() != nil:
 		return nil, context.Cause(t.io)
@@ -149,6 +154,20 @@ func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 		return &tree, nil
 	}
 	return nil, nil
+}
+
+// strandedNotice tells an agent of the links that its call has made in vain.
+func strandedNotice(before, after []string) string {
+	var names []string
+	for _, name := range after {
+		if !slices.Contains(before, name) {
+			names = append(names, strconv.Quote(name))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "\n[These links could lead out of the workspace, and will not reach the next agent: " + events.Shorten(strings.Join(names, ", "), 300) + "]"
 }
 
 // insist repeats a transfer that a change of connection may have broken off.

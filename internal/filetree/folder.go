@@ -23,11 +23,12 @@ type Folder struct {
 	hidden []string
 	now    func() time.Time
 
-	mu      sync.Mutex
-	store   *store
-	current listing // the last tree; all its files are stored
-	tree    string  // its name
-	seen    map[string]sighting
+	mu       sync.Mutex
+	store    *store
+	current  listing // the last tree; all its files are stored
+	tree     string  // its name
+	seen     map[string]sighting
+	stranded []string
 }
 
 // NewFolder does no I/O. Nothing at or below a hidden path is read or written,
@@ -80,6 +81,13 @@ func (f *Folder) snapshot(ctx context.Context, p place) error {
 		f.current, f.tree = files, tree
 	}
 	return err
+}
+
+// Stranded returns the links that the last Snapshot or Checkout passed over, because they could lead outside.
+func (f *Folder) Stranded() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.stranded)
 }
 
 // Checkout makes the folder equal to tree, and creates it if need be. What does

@@ -36,12 +36,13 @@ type scanner struct {
 	kept      map[string]bool // paths that travel even if ignored, and their directories
 	prefix    string          // of the folder, in the repository around it
 	found     listing
+	outward   []string // links that could lead outside
 	sightings map[string]sighting
 }
 
 func (f *Folder) scan(ctx context.Context, p place, tracked listing) (listing, error) {
 	repo := repositoryAround(p.root.Name())
-	s := scanner{f, p, tracked, map[string]bool{}, repo.prefix, listing{}, map[string]sighting{}}
+	s := scanner{Folder: f, place: p, tracked: tracked, kept: map[string]bool{}, prefix: repo.prefix, found: listing{}, sightings: map[string]sighting{}}
 	for _, name := range slices.AppendSeq(repo.committed, maps.Keys(tracked)) {
 		for ; name != "." && !s.kept[name]; name = path.Dir(name) {
 			s.kept[name] = true
@@ -50,7 +51,7 @@ func (f *Folder) scan(ctx context.Context, p place, tracked listing) (listing, e
 	if err := s.walk(ctx, p.root, "", repo.rules, false); err != nil {
 		return nil, err
 	}
-	f.seen = s.sightings
+	f.seen, f.stranded = s.sightings, s.outward
 	return s.found, nil
 }
 
@@ -117,10 +118,15 @@ func (s *scanner) descend(ctx context.Context, here *os.Root, name string, rs ru
 
 func (s *scanner) link(here *os.Root, name string) error {
 	target, err := here.Readlink(path.Base(name))
-	if target = filepath.ToSlash(target); err == nil && staysInside(name, target) {
-		s.found[name] = entry{Kind: kindLink, Target: escaped(target)}
+	if err != nil {
+		return err
 	}
-	return err
+	if target = filepath.ToSlash(target); staysInside(name, target) {
+		s.found[name] = entry{Kind: kindLink, Target: escaped(target)}
+	} else {
+		s.outward = append(s.outward, name)
+	}
+	return nil
 }
 
 func (s *scanner) file(here *os.Root, name string) error {
