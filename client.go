@@ -55,13 +55,15 @@ type Options struct {
 	OnAppend func(Event)
 }
 
+const dataDirName = ".baton"
+
 // DefaultDataDir returns .baton at the root of the Git repository, else in the current folder.
 func DefaultDataDir() string {
 	root, ok := workspace.GitRoot(".")
 	if !ok {
 		root = "."
 	}
-	return filepath.Join(root, ".baton")
+	return filepath.Join(root, dataDirName)
 }
 
 // Client is a connection to a bus. It reconnects for ever, and is safe for concurrent use.
@@ -95,6 +97,11 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	c.control = control.New(b)
 	c.control.Journal.Stored = o.OnAppend
 	return c, nil
+}
+
+// dataDirs returns where a store, and so a token, may lie: this client's, and another process's in that folder.
+func (c *Client) dataDirs(folder string) []string {
+	return []string{c.dataDir, filepath.Join(folder, dataDirName)}
 }
 
 // Close disconnects, and stops the embedded server if this client runs it.

@@ -9,13 +9,14 @@ import (
 	"example.com/baton/pkg/events"
 )
 
-// ExportFiles writes the files that travel with a run into a folder, as they are now. It deletes nothing there.
+// ExportFiles writes the files that travel with a run into a folder, as they are now. It replaces
+// files of the same name and deletes nothing. If any would land in a data directory, it writes none.
 func (c *Client) ExportFiles(ctx context.Context, id, dir string) error {
 	files, err := c.files(ctx, id)
 	if err != nil {
 		return err
 	}
-	return filetree.Export(ctx, c.control.Journal.Blobs(id), files.Tree, dir)
+	return filetree.Export(ctx, c.control.Journal.Blobs(id), files.Tree, dir, c.dataDirs(dir)...)
 }
 
 // Diff writes what a run has changed in its travelling files, as a patch that git apply accepts.

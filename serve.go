@@ -111,7 +111,7 @@ func (w Worker) prepare(ctx context.Context, log zerolog.Logger, hidden, secrets
 		return config, fmt.Errorf("the workspace: %w", err)
 	}
 	// Another process may keep its store, and so its token, in the workspace.
-	config.Hidden = append(config.Hidden, filepath.Join(config.Workspace, ".baton"))
+	config.Hidden = append(config.Hidden, filepath.Join(config.Workspace, dataDirName))
 	resolved, err := w.Team.Resolve()
 	if err != nil {
 		return config, err

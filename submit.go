@@ -141,7 +141,7 @@ func (c *Client) firstHandoff(ctx context.Context, roster run.Roster, t Task, st
 		if err != nil {
 			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
 		}
-		folder := filetree.NewFolder(dir, c.control.Journal.Blobs(t.ID), c.dataDir)
+		folder := filetree.NewFolder(dir, c.control.Journal.Blobs(t.ID), c.dataDirs(dir)...)
 		tree, err := folder.Snapshot(ctx)
 		if err != nil {
 			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
