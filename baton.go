@@ -41,11 +41,11 @@ type (
 var (
 	// ErrNotFound means that there is no run of that id.
 	ErrNotFound = journal.ErrNotFound
-	// ErrIDTaken means that the id belongs to a run with another task.
+	// ErrIDTaken means that the id belongs to a run with another task or team, or to one that was pruned lately.
 	ErrIDTaken = control.ErrIDTaken
 	// ErrUnknownTeam means that no daemon has registered the team.
 	ErrUnknownTeam = control.ErrUnknownTeam
-	// ErrTooLarge means that a task is over [handoff.MaxSize].
+	// ErrTooLarge means that a task or a state is over [handoff.MaxSize], or too large for the task's subject.
 	ErrTooLarge = journal.ErrTooLarge
 	// ErrRefused means that the act does not suit the state that the run is in.
 	ErrRefused = control.ErrRefused

@@ -100,11 +100,7 @@ func (c *Client) FollowAll(ctx context.Context, see func(Event) bool) error {
 
 // Output returns the whole of a call's result, of which a long one's event has only head and tail.
 func (c *Client) Output(ctx context.Context, f events.ToolFinished) (string, error) {
-	if f.Stored == "" {
-		return f.Output, nil
-	}
-	data, err := c.control.Journal.Fetch(ctx, f.Stored)
-	return string(data), err
+	return c.control.Journal.Output(ctx, f)
 }
 
 // SharedState returns a run's shared state, sorted by key.

@@ -13,8 +13,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton/internal/agent"
-	"example.com/baton/internal/coordinator"
-	"example.com/baton/internal/run"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/tools"
 )
@@ -35,7 +33,7 @@ type Worker struct {
 	Workspace string
 	// Concurrency is how many turns run at once. The default is 64.
 	Concurrency int
-	// Lease is how long the worker keeps a turn and its paths once it falls silent. The default is 15 seconds.
+	// Lease is how long the worker keeps a turn and its paths once it falls silent: at least 100ms, and 15s by default.
 	Lease time.Duration
 	// Grace is how long a stopping worker lets calls go on before it cuts them off.
 	// By default [Client.Serve] waits for them, and [Client.Run] waits a second.
@@ -136,32 +134,4 @@ func realFolder(dir string) (string, error) {
 		return "", fmt.Errorf("%s is not a folder", dir)
 	}
 	return dir, nil
-}
-
-// Coordinator says what a coordinator starts with.
-type Coordinator struct {
-	// Teams are registered, so that their tasks are admitted before any of their agents runs.
-	Teams []Team
-	// Ready, if set, is called once tasks are being admitted.
-	Ready func()
-}
-
-// Coordinate admits tasks, starts and joins parallel branches, ends overdue runs and
-// keeps the run index, for every team, until ctx ends. Any number may run at once.
-func (c *Client) Coordinate(ctx context.Context, o Coordinator) error {
-	for _, t := range o.Teams {
-		if err := c.Register(ctx, t); err != nil {
-			return unlessStopped(ctx, err)
-		}
-	}
-	return unlessStopped(ctx, (&coordinator.Coordinator{Control: c.control, Log: c.log, Ready: o.Ready}).Run(ctx))
-}
-
-// Register makes a team known on the bus, so that tasks for it are admitted. Serving a team does that too.
-func (c *Client) Register(ctx context.Context, t Team) error {
-	t, err := t.Resolve()
-	if err != nil {
-		return err
-	}
-	return c.control.Register(ctx, run.RosterOf(t), true)
 }

@@ -38,7 +38,7 @@ func (s *setting) recall(ctx context.Context, in recallArgs) (string, error) {
 		if !ok {
 			return "", fmt.Errorf("no finished call has the id %q", in.CallID)
 		}
-		if text, err = s.whole(ctx, f); err != nil {
+		if text, err = s.Journal.Output(ctx, f); err != nil {
 			return "", err
 		}
 	}
@@ -55,14 +55,6 @@ func resultOf(history []events.Event, id string) (events.ToolFinished, bool) {
 		}
 	}
 	return events.ToolFinished{}, false
-}
-
-func (s *setting) whole(ctx context.Context, f events.ToolFinished) (string, error) {
-	if f.Stored == "" {
-		return f.Output, nil
-	}
-	data, err := s.Journal.Fetch(ctx, f.Stored)
-	return string(data), err
 }
 
 // page returns as much of text from offset as the budget takes, and says where to go on.
@@ -106,7 +98,7 @@ func (s *setting) search(ctx context.Context, history []events.Event, query stri
 			if d.Name == recallTool {
 				continue
 			}
-			text, err := s.whole(ctx, d)
+			text, err := s.Journal.Output(ctx, d)
 			if err != nil {
 				return "", err
 			}

@@ -73,9 +73,9 @@ func (b *Bus) MayPublish(ctx context.Context, subject string) (bool, error) {
 	return b.refusal(subject) == nil, err
 }
 
-// MayConsume reports whether this connection may use consumers of a stream. A
+// mayConsume reports whether this connection may use consumers of a stream. A
 // user who only reads should not: a consumer delivers to any subject it is told.
-func (b *Bus) MayConsume(ctx context.Context, stream string) (bool, error) {
+func (b *Bus) mayConsume(ctx context.Context, stream string) (bool, error) {
 	if b.store != nil {
 		return true, nil
 	}

@@ -42,7 +42,7 @@ func (b *Bus) Scan(ctx context.Context, stream string, r Range, see func(jetstre
 		}
 		r.Until = info.State.LastSeq
 	}
-	if may, err := b.MayConsume(ctx, stream); err != nil {
+	if may, err := b.mayConsume(ctx, stream); err != nil {
 		return err
 	} else if !may && r.Endless {
 		return denied(fmt.Errorf("%w: it takes a consumer to follow %s", nats.ErrPermissionViolation, stream))

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// TombstoneLife is how long a pruned run's id stays taken, so that no late append revives it.
-	TombstoneLife = 7 * 24 * time.Hour
+	// tombstoneLife is how long a pruned run's id stays taken, so that no late append revives it.
+	tombstoneLife = 7 * 24 * time.Hour
 	// startGrace is how long a run may take from its first stored file to its first event.
 	startGrace = time.Hour
 )
@@ -137,7 +137,7 @@ func (c *Control) pruneRun(ctx context.Context, p Pruning, left *remains) (done 
 	}
 	// A stray message behind a tombstone needs another one, or the sweep would leave only the stray.
 	buried := main.Pruned && len(main.Warnings) == 0
-	expired := buried && p.Now.Sub(main.Updated) > TombstoneLife
+	expired := buried && p.Now.Sub(main.Updated) > tombstoneLife
 	switch {
 	case expired:
 		done.Tombstones = 1

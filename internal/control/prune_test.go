@@ -136,8 +136,8 @@ func TestALateAppendCannotReviveAPrunedRun(t *testing.T) {
 		s.holds(1, 0, 0)
 	}
 
-	s.prunes(TombstoneLife-time.Minute, 0, Pruned{})
-	s.prunes(TombstoneLife+time.Minute, 0, Pruned{Tombstones: 1})
+	s.prunes(tombstoneLife-time.Minute, 0, Pruned{})
+	s.prunes(tombstoneLife+time.Minute, 0, Pruned{Tombstones: 1})
 	s.holds(0, 0, 0)
 	s.begin("r")
 }

@@ -28,11 +28,11 @@ func (c *Control) Start(ctx context.Context, teamName, id, task string, first ev
 	if !errors.Is(err, journal.ErrConflict) {
 		return err == nil, err
 	}
-	return false, c.SameRun(ctx, teamName, id, task)
+	return false, c.sameRun(ctx, teamName, id, task)
 }
 
-// SameRun returns nil if the run exists and has that team and task.
-func (c *Control) SameRun(ctx context.Context, teamName, id, task string) error {
+// sameRun returns nil if the run exists and has that team and task.
+func (c *Control) sameRun(ctx context.Context, teamName, id, task string) error {
 	r := run.New(id)
 	if err := c.Journal.Sync(ctx, r.Main()); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (c *Control) SameRun(ctx context.Context, teamName, id, task string) error 
 
 // StartCampaign starts a run as the parallel branches of a coordination file.
 func (c *Control) StartCampaign(ctx context.Context, t team.Team, id string, first events.Fanout, shared handoff.Object) (bool, error) {
-	if err := c.SameRun(ctx, t.Name, id, first.State.Task); !errors.Is(err, journal.ErrNotFound) {
+	if err := c.sameRun(ctx, t.Name, id, first.State.Task); !errors.Is(err, journal.ErrNotFound) {
 		return false, err
 	}
 	seed := []events.Data{events.BranchesReserved{CallID: "campaign", Count: len(first.Branches)}}

@@ -19,7 +19,7 @@ import (
 
 // Enqueue sends a task, which holds its id, to its team's subject. Sending it twice is harmless.
 func (c *Control) Enqueue(ctx context.Context, teamName, id string, task handoff.State) error {
-	if err := c.SameRun(ctx, teamName, id, task.Task); !errors.Is(err, journal.ErrNotFound) {
+	if err := c.sameRun(ctx, teamName, id, task.Task); !errors.Is(err, journal.ErrNotFound) {
 		return err
 	}
 	body, err := json.Marshal(task)

@@ -80,12 +80,8 @@ func (o *objects) publish(ctx context.Context, subject string, data []byte, afte
 	return seq, err
 }
 
-func (o *objects) find(ctx context.Context, q query) (m *Message, err error) {
-	err = o.bus.Retry(ctx, func(ctx context.Context) error {
-		m, err = request(ctx, o.bus, objectStream, q)
-		return err
-	})
-	return m, err
+func (o *objects) find(ctx context.Context, q query) (*Message, error) {
+	return lookUp(ctx, o.bus, objectStream, q)
 }
 
 // chunks reads an object one request a chunk, so a lost connection or leader costs one chunk at most.

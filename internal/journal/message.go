@@ -71,13 +71,18 @@ func request(ctx context.Context, b *bus.Bus, stream string, q query) (*Message,
 	return m, nil
 }
 
-// get reads one message of the log, or nil if there is none.
-func (j *Journal) get(ctx context.Context, q query) (m *Message, err error) {
-	err = j.bus.Retry(ctx, func(ctx context.Context) error {
-		m, err = request(ctx, j.bus, bus.LogStream, q)
+// lookUp is request that keeps trying for as long as the bus is away.
+func lookUp(ctx context.Context, b *bus.Bus, stream string, q query) (m *Message, err error) {
+	err = b.Retry(ctx, func(ctx context.Context) error {
+		m, err = request(ctx, b, stream, q)
 		return err
 	})
 	return m, err
+}
+
+// get reads one message of the log, or nil if there is none.
+func (j *Journal) get(ctx context.Context, q query) (*Message, error) {
+	return lookUp(ctx, j.bus, bus.LogStream, q)
 }
 
 // Ping returns nil if the log's leader answers now.

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nuid"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/pkg/events"
 )
 
 // objects is the object store. It keeps the format of nats.go, but moves content itself: that
@@ -125,4 +126,13 @@ func (j *Journal) Fetch(ctx context.Context, name string) ([]byte, error) {
 	}
 	defer r.Close()
 	return io.ReadAll(r)
+}
+
+// Output returns the whole of a call's result, of which a long one's event has only head and tail.
+func (j *Journal) Output(ctx context.Context, f events.ToolFinished) (string, error) {
+	if f.Stored == "" {
+		return f.Output, nil
+	}
+	data, err := j.Fetch(ctx, f.Stored)
+	return string(data), err
 }

@@ -59,7 +59,7 @@ func (r Rules) fanOut(b *Branch, c *Call) Action {
 		}
 		f.Branches = append(f.Branches, a)
 	}
-	if err := CheckAssignments(f.Branches); err != nil {
+	if err := checkAssignments(f.Branches); err != nil {
 		return Refuse(c.Call, err)
 	}
 	return f
@@ -79,8 +79,8 @@ func (r Rules) mayLend(b *Branch, a events.Assignment) error {
 	return nil
 }
 
-// CheckAssignments cleans the branches' patterns, and returns an error if one lacks a task or two overlap.
-func CheckAssignments(branches []events.Assignment) error {
+// checkAssignments cleans the branches' patterns, and returns an error if one lacks a task or two overlap.
+func checkAssignments(branches []events.Assignment) error {
 	name := func(i int) string { return "branch " + cmp.Or(branches[i].Label, fmt.Sprint(i+1)) }
 	for i, a := range branches {
 		if strings.TrimSpace(a.Task) == "" {

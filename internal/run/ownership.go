@@ -9,8 +9,8 @@ import (
 	"example.com/baton/pkg/team"
 )
 
-// OwnershipOf returns who may write what in a team, with a run's own zones on top.
-func OwnershipOf(t team.Team, extra []events.Zone) events.Ownership {
+// ownershipOf returns who may write what in a team, with a run's own zones on top.
+func ownershipOf(t team.Team, extra []events.Zone) events.Ownership {
 	o := events.Ownership{Coordinator: t.Coordinator, Zones: append(Zones(t.ConflictZones), extra...)}
 	for _, a := range t.Agents {
 		if len(a.Owns) > 0 {
@@ -30,7 +30,7 @@ func Zones(zones []team.Zone) []events.Zone {
 }
 
 // Ownership returns who may write what in b's run.
-func (r Rules) Ownership(b *Branch) events.Ownership { return OwnershipOf(r.Team, b.Progress.Zones) }
+func (r Rules) Ownership(b *Branch) events.Ownership { return ownershipOf(r.Team, b.Progress.Zones) }
 
 // Owns returns the paths that a turn leases before it starts: the branch's if it has any, else the agent's.
 func (r Rules) Owns(b *Branch) []string {

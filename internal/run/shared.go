@@ -41,13 +41,13 @@ func (s *Shared) Apply(e events.Event) {
 	case events.BranchesReserved:
 		for range d.Count {
 			s.branches++
-			s.reserved[d.CallID] = append(s.reserved[d.CallID], BranchID(s.branches))
+			s.reserved[d.CallID] = append(s.reserved[d.CallID], branchID(s.branches))
 		}
 	}
 }
 
-// BranchID returns the id of a run's nth parallel branch.
-func BranchID(n int) string { return fmt.Sprint("b", n) }
+// branchID returns the id of a run's nth parallel branch.
+func branchID(n int) string { return fmt.Sprint("b", n) }
 
 // after returns the entry as it would be after a change.
 func (s *Shared) after(c events.StateChanged) (kvstate.Entry, error) {

@@ -69,7 +69,7 @@ func Campaign(t team.Team, start events.Handoff, c team.Coordination) (events.Fa
 	}
 	f := events.Fanout{State: start.State, Progress: start.Progress, Campaign: string(text), Branches: []events.Assignment{}}
 	f.Progress.Hops, f.Progress.Zones = 0, Zones(c.ConflictZones)
-	f.Ownership = OwnershipOf(t, f.Progress.Zones)
+	f.Ownership = ownershipOf(t, f.Progress.Zones)
 	for _, entry := range c.Agents {
 		if entry.Completed() {
 			f.State.Completed = append(slices.Clip(f.State.Completed), cmp.Or(entry.Scope, entry.ID))
@@ -80,13 +80,13 @@ func Campaign(t team.Team, start events.Handoff, c team.Coordination) (events.Fa
 			agent = t.Agents[0]
 		}
 		f.Branches = append(f.Branches, events.Assignment{
-			ID: BranchID(len(f.Branches) + 1), Label: entry.ID, Agent: agent.Name, Task: cmp.Or(entry.Scope, f.State.Task), Owns: entry.Owns,
+			ID: branchID(len(f.Branches) + 1), Label: entry.ID, Agent: agent.Name, Task: cmp.Or(entry.Scope, f.State.Task), Owns: entry.Owns,
 		})
 	}
 	if most := t.Limits.MaxBranches; most > 0 && len(f.Branches) > most {
 		return f, fmt.Errorf("the campaign has %d open entries, and max_branches is %d", len(f.Branches), most)
 	}
-	return f, CheckAssignments(f.Branches)
+	return f, checkAssignments(f.Branches)
 }
 
 // Rejection returns the event data of a task that could not start.

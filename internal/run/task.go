@@ -18,13 +18,13 @@ type Task struct {
 	Traceparent string
 }
 
-// TaskID returns the id of a task that brings none, from its sequence in the task stream.
-func TaskID(seq uint64) string { return fmt.Sprint("t", seq) }
+// taskID returns the id of a task that brings none, from its sequence in the task stream.
+func taskID(seq uint64) string { return fmt.Sprint("t", seq) }
 
 // ParseTask reads plain text, JSON with a task, or a CloudEvent with either as its data.
 // With an error it still returns an id and as much text as it found, to record the rejection.
 func ParseTask(body []byte, seq uint64) (Task, error) {
-	t := Task{ID: TaskID(seq)}
+	t := Task{ID: taskID(seq)}
 	text, err := textfile.Decode(body)
 	if err != nil {
 		return t, err

@@ -1,0 +1,38 @@
+package baton
+
+import (
+	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/provider"
+)
+
+// Prompt is what a model was sent in one call.
+type Prompt struct {
+	// Seq is the event that records the call's reply or failure.
+	Seq      uint64             `json:"sequence"`
+	Branch   string             `json:"branch"`
+	Agent    string             `json:"agent"`
+	Messages []provider.Message `json:"messages"`
+	Tools    []provider.Tool    `json:"tools"`
+}
+
+// Prompts returns what each model was sent, given all of a run's events, as [Client.Events] has them.
+// It leaves out the turns of external agents that recorded no prompt.
+func Prompts(history []Event) []Prompt {
+	prompts := []Prompt{}
+	if len(history) == 0 {
+		return prompts
+	}
+	r := run.New(history[0].Run)
+	for _, e := range history {
+		switch e.Data.(type) {
+		case events.ModelReplied, events.ModelFailed:
+			if b := r.Branch(e.Branch); b.Turn.Prompt != nil {
+				sent := b.Request()
+				prompts = append(prompts, Prompt{Seq: e.Seq, Branch: b.ID, Agent: b.Agent, Messages: sent.Messages, Tools: sent.Tools})
+			}
+		}
+		r.Apply(e)
+	}
+	return prompts
+}
