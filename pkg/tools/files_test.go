@@ -36,6 +36,12 @@ func TestReadFile(t *testing.T) {
 	wantError(t, call(env, "read_file", args{"path": "big"}), "larger than 32 MiB")
 }
 
+func TestWritesSayHowMuchTheyWrote(t *testing.T) {
+	env := workspace(t)
+	wantText(t, call(env, "write_file", args{"path": "a", "content": "x"}), "Wrote a (1 byte)")
+	wantText(t, call(env, "append_file", args{"path": "a", "content": "yz"}), "Added 2 bytes to a")
+}
+
 func TestListExistsAndSearch(t *testing.T) {
 	env := workspace(t, "b.go", "one\r\nneedle two\r\n", "a/c.go", "needle", ".git/x", "needle", "bin", "needle\x00\x00\x00\xff",
 		"long", strings.Repeat("é", 5000)+"pin", "many", strings.Repeat("hay\n", 1500))

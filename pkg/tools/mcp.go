@@ -206,9 +206,9 @@ func describe(content mcp.Content) string {
 	case *mcp.TextContent:
 		return c.Text
 	case *mcp.ImageContent:
-		return fmt.Sprintf("[%s, %d bytes, not shown]", c.MIMEType, len(c.Data))
+		return fmt.Sprintf("[%s, %s, not shown]", c.MIMEType, byteCount(len(c.Data)))
 	case *mcp.AudioContent:
-		return fmt.Sprintf("[%s, %d bytes, not shown]", c.MIMEType, len(c.Data))
+		return fmt.Sprintf("[%s, %s, not shown]", c.MIMEType, byteCount(len(c.Data)))
 	case *mcp.ResourceLink:
 		return fmt.Sprintf("[resource %s]", c.URI)
 	case *mcp.EmbeddedResource:

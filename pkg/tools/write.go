@@ -71,7 +71,10 @@ func write(ctx context.Context, env Env, m mutation) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Text: fmt.Sprintf("Wrote %s (%d bytes)", name, len(c.after))}
+	result := Result{Text: fmt.Sprintf("Wrote %s (%s)", name, byteCount(len(c.after)))}
+	if c.appending {
+		result.Text = fmt.Sprintf("Added %s to %s", byteCount(len(c.after)-len(c.before)), name)
+	}
 	result.Value, err = encode(name)
 	result.Effects.Wrote = []string{name}
 	// An append shows the caller nothing of what others wrote.
@@ -79,6 +82,13 @@ func write(ctx context.Context, env Env, m mutation) (Result, error) {
 		result.Effects.Seen = map[string]string{name: hash(c.after)}
 	}
 	return result, err
+}
+
+func byteCount(n int) string {
+	if n == 1 {
+		return "1 byte"
+	}
+	return fmt.Sprint(n, " bytes")
 }
 
 func previewWrite(env Env, m mutation) (string, error) {
