@@ -72,7 +72,8 @@ func (s *story) apply(e events.Event) {
 		now(e.Agent, s.calls[d.CallID].String(), byWorker)
 	case events.ToolFinished:
 		delete(s.calls, d.CallID)
-		now(e.Agent, "working", byWorker)
+		w := s.work[e.Branch] // a call can be refused before any worker claims the turn
+		now(e.Agent, "working", w != nil && w.held)
 	case events.BranchFinished:
 		delete(s.work, e.Branch)
 	case events.RunEnded:
