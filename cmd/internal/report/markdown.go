@@ -21,8 +21,11 @@ func (r Report) Markdown() string {
 		r.ID, r.Team, string(r.Status), cmp.Or(r.Provider, "none"), cmp.Or(r.Model, "none"),
 		strconv.Itoa(r.Usage.Tokens()), strconv.FormatFloat(r.Usage.Cost, 'f', 4, 64), fmt.Sprintf("%.1f s", r.Seconds),
 	}})
-	if r.Provider == "script" || r.Provider == "echo" {
+	switch {
+	case r.Provider == "script" || r.Provider == "echo":
 		p.paragraph("No model ran: the replies came from the " + r.Provider + " provider.")
+	case r.Provider == "" && r.Status == events.Completed:
+		p.paragraph("No model ran in Baton: Echo answered, or your own code did.")
 	}
 	for _, s := range [][2]string{{"Task", r.Task}, {"Output", r.Output}, {"Error", r.Error}} {
 		if s[1] != "" {

@@ -114,6 +114,23 @@ func TestPageDrawsBranchesTriggersAndWhatIsNew(t *testing.T) {
 	b.shoot("run-narrow")
 }
 
+func TestPageSaysWhenNoModelRan(t *testing.T) {
+	b := newTab(t)
+	b.serve(baton.Worker{Team: must(team.Parse([]byte(`{team: idle, providers: {default: {type: echo}}, agents: [{name: a, role: Look., tools: [list_files]}]}`)))(t)})
+	b.serveCrew("hello")
+	b.signIn()
+	for id, c := range map[string][2]string{"quiet": {"Say hello", "Echo answered"}, "busy": {"list files", "Every reply came from Echo"}} {
+		must(b.bus.Submit(b.ctx, baton.Task{Team: "idle", ID: id, Text: c[0]}))(t)
+		b.ends(id, events.Completed)
+		eval[string](b, "location.hash = '#/runs/"+id+"'")
+		b.sees("[data-key='No model ran']", c[1])
+	}
+	b.parked("real", "Write a note")
+	eval[string](b, "location.hash = '#/runs/real'")
+	b.sees(".timeline", "approval")
+	b.counts("[data-key='No model ran']", 0)
+}
+
 func TestPageShowsQueuesAndLeases(t *testing.T) {
 	b := newTab(t)
 	b.serveCrew("hello")

@@ -70,7 +70,7 @@ function applyStep(turn, kind, data, time, id) {
   switch (kind) {
     case 'turn.started':
       if (turn.status === 'running') add({ kind: 'note', name: 'taken over', text: `by ${data.holder?.worker}`, status: 'waiting' });
-      turn.status = 'running';
+      Object.assign(turn, { status: 'running', claimed: true });
       turn.prompt ??= data.prompt;
       break;
     case 'turn.blocked':
@@ -87,9 +87,8 @@ function applyStep(turn, kind, data, time, id) {
       for (const c of calls) turn.calls.set(c.call_id, c.arguments);
       turn.tokens += (data.usage?.prompt_tokens ?? 0) + (data.usage?.completion_tokens ?? 0);
       turn.cost += data.usage?.cost ?? 0;
-      turn.echo ||= data.provider === 'echo';
       if (share) turn.share = Math.max(turn.share ?? 0, share);
-      add({ kind: 'model', name: data.model || data.provider, text: data.content, calls, size, share, start: turn.last, status: 'completed' });
+      add({ kind: 'model', name: data.model || data.provider, echo: data.provider === 'echo', text: data.content, calls, size, share, start: turn.last, status: 'completed' });
       break;
     }
     case 'model.failed':

@@ -115,13 +115,21 @@ function heading(run, actions) {
     actions);
 }
 
+/** Says who answered, if no model did. Echo with nothing to carry out logs no step, and so looks like a function or a worker that takes no claim. */
+function whoStoodIn(turns) {
+  const replies = turns.flatMap(turn => turn.steps).filter(step => step.kind === 'model');
+  if (replies.length) return replies.every(step => step.echo) && 'Every reply came from Echo.';
+  return turns.every(turn => turn.end) && turns.some(turn => turn.status === 'completed' && !turn.claimed) && 'Baton called none: Echo answered, or your own code did.';
+}
+
 function notices(run, model) {
+  const standIn = whoStoodIn(model.turns);
   const notice = (status, title, ...text) => h('section.notice', { class: status, 'data-key': title }, h('h2', null, title), h('p', null, text));
   const stuck = run.status === 'queued' && Date.now() - Date.parse(run.updated) > 3000;
   return [
     run.error && notice(run.status, run.status === 'cancelled' ? 'Cancelled' : 'Error', run.error),
     run.output && notice(run.status, 'Output', run.output),
-    model.turns.some(turn => turn.echo) && notice('queued', 'No model ran', 'Echo stood in. It passes the state on, and obeys only tasks such as ',
+    standIn && notice('queued', 'No model ran', `${standIn} Echo passes the state on, and obeys only tasks such as `,
       h('code', null, 'run command echo hello'), '. For real work, set OPENAI_API_KEY or name a provider in the team file.'),
     run.warnings?.length > 0 && notice('waiting', 'Warnings', run.warnings.join('\n')),
     (stuck || run.status === 'waiting') && !run.approvals.length && notice('waiting', 'Waiting for', `${run.waiting_for}. `, h('a', { href: '#/agents' }, 'See agents and leases')),
