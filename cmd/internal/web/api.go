@@ -1,8 +1,11 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -34,6 +37,9 @@ func (a api) routes() http.Handler {
 	mux.Handle("POST /api/runs/{id}/retry", action(a.retry))
 	mux.Handle("POST /api/runs/{id}/handoff", action(a.handoff))
 	mux.Handle("POST /api/runs/{id}/fork", action(a.fork))
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		writeFault(w, fault{http.StatusNotFound, fmt.Sprintf("the API has no %s %.200s", r.Method, r.URL.Path)})
+	})
 	return mux
 }
 
@@ -98,9 +104,20 @@ func (a api) locks(r *http.Request) (locks, error) {
 	return locks{append([]kvstate.Lease{}, holders...), append([]kvstate.Lease{}, waiters...)}, err
 }
 
+// runID is text or a number, as in a task on the bus.
+type runID string
+
+func (id *runID) UnmarshalJSON(data []byte) error {
+	if bytes.IndexAny(data, "-0123456789") == 0 {
+		*id = runID(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(id))
+}
+
 type submission struct {
 	Team        string      `json:"team"`
-	ID          string      `json:"id"`
+	ID          runID       `json:"id"`
 	Task        string      `json:"task"`
 	Constraints []string    `json:"constraints"`
 	State       baton.State `json:"state"`
@@ -113,10 +130,10 @@ func (a api) submit(ctx context.Context, _ string, in submission) (baton.Status,
 	case strings.TrimSpace(cmp.Or(in.Task, in.State.Task)) == "":
 		return baton.Status{}, badRequest("the task is empty")
 	}
-	if err := checkID(in.ID); err != nil {
+	if err := checkID(string(in.ID)); err != nil {
 		return baton.Status{}, err
 	}
-	id, err := a.Submit(ctx, baton.Task{Team: in.Team, ID: in.ID, Text: in.Task, Constraints: in.Constraints, State: in.State})
+	id, err := a.Submit(ctx, baton.Task{Team: in.Team, ID: string(in.ID), Text: in.Task, Constraints: in.Constraints, State: in.State})
 	if err != nil {
 		return baton.Status{}, err
 	}
@@ -152,6 +169,9 @@ func (a api) handoff(ctx context.Context, id string, in baton.HandoffRequest) (b
 }
 
 func (a api) fork(ctx context.Context, id string, in baton.Fork) (baton.Status, error) {
+	if in.Hop < 1 {
+		return baton.Status{}, badRequest("hop must be the number of a handoff, from 1")
+	}
 	if err := checkID(in.ID); err != nil {
 		return baton.Status{}, err
 	}

@@ -102,6 +102,10 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"POST /api/runs/r1/retry", "", 409, "r1"},
 		{"POST /api/runs/r1/handoff", `{"to": "nobody"}`, 409, "nobody"},
 		{"POST /api/runs/r1/fork", `{"hop": 7}`, 409, "no hop 7"},
+		{"POST /api/runs/r1/fork", "", 400, "hop must be"},
+		{"POST /api/runs", `{"team": "crew", "task": "Go", "id": 1.5}`, 400, `bad run id "1.5"`},
+		{"POST /api/runs", `{"team": "crew", "task": "Go", "id": true}`, 400, "not the JSON"},
+		{"GET /api/runs/r1/cancel", "", 404, "no GET /api/runs/r1/cancel"},
 	} {
 		got := r.send(c.line, c.body, r.signed()...)
 		var answer struct{ Error string }
@@ -109,6 +113,13 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 			t.Errorf("%s %.60s: got %d %s, want %d with %q", c.line, c.body, got.status, got.body, c.status, c.cause)
 		}
 	}
+}
+
+func TestANumberWillDoAsAnID(t *testing.T) {
+	r := newRig(t, Options{})
+	r.serveCrew("hello")
+	const id = "12345678901234567890123"
+	equal(t, "id", call[baton.Status](r, "POST /api/runs", `{"team": "crew", "task": "Go", "id": `+id+`}`).ID, id)
 }
 
 // listen reads an event stream to its end, and calls see with each event and its id.
