@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/pkg/handoff"
 )
@@ -44,17 +45,14 @@ any layout: standard error says how their headings were read.`,
 		Example: "  baton doc convert HANDOFF.md --to json\n  cat state.json | baton doc convert - --to markdown",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if asJSON && to == "" {
-				to = string(handoff.FormJSON)
-			}
-			if to == "" {
+			if to == "" && !asJSON {
 				return errors.New("say which form to write: --to markdown, json or handoffkit")
 			}
 			state, err := cli.ReadState(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			return showState(cmd, state, string(handoff.Full), handoff.Form(strings.ToLower(to)))
+			return showState(cmd, state, string(handoff.Full), chosenForm(to, asJSON))
 		},
 	}
 	cmd.Flags().StringVar(&to, "to", "", "the `FORM`: markdown, json or handoffkit")
@@ -97,7 +95,8 @@ Given both, it keeps within the smaller.`,
 					"level": view.Level, "text": view.Text, "tokens": view.Tokens, "facts": view.Facts, "shown": view.Shown, "left_out": view.LeftOut})
 			}
 			term.Printf(cmd.OutOrStdout(), "%s\n", strings.TrimRight(view.Text, "\n"))
-			term.Printf(cmd.ErrOrStderr(), "Level %s: about %d tokens, with %d of %d facts.\n", view.Level, view.Tokens, view.Shown, view.Facts)
+			term.Printf(cmd.ErrOrStderr(), "Level %s: about %s, with %d of %s.\n",
+				view.Level, progress.Count(view.Tokens, "token"), view.Shown, progress.Count(view.Facts, "fact"))
 			return nil
 		},
 	}

@@ -40,10 +40,7 @@ func showCommand(bus *cli.Bus) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON && !cmd.Flags().Changed("to") {
-				to = string(handoff.FormJSON)
-			}
-			return showState(cmd, s, level, handoff.Form(strings.ToLower(to)))
+			return showState(cmd, s, level, chosenForm(to, asJSON))
 		}),
 	}
 	cmd.ValidArgsFunction = completing(bus, runAndSavedChoices)
@@ -68,6 +65,15 @@ func stateAtHop(ctx context.Context, c *baton.Client, id string, hop int) (baton
 		return baton.State{}, fmt.Errorf("run %s has %s, so there is no hop %d", id, progress.Count(len(hops), "handoff"), hop)
 	}
 	return hops[hop-1].Data.(events.Handoff).State, nil
+}
+
+// chosenForm reads --to. With --json the output is always JSON, which HandoffKit's form is too.
+func chosenForm(to string, asJSON bool) handoff.Form {
+	form := handoff.Form(strings.ToLower(to))
+	if asJSON && (form == "" || form == handoff.FormMarkdown) {
+		return handoff.FormJSON
+	}
+	return form
 }
 
 // showState prints a whole state in one of its forms, or a view of it, which is text.
