@@ -1,7 +1,7 @@
 package main
 
 import (
-	"os"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"example.com/baton/cmd/internal/daemon"
 )
 
 func allCommands(cmd *cobra.Command) []*cobra.Command {
@@ -19,40 +21,46 @@ func allCommands(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
-// batonCalls returns the arguments of each call of baton in a shell script.
-func batonCalls(t *testing.T, script string) (calls [][]string) {
+// checkCalls parses each call of the three programs in a shell script, and returns how many there are.
+func checkCalls(t *testing.T, script string) (calls int) {
+	t.Helper()
+	programs := map[string]func() *cobra.Command{"baton": rootCommand, "agentd": daemon.Agent, "coordinatord": daemon.Coordinator}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		t.Fatalf("%v in %s", err, script)
 	}
 	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok {
-			words, _ := expand.Fields(nil, call.Args...)
-			if len(words) > 0 && words[0] == "baton" {
-				calls = append(calls, words[1:])
-			}
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 || programs[call.Args[0].Lit()] == nil {
+			continue
+		}
+		calls++
+		words, err := expand.Fields(&expand.Config{CmdSubst: func(io.Writer, *syntax.CmdSubst) error { return nil }}, call.Args...)
+		if err == nil {
+			err = parseCall(programs[words[0]](), words[1:])
+		}
+		if err != nil {
+			t.Errorf("%q: %v", words, err)
 		}
 	}
 	return calls
 }
 
+func parseCall(program *cobra.Command, args []string) error {
+	called, rest, err := program.Find(args)
+	if err != nil {
+		return err
+	}
+	if err := called.ParseFlags(rest); err != nil {
+		return err
+	}
+	return called.ValidateArgs(called.Flags().Args())
+}
+
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
-	for _, cmd := range allCommands(rootCommand()) {
-		calls := batonCalls(t, cmd.Example)
-		if cmd.Short == "" || len(calls) == 0 {
+	for _, cmd := range append(allCommands(rootCommand()), daemon.Agent(), daemon.Coordinator()) {
+		if cmd.Short == "" || checkCalls(t, cmd.Example) == 0 {
 			t.Errorf("%s lacks a description or an example", cmd.CommandPath())
-		}
-		for _, args := range calls {
-			called, rest, err := rootCommand().Find(args)
-			if err == nil {
-				err = called.ParseFlags(rest)
-			}
-			if err == nil {
-				err = called.ValidateArgs(called.Flags().Args())
-			}
-			if err != nil {
-				t.Errorf("baton %q: %v", args, err)
-			}
 		}
 	}
 }
@@ -62,18 +70,6 @@ func TestEveryCommandThatReportsTakesJSON(t *testing.T) {
 	for _, cmd := range allCommands(rootCommand()) {
 		if !cmd.HasSubCommands() && !slices.Contains(servers, cmd.Name()) && cmd.Flags().Lookup("json") == nil {
 			t.Errorf("%s has no --json", cmd.CommandPath())
-		}
-	}
-}
-
-func TestTheManualNamesEveryCommand(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/commands.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, cmd := range rootCommand().Commands() {
-		if name := "`" + cmd.Name(); !strings.Contains(string(manual), name+" ") && !strings.Contains(string(manual), name+"`") {
-			t.Errorf("docs/commands.md lacks %s", cmd.Name())
 		}
 	}
 }

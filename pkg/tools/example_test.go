@@ -16,6 +16,7 @@ func ExampleNew() {
 	refund := tools.New("refund", "Refund an order.", func(ctx context.Context, in RefundArgs) (string, error) {
 		return fmt.Sprintf("refunded %d cents of %s (call %s)", in.Cents, in.Order, tools.CallID(ctx)), nil
 	})
+	refund.Repeatable = true
 	fmt.Printf("%s\n", refund.Schema)
 
 	registry, err := tools.NewRegistry(refund)
