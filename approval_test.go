@@ -83,3 +83,16 @@ func TestRunPutsGatedCallsBeforeApprove(t *testing.T) {
 	equal(t, "status", must(r.Run(r.ctx, w, baton.Task{Text: "Write"}))(t).Status, events.Completed)
 	equal(t, "files", r.read("yes")+r.read("no"), "1")
 }
+
+func TestAnEndingWaitsUntilTheModelHasHeardOfADenial(t *testing.T) {
+	r := newRig(t)
+	m := scripted(map[string][]provider.Reply{"a": {
+		call("write_file", `{"path":"one","content":"1"}`, "finish", `{"summary":"I wrote it"}`), say("I was not allowed"),
+	}})
+	r.serve(worker(t, careful, m))
+	id := r.submit("Write")
+	awaitNth[events.ApprovalRequested](r, id, 1)
+	must(r.Deny(r.ctx, id, "", "not today"))(t)
+	equal(t, "output", r.ends(id, events.Completed).Output, "I was not allowed")
+	contains(t, m.lastText(), "not today")
+}

@@ -150,3 +150,17 @@ func TestLostConnectionDoesNotFailAWrite(t *testing.T) {
 	equal(t, "the call's error", all[events.ToolFinished](r, id)[0].Error, "")
 	equal(t, "the file", r.read("out.txt"), "kept")
 }
+
+func TestAnEndingWaitsUntilTheModelHasHeardOfAnUnknownOutcome(t *testing.T) {
+	r, g := newRig(t), newGate()
+	m := scripted(map[string][]provider.Reply{"a": {call("gate", `{}`, "finish", `{"summary":"I went through"}`), say("I will check")}})
+	w := g.worker(t, gated, m)
+	w.Grace = time.Millisecond
+	stop := r.serve(w)
+	id := r.submit("Wait")
+	<-g.entered
+	stop()
+	r.serve(w)
+	equal(t, "output", r.ends(id, events.Completed).Output, "I will check")
+	contains(t, m.lastText(), "outcome unknown")
+}

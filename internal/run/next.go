@@ -108,6 +108,8 @@ func (r Rules) answer(b *Branch, now time.Time) Action {
 	c := open[0]
 	left, limited := r.TimeLeft(b, now)
 	switch {
+	case endsTurn(c.Name) && t.Trigger == nil && t.Request == nil && slices.ContainsFunc(t.lastStep().Calls, unforeseen):
+		return refuse(c, "not carried out: another call of this reply was denied or cut off. Read its result, and decide again")
 	case endsTurn(c.Name):
 		return r.endWithCall(b, c)
 	case c.Name == NoteTool:
@@ -130,6 +132,11 @@ func (r Rules) answer(b *Branch, now time.Time) Action {
 		}
 	}
 	return ask
+}
+
+// unforeseen reports whether a call went in a way that the model must hear of before its turn ends.
+func unforeseen(c *Call) bool {
+	return c.Result != nil && c.Result.Unknown || c.Decision != nil && !c.Decision.Approved
 }
 
 func reasonOf(d *events.ApprovalDecided) string {
