@@ -156,10 +156,10 @@ func (x *Index) checkpoint(ctx context.Context) (seq, revision uint64, err error
 	return seq, revision, err
 }
 
-var errRemade = errors.New("the index was made again")
+var errLost = errors.New("the index may have lost entries")
 
 // advance moves the checkpoint from at least one sequence to another. It gives
-// errRemade if it finds less than from, as the entries before that are then gone.
+// errLost if it finds less than from, as the entries before that are then gone.
 func (x *Index) advance(ctx context.Context, from, to uint64) error {
 	for {
 		seq, revision, err := x.checkpoint(ctx)
@@ -167,7 +167,7 @@ func (x *Index) advance(ctx context.Context, from, to uint64) error {
 		case err != nil || seq >= to:
 			return err
 		case seq < from:
-			return errRemade
+			return errLost
 		}
 		if _, err = x.bucket.Swap(ctx, checkpointKey, strconv.AppendUint(nil, to, 10), revision); !errors.Is(err, kvstate.ErrConflict) {
 			return err

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -168,4 +169,39 @@ func TestRebuildMendsWrongEntriesAndDropsUnknownOnes(t *testing.T) {
 		t.Errorf("mended %d entries (%v), want 2", n, err)
 	}
 	f.lists(Filter{}, "right", "garbled")
+}
+
+// A server that is killed loses the index's latest writes, though it has acknowledged them.
+func TestACheckpointNeverCoversWritesFromBeforeAReconnect(t *testing.T) {
+	f := setUp(t)
+	f.start("t", "r", "")
+	var lose sync.Once
+	written := make(chan struct{}, 2)
+	ctx, stop := context.WithCancel(f.ctx)
+	var keeping sync.WaitGroup
+	defer keeping.Wait()
+	defer stop()
+	keeping.Go(func() {
+		f.Keep(ctx, Observer{Changed: func(*run.Run) {
+			lose.Do(func() {
+				session := f.bus.Session()
+				if err := errors.Join(f.bucket.Remove(ctx, "r"), f.bus.Conn.ForceReconnect()); err != nil {
+					t.Error(err)
+				}
+				<-session.Done()
+			})
+			select {
+			case written <- struct{}{}:
+			default:
+			}
+		}})
+	})
+	for range 2 {
+		select {
+		case <-written:
+		case <-ctx.Done():
+			t.Fatal("the lost entry was not written again")
+		}
+	}
+	f.lists(Filter{}, "r")
 }

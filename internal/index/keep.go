@@ -68,7 +68,7 @@ func (x *Index) keeper(from uint64) *keeper {
 func (x *Index) Keep(ctx context.Context, o Observer) {
 	for ctx.Err() == nil {
 		// Whatever went wrong, starting again from the stored checkpoint mends it.
-		if err := x.keepFromCheckpoint(ctx, o); !errors.Is(err, errRemade) {
+		if err := x.keepFromCheckpoint(ctx, o); !errors.Is(err, errLost) {
 			bus.Sleep(ctx, flushEvery)
 		}
 	}
@@ -102,52 +102,10 @@ func (x *Index) CatchUp(ctx context.Context) error {
 		if err == nil {
 			err = x.keeper(from).readToEnd(ctx, nil)
 		}
-		if !errors.Is(err, errRemade) {
+		if !errors.Is(err, errLost) {
 			return err
 		}
 	}
-}
-
-// Rebuild checks every run of the log against its entry, and returns how many entries it wrote.
-// It tells progress how far into the log it is, and o of every run.
-func (x *Index) Rebuild(ctx context.Context, o Observer, progress func(seq uint64)) (int, error) {
-	if _, _, err := x.checkpoint(ctx); err != nil {
-		return 0, err
-	}
-	k := x.keeper(0)
-	k.observer, k.force, k.known = o, true, map[string]bool{}
-	if err := k.readToEnd(ctx, progress); err != nil {
-		return 0, err
-	}
-	err := k.dropUnknown(ctx)
-	return int(k.written.Load()), err
-}
-
-// dropUnknown removes the entries of runs that the log does not have.
-func (k *keeper) dropUnknown(ctx context.Context) error {
-	listed, err := k.bucket.All(ctx, "*")
-	for id := range listed {
-		if err != nil || k.known[id] {
-			continue
-		}
-		var last *events.Event // it may have begun after the scan
-		if last, err = k.journal.Last(ctx, id, events.MainBranch); err == nil && last == nil {
-			k.written.Add(1)
-			err = k.bucket.Remove(ctx, id)
-		}
-	}
-	return err
-}
-
-// Mend checks one run against its entry, and reports whether it had to write it.
-func (x *Index) Mend(ctx context.Context, id string) (bool, error) {
-	if _, _, err := x.checkpoint(ctx); err != nil {
-		return false, err
-	}
-	k := x.keeper(0)
-	k.force = true
-	err := k.write(ctx, journal.Entry{Address: events.Address{Run: id}}, &cached{run: run.New(id)}, nil)
-	return k.written.Load() > 0, err
 }
 
 func (k *keeper) readToEnd(ctx context.Context, progress func(seq uint64)) error {
@@ -188,8 +146,22 @@ func (k *keeper) hear(run string, end *journal.Message) {
 	k.ends[run] = end
 }
 
-// flush writes the entries of the runs that have changed, oldest change first, and then the checkpoint.
+// flush writes what has changed within one connection, or gives errLost. The bucket
+// is not synced, so a server that was away may have lost what it had acknowledged.
 func (k *keeper) flush(ctx context.Context) error {
+	session := k.bus.Session()
+	within, cancel := context.WithCancel(session)
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	err := k.writeChanges(within)
+	if err != nil && ctx.Err() == nil && session.Err() != nil && !k.bus.Conn.IsClosed() {
+		return errLost
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// writeChanges writes the entries of the runs that have changed, oldest change first, and then the checkpoint.
+func (k *keeper) writeChanges(ctx context.Context) error {
 	k.mu.Lock()
 	dirty, ends, seen := k.dirty, k.ends, k.seen
 	k.dirty, k.ends = map[string]journal.Entry{}, map[string]*journal.Message{}
