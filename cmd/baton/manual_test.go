@@ -19,7 +19,12 @@ import (
 	"example.com/baton/pkg/team"
 )
 
-var codeBlock = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")
+var (
+	codeBlock  = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")
+	link       = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInSlugs = regexp.MustCompile(`[^\pL\pN _-]`)
+)
 
 // shipped returns the text of the repository's files that match, by their paths from here.
 func shipped(t *testing.T, patterns ...string) map[string]string {
@@ -44,6 +49,25 @@ func shipped(t *testing.T, patterns ...string) map[string]string {
 func manual(t *testing.T) map[string]string {
 	t.Helper()
 	return shipped(t, "README.md", "docs/*.md", "examples/*/README.md", "bench/README.md")
+}
+
+func TestTheManualsLinksResolve(t *testing.T) {
+	pages := manual(t)
+	for path, page := range pages {
+		for _, l := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+			target := path
+			if l[1] != "" {
+				target = filepath.Join(filepath.Dir(path), l[1])
+			}
+			anchors := []string{""}
+			for _, h := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(pages[target], ""), -1) {
+				anchors = append(anchors, strings.ReplaceAll(notInSlugs.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+			}
+			if _, err := os.Stat(target); err != nil || !slices.Contains(anchors, l[2]) {
+				t.Errorf("%s: the link %s leads nowhere", path, l[0][1:])
+			}
+		}
+	}
 }
 
 func TestTheManualsExamplesHold(t *testing.T) {
