@@ -16,6 +16,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
+	"example.com/baton/internal/coordinator"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
@@ -91,6 +92,34 @@ func TestReplayRequeuesWorkWhoseDeliveryIsLost(t *testing.T) {
 	lose("~_coordinator", "[{r main _coordinator}]")
 	r.coordinate()
 	finishErrand(r, "r")
+}
+
+func TestACoordinatorRequeuesWorkWhoseDeliveryIsLost(t *testing.T) {
+	r, e := newBareRig(t), newErrand(t, "")
+	b := underneath(r)
+	r.serve(e.Worker)()
+	queue := must(b.JS.Consumer(r.ctx, bus.LogStream, "t~planner"))(t)
+	lose := func(id string) {
+		must(r.Submit(r.ctx, baton.Task{Team: "t", ID: id, Text: "Run the errand"}))(t)
+		for lost := false; !lost; {
+			m := must(queue.Next(jetstream.FetchContext(r.ctx)))(t)
+			check(t, m.DoubleAck(r.ctx))
+			at, _ := events.ParseSubject(m.Subject())
+			lost = at.Run == id
+		}
+	}
+	lose("before")
+	check(t, control.New(b).Index.CatchUp(r.ctx)) // so the coordinator sees no change to it
+	r.daemon(func(ctx context.Context, ready func()) error {
+		return (&coordinator.Coordinator{Control: control.New(b), Ready: ready, SweepEvery: 10 * time.Millisecond}).Run(ctx)
+	})
+	awaitNth[events.TurnRequeued](r, "before", 1)
+	lose("after")
+	r.serve(e.Worker)
+	for _, id := range []string{"before", "after"} {
+		finishErrand(r, id)
+		equal(t, "effects of "+id, e.effectsOf(id, "c1"), 1)
+	}
 }
 
 func TestReplayAsksTheHolderBeforeItRequeues(t *testing.T) {

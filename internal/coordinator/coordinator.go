@@ -1,6 +1,6 @@
 // Package coordinator does what no single agent can: it admits tasks, starts
-// and joins parallel branches, ends runs that pass their deadline, and keeps
-// the run index.
+// and joins parallel branches, ends runs that pass their deadline, requeues
+// work whose delivery is lost, and keeps the run index.
 //
 // It holds nothing that the bus does not. Each of its acts is a fenced append
 // that it decides on from the log, so any number of coordinators may run, and
@@ -37,8 +37,11 @@ type Coordinator struct {
 	Log zerolog.Logger
 	// Ready, if set, is called once tasks are being taken.
 	Ready func()
+	// SweepEvery is how often lost deliveries are looked for. Zero means 15 seconds.
+	SweepEvery time.Duration
 
 	deadlines deadlines
+	awaited   awaited
 }
 
 // Run coordinates until ctx ends.
@@ -61,6 +64,7 @@ func (c *Coordinator) Run(ctx context.Context) error {
 	wg.Go(func() { c.serve(ctx, tasks, c.admit) })
 	wg.Go(func() { c.serve(ctx, branches, c.steer) })
 	wg.Go(func() { c.enforceDeadlines(ctx) })
+	wg.Go(func() { c.sweep(ctx) })
 	c.Index.Keep(ctx, index.Observer{
 		Changed:   func(r *run.Run) { c.observe(ctx, r) },
 		Misplaced: func(e journal.Entry) { c.recordMisplaced(ctx, e) },
@@ -97,6 +101,7 @@ func (c *Coordinator) serve(ctx context.Context, q *bus.Queue, handle func(conte
 func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
 	main := r.Main()
 	c.deadlines.set(r.ID, main.Progress.Deadline, main.Ended())
+	c.awaited.set(r.ID, control.Tickets(r))
 	if main.Ended() {
 		return
 	}

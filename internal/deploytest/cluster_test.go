@@ -175,6 +175,14 @@ func TestShippedCluster(t *testing.T) {
 
 	t.Run("an operator looks after runs and the store", func(t *testing.T) { operatorWorks(ctx, t, operator, parked(t)) })
 
+	t.Run("whoever requeues work can ask its holder", func(t *testing.T) {
+		holder := await[events.TurnStarted](ctx, t, submitter, parked(t)).Data.(events.TurnStarted).Holder
+		for _, user := range []string{"coordinator", "operator"} {
+			conn, _ := c.raw(t, user)
+			equal(t, "the answer to "+user, string(must(conn.RequestWithContext(ctx, holder.Inbox, []byte("no claim")))(t).Data), "gone")
+		}
+	})
+
 	t.Run("any refused request fails with its cause", func(t *testing.T) {
 		_, queues := submitter.Queues(ctx)
 		_, _, locks := submitter.Locks(ctx)
