@@ -33,7 +33,7 @@ type audit struct {
 	writes   map[string][]write
 	branches map[string]map[string][]events.Event // by run and branch
 
-	events, batched, takeovers, unknown, repeatedAsks, large, blamed int
+	events, batched, takeovers, unknown, repeatedAsks, large, blamed, requeued int
 }
 
 // write is a successful call of append_file, with the claim that made it and its place in the log.
@@ -56,8 +56,8 @@ func (w *world) audit() *audit {
 	}
 	a.checkHolders()
 	a.checkLeftovers()
-	w.t.Logf("%d runs, %d events (%d in batches), %d effects, %d large results; %d takeovers, %d calls of unknown outcome, %d model calls repeated, %d runs blamed for their workers' deaths",
-		len(w.runs), a.events, a.batched, len(a.effects), a.large, a.takeovers, a.unknown, a.repeatedAsks, a.blamed)
+	w.t.Logf("%d runs, %d events (%d in batches), %d effects, %d large results; %d takeovers, %d calls of unknown outcome, %d model calls repeated, %d runs blamed for their workers' deaths, %d deliveries requeued",
+		len(w.runs), a.events, a.batched, len(a.effects), a.large, a.takeovers, a.unknown, a.repeatedAsks, a.blamed, a.requeued)
 	return a
 }
 
@@ -78,6 +78,9 @@ func (a *audit) readLog() map[uint64]string {
 		}
 		if m.Headers().Get("Nats-Batch-Id") != "" {
 			a.batched++
+		}
+		if _, lost := e.Data.(events.TurnRequeued); lost {
+			a.requeued++
 		}
 		if expected := m.Headers().Get(jetstream.ExpectedLastSubjSeqHeader); expected != strconv.FormatUint(last, 10) {
 			a.t.Errorf("%s/%s forks: event %d expected %s, and came after %d", e.Run, e.Branch, e.Seq, expected, last)
