@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -158,5 +160,17 @@ func TestNewerStoreIsRefused(t *testing.T) {
 	check(t, err)
 	if _, err := Open(ctx, options); !errors.Is(err, events.ErrNewerFormat) {
 		t.Errorf("got %v, want %v", err, events.ErrNewerFormat)
+	}
+}
+
+// A probe may still be under way when the bus has closed, and its owner removes the directory.
+func TestProbingALockWritesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if held(filepath.Join(dir, "daemon.lock")) {
+		t.Error("a lock that nobody has made is held")
+	}
+	if files, err := os.ReadDir(dir); err != nil || len(files) > 0 {
+		t.Errorf("the directory has %v (%v), want nothing", files, err)
 	}
 }

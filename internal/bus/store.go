@@ -143,7 +143,7 @@ func (s *store) daemonWants() bool { return held(s.path("daemon.lock")) }
 
 // held reports whether some process has the lock file to itself.
 func held(path string) bool {
-	probe := flock.New(path)
+	probe := flock.New(path, flock.SetFlag(os.O_RDONLY)) // the default would create the file
 	defer probe.Close()
 	free, err := probe.TryRLock()
 	return err == nil && !free
