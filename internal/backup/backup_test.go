@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
@@ -195,6 +196,26 @@ func TestARestoreThatTheServerRefusesCanBeRepeated(t *testing.T) {
 		if teams := must(to.KV.Bucket(kvstate.TeamsBucket).All(ctx, "")); len(teams) != 2 {
 			t.Errorf("the teams are %q, want the backup's and the store's own", teams)
 		}
+	}
+}
+
+func TestARestoreOutwaitsTheFilesOfADeletedStream(t *testing.T) {
+	t.Parallel()
+	_, path := saved(t, natstest.Server(t), 100)
+	dir, ctx := t.TempDir(), t.Context()
+	to := must(bus.Open(ctx, bus.Options{Dir: dir, SyncInterval: true}))
+	t.Cleanup(to.Close)
+	check(t, to.KV.Bucket(kvstate.TeamsBucket).Put(ctx, "mine", []byte("kept")))
+
+	// This is where the server moves a deleted stream, to clear it away in the background.
+	const stream = "KV_" + kvstate.TeamsBucket
+	forerunner := filepath.Join(dir, "jetstream", "$G", "streams", "."+stream)
+	check(t, os.Mkdir(forerunner, 0o700))
+	must(to.Conn.Subscribe("$JS.EVENT.ADVISORY.STREAM.RESTORE_COMPLETE."+stream, func(*nats.Msg) { _ = os.Remove(forerunner) }))
+
+	must(Restore(ctx, to, path))
+	if teams := must(to.KV.Bucket(kvstate.TeamsBucket).All(ctx, "")); len(teams) != 2 {
+		t.Errorf("the teams are %q, want the backup's and the store's own", teams)
 	}
 }
 

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
@@ -122,9 +124,8 @@ func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, log 
 
 // replace swaps an empty stream for a snapshot.
 func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) (err error) {
-	// A live daemon may make the stream again in the instant that it is missing.
-	const attempts, nameTaken = 5, 10130
-	for range attempts {
+	const attempts, firstPause = 8, 50 * time.Millisecond
+	for attempt := range attempts {
 		if s.Name == bus.TaskStream || s.Name == bus.LogStream {
 			if info, err := b.StreamInfo(ctx, s.Name); err == nil && info.State.Msgs > 0 {
 				return fmt.Errorf("%w: a task came in meanwhile", ErrNotEmpty)
@@ -136,13 +137,30 @@ func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) (err erro
 		if err = upload(ctx, b, archive, s); err == nil {
 			return nil
 		}
-		if api, ok := errors.AsType[*jetstream.APIError](err); !ok || api.ErrorCode != nameTaken {
-			ctx, cancel := afterwards(ctx)
-			defer cancel()
-			return errors.Join(err, discard(ctx, b, s.Name)) // the server keeps the part that it got
+		if nameTaken(err) {
+			continue
+		}
+		tidying, cancel := afterwards(ctx)
+		left := discard(tidying, b, s.Name) // the server keeps the part that it got
+		cancel()
+		if left != nil || !foundOldFiles(err) || !bus.Sleep(ctx, firstPause<<attempt) {
+			return errors.Join(err, left)
 		}
 	}
 	return err
+}
+
+// nameTaken reports that a live daemon made the stream again, in the instant that it was missing.
+func nameTaken(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && api.ErrorCode == jetstream.ErrorCode(server.JSStreamNameExistRestoreFailedErr)
+}
+
+// foundOldFiles reports that the snapshot met a deleted stream's messages. A server that is
+// still clearing away that stream's forerunner leaves the files in place, for the next stream to find.
+func foundOldFiles(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && strings.Contains(api.Description, server.ErrSequenceMismatch.Error())
 }
 
 // afterwards returns a context for tidying up, which outlasts an interrupt.
@@ -150,8 +168,8 @@ func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 }
 
-// discard removes a stream that was only just restored. It empties it first, because a server that is
-// still clearing away the stream's forerunner leaves the files in place, for the next stream to find.
+// discard removes a stream that was only just restored. It empties it first,
+// in case the files stay: see [foundOldFiles].
 func discard(ctx context.Context, b *bus.Bus, name string) error {
 	if stream, err := b.JS.Stream(ctx, name); err == nil {
 		_ = stream.Purge(ctx) // deleting it is what counts
