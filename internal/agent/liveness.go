@@ -8,15 +8,10 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/control"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
-)
-
-// A holder's answers to the question whether it still has a claim.
-const (
-	held = "held"
-	gone = "gone"
 )
 
 // pulse is how often a worker shows that it lives: three times before a delivery is repeated.
@@ -25,9 +20,9 @@ func (w *worker) pulse() time.Duration { return w.Lease / 9 }
 func (w *worker) inbox() string { return "baton.worker." + w.id }
 
 func (w *worker) confirm(m *nats.Msg) {
-	answer := gone
+	answer := control.Gone
 	if _, ok := w.claims.Load(string(m.Data)); ok {
-		answer = held
+		answer = control.Held
 	}
 	_ = m.Respond([]byte(answer))
 }
@@ -43,9 +38,9 @@ func (w *worker) holds(h events.Holder) (bool, error) {
 		go func() {
 			brief, cancel := context.WithTimeout(asking, lease)
 			defer cancel()
-			if answer, err := w.Bus.Conn.RequestWithContext(brief, h.Inbox, []byte(h.Claim)); err == nil {
+			if held, err := w.AskHolder(brief, h); err == nil {
 				select {
-				case answers <- string(answer.Data) == held:
+				case answers <- held:
 				default:
 				}
 			}

@@ -127,6 +127,6 @@ func (c *Control) held(ctx context.Context, h *events.Holder) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(bus.RequestTimeout, time.Duration(h.LeaseMS)*time.Millisecond))
 	defer cancel()
-	answer, err := c.Bus.Conn.RequestWithContext(ctx, h.Inbox, []byte(h.Claim))
-	return err == nil && string(answer.Data) == "held"
+	held, _ := c.AskHolder(ctx, *h)
+	return held
 }
