@@ -37,8 +37,8 @@ func Tickets(r *run.Run) (tickets []Ticket) {
 func (c *Control) RequeueLost(ctx context.Context, hints map[string][]Ticket) (requeued []events.Address, err error) {
 	known := queues{}
 	for id, tickets := range hints {
-		if err := c.lookUp(ctx, known, tickets); err != nil {
-			return requeued, err
+		if failure := c.lookUp(ctx, known, tickets); failure != nil {
+			return requeued, errors.Join(err, failure)
 		}
 		if slices.ContainsFunc(tickets, known.settled) {
 			some, failure := c.requeue(ctx, id)
