@@ -19,6 +19,7 @@ import (
 	"example.com/baton/internal/agent"
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
@@ -51,7 +52,7 @@ var (
 	// ErrRefused means that the act does not suit the state that the run is in.
 	ErrRefused = control.ErrRefused
 	// ErrServed means that another daemon serves the data directory.
-	ErrServed = bus.ErrServed
+	ErrServed = host.ErrServed
 	// ErrFull means that the store has no room for new work. Cancelling and pruning still work.
 	ErrFull = bus.ErrFull
 	// ErrNoModel means that [Worker.RequireModel] is set, and there is no model.

@@ -10,6 +10,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 	"example.com/baton/pkg/provider"
@@ -77,7 +78,7 @@ func TestClaimsAreRenewedAndTheirLossIsTold(t *testing.T) {
 	}
 
 	// This is what the taker of a lapsed lease does to it.
-	b := must(bus.Open(r.ctx, bus.Options{Dir: r.dataDir}))(t)
+	b := must(host.Open(r.ctx, host.Options{Dir: r.dataDir}))(t)
 	defer b.Close()
 	check(t, b.KV.Release(r.ctx, lease))
 	equal(t, "held", fmt.Sprint(must(claims.Claim(r.ctx, "docs"))(t)), "[docs]")

@@ -11,6 +11,7 @@ import (
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/workspace"
 )
 
@@ -19,11 +20,11 @@ type Hosting int
 
 const (
 	// HostIfNeeded serves the directory for as long as nobody else does, and yields to a daemon.
-	HostIfNeeded = Hosting(bus.Passing)
+	HostIfNeeded = Hosting(host.Passing)
 	// HostAlways serves it as its daemon. [Connect] gives [ErrServed] if it has one.
-	HostAlways = Hosting(bus.Daemon)
+	HostAlways = Hosting(host.Daemon)
 	// HostNever only joins whoever serves it.
-	HostNever = Hosting(bus.Guest)
+	HostNever = Hosting(host.Guest)
 )
 
 // Options says which bus to use. The zero value uses [DefaultDataDir].
@@ -86,11 +87,7 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	if c.dataDir, err = filepath.Abs(cmp.Or(o.DataDir, DefaultDataDir())); err != nil {
 		return nil, err
 	}
-	b, err := bus.Open(ctx, bus.Options{
-		URL: o.URL, Context: o.NATSContext, Credentials: o.Credentials, CA: o.TLSCA, Cert: o.TLSCert, CertKey: o.TLSKey,
-		Dir: c.dataDir, Role: bus.Role(o.Hosting), Listen: o.Listen, SyncInterval: o.SyncInterval, ServerConfig: o.ServerConfig,
-		Replicas: o.Replicas, Wait: o.Wait, Name: filepath.Base(os.Args[0]), Log: c.log,
-	})
+	b, err := c.openBus(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +96,19 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 		c.control.Journal.Stored = o.OnAppend
 	}
 	return c, nil
+}
+
+func (c *Client) openBus(ctx context.Context, o Options) (*bus.Bus, error) {
+	client := bus.Options{
+		URL: o.URL, Context: o.NATSContext, Credentials: o.Credentials, CA: o.TLSCA, Cert: o.TLSCert, CertKey: o.TLSKey,
+		Replicas: o.Replicas, Wait: o.Wait, Name: filepath.Base(os.Args[0]), Log: c.log,
+	}
+	if o.URL != "" || o.NATSContext != "" {
+		return bus.Open(ctx, client)
+	}
+	return host.Open(ctx, host.Options{
+		Dir: c.dataDir, Role: host.Role(o.Hosting), Listen: o.Listen, SyncInterval: o.SyncInterval, ServerConfig: o.ServerConfig, Client: client,
+	})
 }
 
 // dataDirs returns where a store, and so a token, may lie: this client's, and another process's in that folder.

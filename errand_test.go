@@ -10,6 +10,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
@@ -108,7 +109,7 @@ func sharedText(r *rig, id string) (text string) {
 
 // underneath joins the rig's bus below the Go API.
 func underneath(r *rig) *bus.Bus {
-	b := must(bus.Open(r.ctx, bus.Options{Dir: r.dataDir, Role: bus.Guest}))(r.t)
+	b := must(host.Open(r.ctx, host.Options{Dir: r.dataDir, Role: host.Guest}))(r.t)
 	r.t.Cleanup(b.Close)
 	return b
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
@@ -72,7 +73,7 @@ func storedBy(t testing.TB, calls int) (bytes float64) {
 	ctx, dir := t.Context(), t.TempDir()
 	c := must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(t)
 	defer c.Close()
-	below := must(bus.Open(ctx, bus.Options{Dir: dir, Role: bus.Guest}))(t)
+	below := must(host.Open(ctx, host.Options{Dir: dir, Role: host.Guest}))(t)
 	defer below.Close()
 	s := must(c.Run(ctx, longTurn(t), baton.Task{Text: fmt.Sprint(calls)}))(t)
 	equal(t, "output and hops", fmt.Sprint(s.Output, s.Hops), "done1")
@@ -104,7 +105,7 @@ func BenchmarkResume(b *testing.B) {
 	ctx, dir, w := b.Context(), b.TempDir(), longTurn(b)
 	c := must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(b)
 	defer c.Close()
-	below := must(bus.Open(ctx, bus.Options{Dir: dir, Role: bus.Guest}))(b)
+	below := must(host.Open(ctx, host.Options{Dir: dir, Role: host.Guest}))(b)
 	defer below.Close()
 	must(c.Run(ctx, w, baton.Task{ID: "whole", Text: "200"}))(b)
 	history := must(c.Events(ctx, "whole"))(b)

@@ -10,7 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
-	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/natstest"
 	"example.com/baton/pkg/events"
@@ -79,7 +79,7 @@ func (w windowHook) Window(context.Context) int {
 
 func TestTakeoverClaimsBeforeItAnswersACall(t *testing.T) {
 	r := newRig(t)
-	b := must(bus.Open(r.ctx, bus.Options{Dir: r.dataDir, Role: bus.Guest}))(t)
+	b := must(host.Open(r.ctx, host.Options{Dir: r.dataDir, Role: host.Guest}))(t)
 	t.Cleanup(b.Close)
 	j := journal.New(b)
 	var paid atomic.Int64
@@ -108,7 +108,7 @@ func TestTakeoverClaimsBeforeItAnswersACall(t *testing.T) {
 
 func TestSlowAnswerKeepsTheTurn(t *testing.T) {
 	r := newRig(t)
-	b := must(bus.Open(r.ctx, bus.Options{Dir: r.dataDir, Role: bus.Guest}))(t)
+	b := must(host.Open(r.ctx, host.Options{Dir: r.dataDir, Role: host.Guest}))(t)
 	t.Cleanup(b.Close)
 	j, w := journal.New(b), payingWorker(t, scripted(map[string][]provider.Reply{"a": {say("done")}}), nil)
 	w.Lease = 300 * time.Millisecond

@@ -11,7 +11,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
-	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/pkg/events"
 )
 
@@ -29,7 +29,7 @@ Open runs are then cancelled, since they may have lost the record of work that w
 			if o := flags.Options(); o.URL != "" || o.NATSContext != "" || flags.Absent() {
 				return errors.New("repair works on the files of a data directory: name one with --data, and no --nats")
 			}
-			losses, kept, err := bus.Repair(flags.DataDir(), accept)
+			losses, kept, err := host.Repair(flags.DataDir(), accept)
 			if err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ Open runs are then cancelled, since they may have lost the record of work that w
 			switch {
 			case len(losses) == 0:
 			case !accept:
-				err = cli.Failed(fmt.Errorf("%w: restore a backup into a new directory with baton restore, or run this again with --accept-loss", bus.ErrDamaged))
+				err = cli.Failed(fmt.Errorf("%w: restore a backup into a new directory with baton restore, or run this again with --accept-loss", host.ErrDamaged))
 			default:
 				if err = flags.With(r.cancelOpenRuns)(cmd, args); err != nil {
 					err = fmt.Errorf("the files are mended, but before any agentd starts, run baton replay and cancel the open runs: %w", err)

@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/natstest"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
@@ -203,7 +204,7 @@ func TestARestoreOutwaitsTheFilesOfADeletedStream(t *testing.T) {
 	t.Parallel()
 	_, path := saved(t, natstest.Server(t), 100)
 	dir, ctx := t.TempDir(), t.Context()
-	to := must(bus.Open(ctx, bus.Options{Dir: dir, SyncInterval: true}))
+	to := must(host.Open(ctx, host.Options{Dir: dir, SyncInterval: true}))
 	t.Cleanup(to.Close)
 	check(t, to.KV.Bucket(kvstate.TeamsBucket).Put(ctx, "mine", []byte("kept")))
 

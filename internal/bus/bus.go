@@ -1,13 +1,9 @@
-// Package bus gets a process onto NATS: it joins a server or embeds one, and
-// creates the streams and buckets.
-//
-// A data directory has one server at a time, run by whoever holds its file
-// lock. Every other process finds that server through the directory's bus.url.
-// The choice between the two is made in the connection's dialer, so it is made
-// again after each disconnect, and one connection outlives any number of hosts.
+// Package bus is a process's connection to NATS: it joins a server, creates the
+// streams and buckets, and rides out restarts. Package host runs a server for it.
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,35 +18,17 @@ import (
 	"example.com/baton/pkg/kvstate"
 )
 
-// Role says what a process does about a data directory that nobody serves.
-type Role int
-
-const (
-	// Passing serves the directory for the moment, and yields to a daemon.
-	Passing Role = iota
-	// Daemon serves it for good, and fails with ErrServed if another daemon does.
-	Daemon
-	// Guest never serves it.
-	Guest
-)
-
-// Options says which bus to use: the one at URL or in Context, else that of Dir.
+// Options says which bus to use: that of Directory, else the one at URL or in Context.
 type Options struct {
+	Directory Directory // closed with the bus
+
 	URL, Context                   string
 	Credentials, CA, Cert, CertKey string
-
-	Dir          string
-	Role         Role
-	Listen       string // default: a free port on loopback
-	SyncInterval bool   // acknowledge before syncing
-	ServerConfig string // a nats-server configuration file
 
 	Replicas int  // of streams that this process has to create; 0 follows the log, or the cluster
 	Wait     bool // for a bus that is not up yet
 	Name     string
 	Log      zerolog.Logger
-
-	measure func(dir string) (disk, error) // lets a test shrink the disk
 }
 
 // Bus is a connection with Baton's streams in place.
@@ -61,20 +39,20 @@ type Bus struct {
 
 	logger   zerolog.Logger
 	replicas int
-	store    *store // nil on a bus that was given by URL
+	dir      Directory // nil on a bus that was given by URL
 	rights   rights
 	downtime downtime
 
 	allowance allowance
 
-	mu      sync.Mutex
-	session context.Context
-	endSess context.CancelFunc
+	mu         sync.Mutex
+	session    context.Context
+	endSession context.CancelFunc
 }
 
 // Open connects, and creates whatever streams are missing.
 func Open(ctx context.Context, o Options) (*Bus, error) {
-	b := &Bus{logger: o.Log, replicas: o.Replicas}
+	b := &Bus{dir: o.Directory, logger: o.Log, replicas: o.Replicas}
 	b.newSession()
 	if err := b.open(ctx, o); err != nil {
 		b.Close()
@@ -84,11 +62,6 @@ func Open(ctx context.Context, o Options) (*Bus, error) {
 }
 
 func (b *Bus) open(ctx context.Context, o Options) (err error) {
-	if o.URL == "" && o.Context == "" {
-		if b.store, err = openStore(ctx, o); err != nil {
-			return err
-		}
-	}
 	if err := b.connect(ctx, o); err != nil {
 		return err
 	}
@@ -113,7 +86,7 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 		if o.Wait && !told {
 			o.Log.Info().Err(err).Msg("waiting for the streams")
 		}
-		if !o.Wait || !Sleep(ctx, lockPoll) {
+		if !o.Wait || !Sleep(ctx, startPoll) {
 			return err
 		}
 	}
@@ -121,8 +94,8 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 
 // Close sends what is buffered, disconnects, and stops the embedded server, if any.
 func (b *Bus) Close() {
-	if b.store != nil {
-		b.store.stopHosting()
+	if b.dir != nil {
+		b.dir.Leave()
 	}
 	if b.Conn != nil {
 		if b.Conn.IsConnected() {
@@ -131,10 +104,10 @@ func (b *Bus) Close() {
 		b.Conn.Close()
 	}
 	b.mu.Lock()
-	b.endSess()
+	b.endSession()
 	b.mu.Unlock()
-	if b.store != nil {
-		b.store.close()
+	if b.dir != nil {
+		b.dir.Close()
 	}
 }
 
@@ -149,16 +122,17 @@ func (b *Bus) Session() context.Context {
 func (b *Bus) newSession() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.endSess != nil {
-		b.endSess()
+	if b.endSession != nil {
+		b.endSession()
 	}
-	b.session, b.endSess = context.WithCancel(context.Background())
+	b.session, b.endSession = context.WithCancel(context.Background())
 }
 
 // Token returns the token that the bus asks for, or "" if it uses none.
 func (b *Bus) Token() string {
-	if b.store != nil {
-		return b.store.secret()
+	if b.dir != nil {
+		user, password := b.dir.Login()
+		return cmp.Or(password, user)
 	}
 	if b.Conn.Opts.Token != "" {
 		return b.Conn.Opts.Token
@@ -175,8 +149,8 @@ func (b *Bus) Secrets() []string {
 
 // Address returns where the server listens, without credentials.
 func (b *Bus) Address() string {
-	if b.store != nil {
-		return b.store.address()
+	if b.dir != nil {
+		return b.dir.Address()
 	}
 	return withoutSecrets(b.Conn.ConnectedUrl())
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/synadia-io/orbit.go/natscontext"
 )
 
+// startPoll is how often a process looks for a bus that is just starting.
+const startPoll = 50 * time.Millisecond
+
 // connect makes the connection, which then reconnects for ever.
 func (b *Bus) connect(ctx context.Context, o Options) error {
 	for attempt := 0; ; attempt++ {
@@ -25,23 +28,23 @@ func (b *Bus) connect(ctx context.Context, o Options) error {
 			return nil
 		}
 		where := withoutSecrets(o.URL)
-		if b.store != nil {
-			if failure := b.store.failure(); failure != nil {
+		if b.dir != nil {
+			if failure := b.dir.Failure(); failure != nil {
 				return failure
 			}
-			where = o.Dir
+			where = b.dir.Path()
 		}
 		err = fmt.Errorf("connect to the bus (%s): %w%s", cmp.Or(where, "context "+o.Context), err, advice(err))
 		// A directory's host may be just starting or leaving.
-		handover := b.store != nil && attempt < 600
+		handover := b.dir != nil && attempt < 600
 		if !handover && (!o.Wait || !unreachable(err)) {
 			return err
 		}
 		if attempt == 20 {
 			o.Log.Info().Err(err).Msg("waiting for the bus")
 		}
-		pause := lockPoll
-		if b.store == nil && attempt >= 20 {
+		pause := startPoll
+		if b.dir == nil && attempt >= 20 {
 			pause = 500 * time.Millisecond
 		}
 		if !Sleep(ctx, pause) {
@@ -72,7 +75,7 @@ func unreachable(err error) bool {
 	if errors.As(err, &badURL) || errors.As(err, &badFile) || errors.As(err, &alert) && alert.Op == "remote error" {
 		return false
 	}
-	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, errUnserved) || errors.As(err, &timeout) ||
+	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, ErrUnserved) || errors.As(err, &timeout) ||
 		strings.Contains(err.Error(), "EOF")
 }
 
@@ -103,9 +106,9 @@ func (b *Bus) dial(o Options) (*nats.Conn, error) {
 			b.rights.hear(err)
 		}),
 	}
-	options = append(options, b.downtime.clientOptions(b.store != nil)...)
-	if b.store != nil {
-		return nats.Connect(nats.DefaultURL, append(options, b.store.clientOptions()...)...)
+	options = append(options, b.downtime.clientOptions(b.dir != nil)...)
+	if b.dir != nil {
+		return nats.Connect(nats.DefaultURL, append(options, directoryOptions(b.dir)...)...)
 	}
 	if o.Credentials != "" {
 		options = append(options, nats.UserCredentials(o.Credentials))

@@ -26,7 +26,7 @@ func (d *downtime) clientOptions(local bool) []nats.Option {
 			return nil, 0 // the client chooses as usual
 		}),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
-			if d.lone.Load() && (errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errUnserved)) {
+			if d.lone.Load() && (errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, ErrUnserved)) {
 				d.refused.Store(new(time.Now()))
 			}
 		}),

@@ -77,7 +77,7 @@ func (b *Bus) RetryWithin(ctx context.Context, timeout time.Duration, attempt fu
 			return final.error
 		}
 		if outage.Full(err) {
-			err = full(err.Error())
+			err = Full(err.Error())
 		}
 		if b.incurable(ctx, err) || patience.spent(err) {
 			return err

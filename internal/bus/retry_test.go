@@ -13,7 +13,7 @@ import (
 
 func TestWhatWaitingDoesNotCureIsReturned(t *testing.T) {
 	t.Parallel()
-	ctx, b := patient(t), join(t, t.TempDir(), Passing)
+	ctx, b := patient(t), join(t)
 	odd := errors.New("nobody has foreseen this")
 	var all sync.WaitGroup // together, since each takes seconds
 	expect := func(what, want string, act func() error) {
@@ -31,7 +31,7 @@ func TestWhatWaitingDoesNotCureIsReturned(t *testing.T) {
 		return err
 	})
 	expect("a write to a deleted stream", "stream not found", func() error {
-		b := join(t, t.TempDir(), Passing) // the queue above makes missing streams again
+		b := join(t) // the queue above makes missing streams again
 		if err := b.JS.DeleteStream(ctx, TaskStream); err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func TestWhatWaitingDoesNotCureIsReturned(t *testing.T) {
 func TestAnOutageNeverSpendsPatience(t *testing.T) {
 	t.Parallel()
 	election := &jetstream.APIError{Code: 503, ErrorCode: 10008}
-	for _, err := range []error{nats.ErrNoResponders, nats.ErrReconnectBufExceeded, context.DeadlineExceeded, election, full("no room")} {
+	for _, err := range []error{nats.ErrNoResponders, nats.ErrReconnectBufExceeded, context.DeadlineExceeded, election, Full("no room")} {
 		worn := patience{since: time.Now().Add(-time.Hour), failures: 1000}
 		if worn.spent(err) {
 			t.Errorf("gave up on %v", err)

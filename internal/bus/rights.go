@@ -81,7 +81,7 @@ func (b *Bus) MayPublish(ctx context.Context, subject string) (bool, error) {
 // mayConsume reports whether this connection may use consumers of a stream. A
 // user who only reads should not: a consumer delivers to any subject it is told.
 func (b *Bus) mayConsume(ctx context.Context, stream string) (bool, error) {
-	if b.store != nil {
+	if b.dir != nil {
 		return true, nil
 	}
 	if known, ok := b.rights.consumes.Load(stream); ok {

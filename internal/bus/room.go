@@ -14,24 +14,29 @@ import (
 var ErrFull = errors.New("the store is full")
 
 const (
-	// hostName begins the name of a lone embedded server, which says how much room it has.
-	hostName = "baton-host-"
+	// NoLimit stands for more bytes than any disk has.
+	NoLimit = 1 << 60
+	// TidyEvery is how often an embedded server syncs, and compacts the blocks that a prune has thinned out.
+	TidyEvery = time.Second
+	// HostNamePrefix begins the name of a lone embedded server, which says how much room it has.
+	HostNamePrefix = "baton-host-"
 	// roomLife is how long an answer about room is relied on.
 	roomLife = 250 * time.Millisecond
-	// drawReserve is the request that makes a host give up the room that it has kept.
-	drawReserve = "reserve"
+	// DrawReserve is the request that makes a host give up the room that it has kept.
+	DrawReserve = "reserve"
 )
 
-// roomSubject has the server's id, so that no other server of a network answers.
-func roomSubject(serverID string) string { return "baton.room." + serverID }
+// RoomSubject is where a host answers about room. It has the server's id, so that no other server of a network answers.
+func RoomSubject(serverID string) string { return "baton.room." + serverID }
 
-// room is a host's answer: how many bytes new work may take, or why it may take none.
-type room struct {
+// Room is a host's answer: how many bytes new work may take, or why it may take none.
+type Room struct {
 	Bytes int64  `json:"bytes"`
 	Lack  string `json:"lack,omitempty"`
 }
 
-func full(lack string) error {
+// Full returns [ErrFull] with its cause, and advice.
+func Full(lack string) error {
 	return fmt.Errorf("%w: %s; free some room, or remove ended runs with baton prune", ErrFull, lack)
 }
 
@@ -65,7 +70,7 @@ func policyOf(ctx context.Context) whenFull {
 // allowance is the host's last answer, less what this process has written since.
 type allowance struct {
 	mu sync.Mutex
-	room
+	Room
 	asked   time.Time
 	session context.Context // in which it was asked
 	mayAsk  *bool           // whether this NATS user may, once that is known
@@ -83,7 +88,7 @@ func (b *Bus) takeRoom(ctx context.Context, size int) error {
 	defer a.mu.Unlock()
 	if time.Since(a.asked) > roomLife || a.session.Err() != nil || a.Lack == "" && a.Bytes < 0 {
 		a.session = b.Session()
-		a.room = b.askHost("")
+		a.Room = b.askHost("")
 		a.asked = time.Now()
 	}
 	a.Bytes -= int64(size)
@@ -91,35 +96,35 @@ func (b *Bus) takeRoom(ctx context.Context, size int) error {
 	case a.Lack == "":
 		return nil
 	case policyOf(ctx) == useReserve:
-		b.askHost(drawReserve)
+		b.askHost(DrawReserve)
 		return nil
 	}
-	return full(a.Lack)
+	return Full(a.Lack)
 }
 
 // askHost counts silence as room: the write itself then shows what is wrong.
-func (b *Bus) askHost(request string) room {
+func (b *Bus) askHost(request string) Room {
 	ctx, cancel := context.WithTimeout(b.Session(), time.Second)
 	defer cancel()
-	answer := room{Bytes: noLimit}
+	answer := Room{Bytes: NoLimit}
 	if !b.mayAskHost(ctx) {
 		return answer
 	}
-	if reply, err := b.Conn.RequestWithContext(ctx, roomSubject(b.Conn.ConnectedServerId()), []byte(request)); err == nil {
+	if reply, err := b.Conn.RequestWithContext(ctx, RoomSubject(b.Conn.ConnectedServerId()), []byte(request)); err == nil {
 		_ = json.Unmarshal(reply.Data, &answer)
 	}
 	return answer
 }
 
 func (b *Bus) mayAskHost(ctx context.Context) bool {
-	if b.store != nil {
+	if b.dir != nil {
 		return b.Conn.ConnectedClusterName() == ""
 	}
-	if !strings.HasPrefix(b.Conn.ConnectedServerName(), hostName) {
+	if !strings.HasPrefix(b.Conn.ConnectedServerName(), HostNamePrefix) {
 		return false
 	}
 	if b.allowance.mayAsk == nil {
-		may, err := b.MayPublish(ctx, roomSubject("probe"))
+		may, err := b.MayPublish(ctx, RoomSubject("probe"))
 		if err != nil {
 			return false
 		}
@@ -131,7 +136,7 @@ func (b *Bus) mayAskHost(ctx context.Context) bool {
 // AwaitCompaction gives a full store the time to hand removed messages' room back to the disk.
 // A server that this process runs might otherwise stop before it has.
 func (b *Bus) AwaitCompaction(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(RefuseWhenFull(ctx), 3*tidyEvery)
+	ctx, cancel := context.WithTimeout(RefuseWhenFull(ctx), 3*TidyEvery)
 	defer cancel()
 	for b.Room(ctx) != nil && Sleep(ctx, roomLife) {
 	}

@@ -51,7 +51,7 @@ func (b *Bus) setUp(ctx context.Context) error {
 		b.logger.Warn().Int("replicas", config.Replicas).Msg("the streams exist and keep their replicas: change those with `nats stream edit`")
 	}
 	b.replicas = config.Replicas
-	if b.store != nil && b.store.hosts() && config.AllowAtomicPublish != b.batchesPay() {
+	if b.dir != nil && b.dir.Hosts() && config.AllowAtomicPublish != b.batchesPay() {
 		config.AllowAtomicPublish = b.batchesPay()
 		if _, err := b.JS.UpdateStream(ctx, config); err != nil {
 			return explain(err)
@@ -63,7 +63,7 @@ func (b *Bus) setUp(ctx context.Context) error {
 // batchesPay reports whether this process serves the log alone, and syncs each write. Only then
 // are appends faster in batches, and the log tells every writer so by allowing them.
 func (b *Bus) batchesPay() bool {
-	return b.store != nil && b.store.hosts() && !b.store.options.SyncInterval && b.Conn.ConnectedClusterName() == ""
+	return b.dir != nil && b.dir.Hosts() && b.dir.SyncsEachWrite() && b.Conn.ConnectedClusterName() == ""
 }
 
 // explain makes final, and says what to do about, the faults of set-up that waiting does not cure.

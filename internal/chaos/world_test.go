@@ -20,6 +20,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/natstest"
 	"example.com/baton/pkg/events"
 )
@@ -136,7 +137,11 @@ func (w *world) start(url string) {
 	options.Logger = new(zerolog.Nop())
 	w.client = must(baton.Connect(ctx, options))(w.t)
 	w.t.Cleanup(w.client.Close)
-	w.bus = must(bus.Open(ctx, bus.Options{URL: url, Dir: w.dataDir, Role: bus.Guest, Wait: true}))(w.t)
+	if url != "" {
+		w.bus = must(bus.Open(ctx, bus.Options{URL: url, Wait: true}))(w.t)
+	} else {
+		w.bus = must(host.Open(ctx, host.Options{Dir: w.dataDir, Role: host.Guest, Client: bus.Options{Wait: true}}))(w.t)
+	}
 	w.t.Cleanup(w.bus.Close)
 	w.t.Cleanup(w.submitting.Wait)
 }

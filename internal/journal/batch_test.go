@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/natstest"
 	"example.com/baton/pkg/events"
 )
@@ -135,7 +136,7 @@ func TestTheHostAllowsBatchesOnlyWhileItSyncsEachWrite(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for _, interval := range []bool{false, true, false} {
-		b := must(bus.Open(patient(t), bus.Options{Dir: dir, SyncInterval: interval}))(t)
+		b := must(host.Open(patient(t), host.Options{Dir: dir, SyncInterval: interval}))(t)
 		if allowed := must(b.StreamInfo(patient(t), bus.LogStream))(t).Config.AllowAtomicPublish; allowed == interval {
 			t.Errorf("with interval syncing %v, batches are allowed: %v", interval, allowed)
 		}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"example.com/baton/internal/bus"
+	"example.com/baton/internal/host"
 	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
@@ -15,7 +15,7 @@ import (
 
 func newStore(t *testing.T) Store {
 	t.Parallel()
-	b, err := bus.Open(t.Context(), bus.Options{Dir: t.TempDir(), SyncInterval: true})
+	b, err := host.Open(t.Context(), host.Options{Dir: t.TempDir(), SyncInterval: true})
 	if err != nil {
 		t.Fatal(err)
 	}

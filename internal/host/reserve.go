@@ -1,4 +1,4 @@
-package bus
+package host
 
 import (
 	"crypto/rand"
@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"example.com/baton/internal/bus"
 )
 
 const (
 	mib = 1 << 20
-	// noLimit stands for more bytes than any disk has.
-	noLimit = 1 << 60
 	// ample is the free room above which no reserve is laid in.
 	ample = 1 << 30
 )
@@ -46,23 +46,23 @@ func (r *reserve) held() int64 {
 
 // balance returns the room for new work. It fills the reserve while there is some, and
 // gives half of it up when there is none, so that the server can still start and answer.
-func (r *reserve) balance() room {
+func (r *reserve) balance() bus.Room {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	d, err := r.measure(r.dir)
 	if err != nil || d.size == 0 { // some file systems do not tell
-		return room{Bytes: noLimit}
+		return bus.Room{Bytes: bus.NoLimit}
 	}
 	held, kept := r.held(), d.reserveSize()+d.margin()
 	left := d.free + held - kept
 	if left <= 0 {
 		r.shrink(d.reserveSize() / 2)
-		return room{Lack: fmt.Sprintf("the disk of %s has %s free, and new work needs more than %s", r.dir, inMiB(d.free+held), inMiB(kept))}
+		return bus.Room{Lack: fmt.Sprintf("the disk of %s has %s free, and new work needs more than %s", r.dir, inMiB(d.free+held), inMiB(kept))}
 	}
 	if held < d.reserveSize() && d.free < ample {
 		r.grow(d.reserveSize() - held)
 	}
-	return room{Bytes: left}
+	return bus.Room{Bytes: left}
 }
 
 // draw gives up all that is left. The next balance that finds room lays it in again.

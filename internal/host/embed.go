@@ -1,6 +1,7 @@
-package bus
+package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +19,9 @@ import (
 	"github.com/nats-io/nuid"
 	"github.com/rs/zerolog"
 
+	"example.com/baton/internal/bus"
 	"example.com/baton/internal/damage"
 )
-
-// tidyEvery is how often the server syncs, and compacts the blocks that a prune has thinned out.
-const tidyEvery = time.Second
 
 // localUser is added to a configuration that has users, for the processes of the data directory.
 const localUser = "baton-local"
@@ -32,15 +31,15 @@ type embedded struct {
 	*server.Server
 	token          string
 	user, password string       // set instead when the server's configuration has its own users
-	door           net.Listener // set when the server wants TLS
+	localListener  net.Listener // without TLS, when the server wants it
 	needsConfig    bool         // the store must not be opened without the server's configuration
 	alone          bool         // it is in no cluster
 	limit          int64        // of what it stores
 	reserve        *reserve
 	files          files
-	steward        *nats.Conn // answers about room
+	roomConn       *nats.Conn // answers about room
 	watchers       sync.WaitGroup
-	jam            atomic.Pointer[string] // what it said when a write failed, after which it takes no more
+	writeFailure   atomic.Pointer[string] // what it said when a write failed, after which it takes no more
 	running        context.Context
 	stopped        context.CancelFunc
 }
@@ -51,14 +50,14 @@ func embed(o Options, config *server.Options, token string, kept *reserve) (*emb
 	if err := e.authorize(config, token); err != nil {
 		return nil, err
 	}
-	err := e.files.prepare(o.Log, o.Dir, e.alone)
+	err := e.files.prepare(o.Client.Log, o.Dir, e.alone)
 	if err != nil {
 		return nil, err
 	}
 	if e.Server, err = server.NewServer(config); err != nil {
 		return nil, fmt.Errorf("set up the embedded NATS server: %w", err)
 	}
-	logger := serverLog{o.Log, make(chan error, 1), &e.jam}
+	logger := serverLog{o.Client.Log, make(chan error, 1), &e.writeFailure}
 	e.SetLoggerV2(logger, false, false, false)
 	e.running, e.stopped = context.WithCancel(context.Background())
 	e.Start()
@@ -86,7 +85,7 @@ func embed(o Options, config *server.Options, token string, kept *reserve) (*emb
 		e.watchers.Go(func() { e.keepExtent(syncedAfter) })
 	}
 	if config.TLSConfig != nil {
-		if e.door, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		if e.localListener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 			e.stop()
 			return nil, fmt.Errorf("listen for this machine's commands: %w", err)
 		}
@@ -99,9 +98,9 @@ func embed(o Options, config *server.Options, token string, kept *reserve) (*emb
 // neither the certificate's names nor its authority. They still need the secret.
 func (e *embedded) admitLocals() {
 	for e.running.Err() == nil {
-		outer, err := e.door.Accept()
+		outer, err := e.localListener.Accept()
 		if err != nil {
-			Sleep(e.running, lockPoll)
+			bus.Sleep(e.running, lockPoll)
 			continue
 		}
 		inner, err := e.InProcessConn()
@@ -133,9 +132,7 @@ func serverOptions(o Options) (*server.Options, error) {
 		if err != nil {
 			return nil, fmt.Errorf("listen on %q: want HOST:PORT", o.Listen)
 		}
-		if config.Host = host; host == "" {
-			config.Host = "0.0.0.0"
-		}
+		config.Host = cmp.Or(host, "0.0.0.0")
 	}
 	if config.Host == "" {
 		config.Host = "127.0.0.1"
@@ -153,13 +150,13 @@ func serverOptions(o Options) (*server.Options, error) {
 	config.JetStream, config.NoSigs, config.DisableJetStreamBanner = true, true, true
 	config.SyncAlways = !o.SyncInterval
 	if !o.SyncInterval || config.SyncInterval == 0 {
-		config.SyncInterval = tidyEvery
+		config.SyncInterval = bus.TidyEvery
 	}
 	if config.JetStreamMaxStore <= 0 {
-		config.JetStreamMaxStore = noLimit // or the server would fix one for good, from the room that is free now
+		config.JetStreamMaxStore = bus.NoLimit // or the server would fix one for good, from the room that is free now
 	}
 	if config.ServerName == "" && config.Cluster.Port == 0 {
-		config.ServerName = hostName + nuid.Next()
+		config.ServerName = bus.HostNamePrefix + nuid.Next()
 	}
 	return config, nil
 }
@@ -202,8 +199,8 @@ func ownAccount(config *server.Options) *server.Account {
 // url is how other processes of this machine reach the server.
 func (e *embedded) url() string {
 	addr := *e.Addr().(*net.TCPAddr)
-	if e.door != nil {
-		addr = *e.door.Addr().(*net.TCPAddr)
+	if e.localListener != nil {
+		addr = *e.localListener.Addr().(*net.TCPAddr)
 	}
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)
@@ -217,27 +214,27 @@ func (e *embedded) url() string {
 
 func (e *embedded) stop() {
 	e.stopped()
-	if e.door != nil {
-		_ = e.door.Close()
+	if e.localListener != nil {
+		_ = e.localListener.Close()
 	}
-	if e.steward != nil {
-		e.steward.Close()
+	if e.roomConn != nil {
+		e.roomConn.Close()
 	}
 	e.watchers.Wait()
 	running, _ := e.extent()
 	e.Shutdown()
 	e.WaitForShutdown()
 	// A summary that could not be written, as on a full disk, is an old one.
-	if final, ok := damage.FinalExtent(e.files.stream(LogStream)); ok && e.alone && final.Last == running.Last && final.Messages == running.Messages {
+	if final, ok := damage.FinalExtent(e.files.stream(bus.LogStream)); ok && e.alone && final.Last == running.Last && final.Messages == running.Messages {
 		e.writeExtent(final)
 	}
 }
 
 // serverLog passes on the server's warnings, and catches what would have made it exit.
 type serverLog struct {
-	log   zerolog.Logger
-	fatal chan error
-	jam   *atomic.Pointer[string]
+	log          zerolog.Logger
+	fatal        chan error
+	writeFailure *atomic.Pointer[string]
 }
 
 func (l serverLog) Warnf(format string, v ...any) { l.log.Warn().Msgf("nats: "+format, v...) }
@@ -248,7 +245,7 @@ func (serverLog) Tracef(string, ...any)           {}
 func (l serverLog) Errorf(format string, v ...any) {
 	// The server tells of a store that has given up in no other way.
 	if text := strings.ToLower(format); strings.Contains(text, "critical write error") || strings.Contains(text, "will be disabled") {
-		l.jam.CompareAndSwap(nil, new(fmt.Sprintf(format, v...)))
+		l.writeFailure.CompareAndSwap(nil, new(fmt.Sprintf(format, v...)))
 	}
 	l.log.Warn().Msgf("nats: "+format, v...)
 }

@@ -1,4 +1,4 @@
-package bus
+package host
 
 import "golang.org/x/sys/windows"
 

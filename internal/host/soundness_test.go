@@ -1,4 +1,4 @@
-package bus
+package host
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/bus"
 )
 
 const storedRuns = 20
@@ -24,7 +26,7 @@ func stoppedStore(t *testing.T, size int) (dir, block string) {
 		_, err := b.Publish(patient(t), &nats.Msg{Subject: fmt.Sprintf("baton.log.t._.r%d.main", i+1), Header: nats.Header{"A": {"b"}}, Data: bytes.Repeat([]byte("x"), size)})
 		check(t, err)
 	}
-	return dir, filepath.Join(dir, "jetstream", "$G", "streams", LogStream, "msgs", "1.blk")
+	return dir, filepath.Join(dir, "jetstream", "$G", "streams", bus.LogStream, "msgs", "1.blk")
 }
 
 func messagesIn(t *testing.T, dir string) uint64 {
@@ -32,7 +34,7 @@ func messagesIn(t *testing.T, dir string) uint64 {
 	b, err := Open(patient(t), Options{Dir: dir, SyncInterval: true})
 	check(t, err)
 	defer b.Close()
-	info, err := b.StreamInfo(patient(t), LogStream)
+	info, err := b.StreamInfo(patient(t), bus.LogStream)
 	check(t, err)
 	return info.State.Msgs
 }
@@ -88,7 +90,7 @@ func TestADamagedLogIsRefusedUntilTheLossIsAccepted(t *testing.T) {
 			}
 			_, kept, err := Repair(dir, true)
 			check(t, err)
-			copied, _ := os.ReadFile(filepath.Join(kept, LogStream, "1.blk"))
+			copied, _ := os.ReadFile(filepath.Join(kept, bus.LogStream, "1.blk"))
 			if now, _ := os.ReadFile(block); !bytes.Equal(now, spoilt) && !bytes.Equal(copied, spoilt) {
 				t.Error("the damaged bytes were not kept")
 			}
@@ -138,7 +140,7 @@ func TestRemovedMessagesAreNoDamage(t *testing.T) {
 			dir, _ := stoppedStore(t, 900_000)
 			b, err := Open(patient(t), Options{Dir: dir, SyncInterval: true})
 			check(t, err)
-			log, err := b.JS.Stream(patient(t), LogStream)
+			log, err := b.JS.Stream(patient(t), bus.LogStream)
 			check(t, err)
 			check(t, log.Purge(patient(t), jetstream.WithPurgeSubject(filter)))
 			b.Close()

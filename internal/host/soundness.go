@@ -1,4 +1,4 @@
-package bus
+package host
 
 import (
 	"cmp"
@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/rs/zerolog"
 
+	"example.com/baton/internal/bus"
 	"example.com/baton/internal/damage"
 	"example.com/baton/pkg/kvstate"
 )
@@ -24,7 +25,7 @@ import (
 var ErrDamaged = errors.New("the store is damaged")
 
 // caches are the streams that replay and live daemons fill again.
-var caches = []string{"KV_" + RunsBucket, "KV_" + kvstate.StateBucket, "KV_" + kvstate.LeasesBucket, "KV_" + kvstate.AgentsBucket}
+var caches = []string{"KV_" + bus.RunsBucket, "KV_" + kvstate.StateBucket, "KV_" + kvstate.LeasesBucket, "KV_" + kvstate.AgentsBucket}
 
 // files is the folder in which a server keeps Baton's streams.
 type files struct{ store, account string }
@@ -48,7 +49,7 @@ func (f files) extentFile() string {
 
 // check returns the streams that no server may open as they are.
 func (f files) check() (flawed []*damage.Stream, err error) {
-	durable := []string{LogStream, TaskStream, "OBJ_" + ObjectsBucket, "KV_" + SavedBucket, "KV_" + kvstate.MemoryBucket, "KV_" + kvstate.TeamsBucket}
+	durable := []string{bus.LogStream, bus.TaskStream, "OBJ_" + bus.ObjectsBucket, "KV_" + bus.SavedBucket, "KV_" + kvstate.MemoryBucket, "KV_" + kvstate.TeamsBucket}
 	for _, name := range append(durable, caches...) {
 		if damage.Opaque(f.stream(name)) {
 			continue
@@ -58,12 +59,12 @@ func (f files) check() (flawed []*damage.Stream, err error) {
 			return nil, fmt.Errorf("check the store: %w", err)
 		}
 		var known damage.Extent
-		// It is written without a sync, so a crash may leave it unreadable.
-		if data, _ := os.ReadFile(f.extentFile()); name == LogStream && json.Unmarshal(data, &known) == nil {
+		data, _ := os.ReadFile(f.extentFile()) // written without a sync, so a crash may leave it unreadable
+		if name == bus.LogStream && json.Unmarshal(data, &known) == nil {
 			s.Expect(known)
 		}
-		if name == LogStream && len(s.Losses) > 0 {
-			s.NameVanished(f.stream("KV_" + RunsBucket))
+		if name == bus.LogStream && len(s.Losses) > 0 {
+			s.NameVanished(f.stream("KV_" + bus.RunsBucket))
 		}
 		if s.Flawed() {
 			flawed = append(flawed, s)
@@ -131,12 +132,13 @@ func Repair(dir string, accept bool) (losses []string, kept string, err error) {
 	}
 	f := filesOf(config)
 	flawed, err := f.check()
-	if losses = lossesOf(flawed); err != nil || len(losses) == 0 || !accept {
+	losses = lossesOf(flawed)
+	if err != nil || len(losses) == 0 || !accept {
 		return losses, "", err
 	}
 	kept = filepath.Join(dir, "damaged-"+time.Now().UTC().Format("20060102-150405"))
 	// The queues and the index may be ahead of what is left, and are made again from it.
-	for _, stale := range []string{filepath.Join(f.stream(LogStream), "obs"), f.stream("KV_" + RunsBucket), f.stream("KV_" + kvstate.StateBucket)} {
+	for _, stale := range []string{filepath.Join(f.stream(bus.LogStream), "obs"), f.stream("KV_" + bus.RunsBucket), f.stream("KV_" + kvstate.StateBucket)} {
 		err = cmp.Or(err, os.RemoveAll(stale))
 	}
 	for _, s := range flawed {
@@ -161,7 +163,7 @@ func (e *embedded) extent() (x damage.Extent, ok bool) {
 	}
 	for _, account := range info.AccountDetails {
 		for _, s := range account.Streams {
-			if s.Name == LogStream {
+			if s.Name == bus.LogStream {
 				return damage.Extent{Last: s.State.LastSeq, Messages: s.State.Msgs}, true
 			}
 		}
@@ -174,7 +176,7 @@ func (e *embedded) keepExtent(syncedAfter time.Duration) {
 	var written damage.Extent
 	for {
 		x, ok := e.extent()
-		if !Sleep(e.running, syncedAfter) {
+		if !bus.Sleep(e.running, syncedAfter) {
 			return
 		}
 		if now, _ := e.extent(); ok && x != written && now.Last >= x.Last {
@@ -182,7 +184,7 @@ func (e *embedded) keepExtent(syncedAfter time.Duration) {
 			e.writeExtent(x)
 			written = x
 		}
-		Sleep(e.running, watchEvery)
+		bus.Sleep(e.running, watchEvery)
 	}
 }
 
