@@ -22,6 +22,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/host"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
@@ -31,13 +32,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func open(t *testing.T, url string) *bus.Bus {
@@ -52,13 +46,13 @@ func saved(t *testing.T, url string, objectSize int) (b *bus.Bus, path string) {
 	for i := range 5 {
 		must(b.JS.Publish(ctx, fmt.Sprintf("baton.log.t.a.r%d.main", i), []byte("event")))
 	}
-	check(t, must(b.JS.Stream(ctx, bus.LogStream)).Purge(ctx, jetstream.WithPurgeSubject("baton.log.t.a.r1.main")))
+	NoError(t, must(b.JS.Stream(ctx, bus.LogStream)).Purge(ctx, jetstream.WithPurgeSubject("baton.log.t.a.r1.main")))
 	must(b.JS.Publish(ctx, "baton.task.t", []byte("task")))
 	object := make([]byte, objectSize)
 	must(rand.Read(object))
 	must(must(b.JS.ObjectStore(ctx, bus.ObjectsBucket)).PutBytes(ctx, "r0/object", object))
 	for _, name := range buckets {
-		check(t, b.KV.Bucket(name).Put(ctx, "key", []byte(name)))
+		NoError(t, b.KV.Bucket(name).Put(ctx, "key", []byte(name)))
 	}
 	path = filepath.Join(t.TempDir(), "backup")
 	must(Save(ctx, b, path, "test"))
@@ -73,7 +67,7 @@ func contents(t *testing.T, b *bus.Bus) string {
 		state := stream.CachedInfo().State
 		for seq := max(1, state.FirstSeq); seq <= state.LastSeq; seq++ {
 			if m, err := stream.GetMsg(t.Context(), seq); !errors.Is(err, jetstream.ErrMsgNotFound) {
-				check(t, err)
+				NoError(t, err)
 				fmt.Fprintf(&s, "%s %d %d %x\n", m.Subject, seq, m.Time.UnixNano(), sha256.Sum256(m.Data))
 			}
 		}
@@ -129,7 +123,7 @@ func edited(t *testing.T, whole []byte, edit func(name string, data []byte) []by
 			must(must(w.Create(f.Name)).Write(data))
 		}
 	}
-	check(t, w.Close())
+	NoError(t, w.Close())
 	return out.Bytes()
 }
 
@@ -167,7 +161,7 @@ func TestRestoreRefusesBeforeItChangesAnything(t *testing.T) {
 			return fmt.Sprint(must(c.to.StreamInfo(t.Context(), "KV_"+kvstate.TeamsBucket)).Created, contents(t, c.to))
 		}
 		before := describe()
-		check(t, os.WriteFile(path, c.file, 0o600))
+		NoError(t, os.WriteFile(path, c.file, 0o600))
 		if _, err := Restore(t.Context(), c.to, path); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
@@ -182,9 +176,9 @@ func TestARestoreThatTheServerRefusesCanBeRepeated(t *testing.T) {
 	_, path := saved(t, natstest.Server(t), 100)
 	for _, subject := range []string{"baton.log.", "baton.task."} {
 		to, ctx := open(t, natstest.Server(t)), t.Context()
-		check(t, to.KV.Bucket(kvstate.TeamsBucket).Put(ctx, "mine", []byte("kept")))
+		NoError(t, to.KV.Bucket(kvstate.TeamsBucket).Put(ctx, "mine", []byte("kept")))
 		bad := filepath.Join(t.TempDir(), "bad")
-		check(t, os.WriteFile(bad, edited(t, must(os.ReadFile(path)), func(name string, data []byte) []byte {
+		NoError(t, os.WriteFile(bad, edited(t, must(os.ReadFile(path)), func(name string, data []byte) []byte {
 			if name == manifestName {
 				return bytes.ReplaceAll(data, []byte(`["`+subject), []byte(`["..`))
 			}
@@ -206,12 +200,12 @@ func TestARestoreOutwaitsTheFilesOfADeletedStream(t *testing.T) {
 	dir, ctx := t.TempDir(), t.Context()
 	to := must(host.Open(ctx, host.Options{Dir: dir, SyncInterval: true}))
 	t.Cleanup(to.Close)
-	check(t, to.KV.Bucket(kvstate.TeamsBucket).Put(ctx, "mine", []byte("kept")))
+	NoError(t, to.KV.Bucket(kvstate.TeamsBucket).Put(ctx, "mine", []byte("kept")))
 
 	// This is where the server moves a deleted stream, to clear it away in the background.
 	const stream = "KV_" + kvstate.TeamsBucket
 	forerunner := filepath.Join(dir, "jetstream", "$G", "streams", "."+stream)
-	check(t, os.Mkdir(forerunner, 0o700))
+	NoError(t, os.Mkdir(forerunner, 0o700))
 	must(to.Conn.Subscribe("$JS.EVENT.ADVISORY.STREAM.RESTORE_COMPLETE."+stream, func(*nats.Msg) { _ = os.Remove(forerunner) }))
 
 	must(Restore(ctx, to, path))
@@ -226,7 +220,7 @@ func TestAFailedBackupLeavesTheLastOne(t *testing.T) {
 	before := must(os.ReadFile(path))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	check(t, b.JS.DeleteStream(ctx, bus.LogStream))
+	NoError(t, b.JS.DeleteStream(ctx, bus.LogStream))
 	if _, err := Save(ctx, b, path, "test"); err == nil || !strings.Contains(err.Error(), bus.LogStream) {
 		t.Errorf("got %v", err)
 	}

@@ -2,37 +2,22 @@ package bus
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
-// patient returns a context that a passing test never sees end.
-func patient(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
-	t.Cleanup(cancel)
-	return ctx
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func join(t *testing.T) *Bus {
 	t.Helper()
-	b, err := Open(patient(t), Options{URL: natstest.Server(t)})
-	check(t, err)
+	b, err := Open(Patient(t), Options{URL: natstest.Server(t)})
+	NoError(t, err)
 	t.Cleanup(b.Close)
 	return b
 }
@@ -40,7 +25,7 @@ func join(t *testing.T) *Bus {
 // oldServer greets one client as a NATS server of that version would.
 func oldServer(t *testing.T, version string) (url string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		conn, err := listener.Accept()
@@ -61,26 +46,26 @@ func oldServer(t *testing.T, version string) (url string) {
 func TestOldServerIsRefusedByNameAndVersion(t *testing.T) {
 	t.Parallel()
 	for _, version := range []string{"1.14.0", "2.9.10", "2.11.9"} {
-		_, err := Open(patient(t), Options{URL: oldServer(t, version), Wait: true})
+		_, err := Open(Patient(t), Options{URL: oldServer(t, version), Wait: true})
 		if want := `"attic" is version ` + version + ", and Baton needs 2.12"; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 	for _, version := range []string{"2.12.0", "2.100.1-beta", "3.0.0"} {
-		check(t, checkServer("new", version))
+		NoError(t, checkServer("new", version))
 	}
 }
 
 func TestNewerStoreIsRefused(t *testing.T) {
 	t.Parallel()
-	ctx, options := patient(t), Options{URL: natstest.Server(t)}
+	ctx, options := Patient(t), Options{URL: natstest.Server(t)}
 	b, err := Open(ctx, options)
-	check(t, err)
+	NoError(t, err)
 	defer b.Close()
 	config := b.logConfig()
 	config.Metadata[FormatKey] = strconv.Itoa(events.Format + 1)
 	_, err = b.JS.UpdateStream(ctx, config)
-	check(t, err)
+	NoError(t, err)
 	if _, err := Open(ctx, options); !errors.Is(err, events.ErrNewerFormat) {
 		t.Errorf("got %v, want %v", err, events.ErrNewerFormat)
 	}

@@ -9,11 +9,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func TestWhatWaitingDoesNotCureIsReturned(t *testing.T) {
 	t.Parallel()
-	ctx, b := patient(t), join(t)
+	ctx, b := Patient(t), join(t)
 	odd := errors.New("nobody has foreseen this")
 	var all sync.WaitGroup // together, since each takes seconds
 	expect := func(what, want string, act func() error) {

@@ -18,6 +18,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/run"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -64,7 +65,7 @@ func (w *world) audit() *audit {
 // readLog reads the stream itself, since the journal follows links and so would not see a fork. It returns the ids by sequence.
 func (a *audit) readLog() map[uint64]string {
 	ids := map[uint64]string{}
-	check(a.t, a.bus.Scan(a.ctx, bus.LogStream, bus.Range{}, func(m jetstream.Msg, meta *jetstream.MsgMetadata) error {
+	NoError(a.t, a.bus.Scan(a.ctx, bus.LogStream, bus.Range{}, func(m jetstream.Msg, meta *jetstream.MsgMetadata) error {
 		var e events.Event
 		if err := json.Unmarshal(m.Data(), &e); err != nil {
 			return err
@@ -93,7 +94,7 @@ func (a *audit) readLog() map[uint64]string {
 }
 
 func (a *audit) readWitnesses(stored map[uint64]string) {
-	book := must(readLedger(a.folder))(a.t)
+	book := Must(readLedger(a.folder))(a.t)
 	for _, e := range book[appended] {
 		if a.author[e.ID] = e.Process; stored[e.Seq] != e.ID {
 			a.t.Errorf("event %d was acknowledged to %s, and is not in the log", e.Seq, e.Process)
@@ -158,7 +159,7 @@ func (a *audit) checkRun(id string) {
 		fail("it gave %q (%s) after %d replies on %d branches", ends[0].Output, causes, replies, len(a.branches[id]))
 	}
 	var built []string
-	if shared := must(a.client.SharedState(a.ctx, id))(a.t); len(shared) != 1 || json.Unmarshal(shared[0].Value, &built) != nil || len(built) != 2 || built[0] == built[1] {
+	if shared := Must(a.client.SharedState(a.ctx, id))(a.t); len(shared) != 1 || json.Unmarshal(shared[0].Value, &built) != nil || len(built) != 2 || built[0] == built[1] {
 		fail("its shared state is %v, and must list each branch once", built)
 	}
 }
@@ -251,7 +252,7 @@ func (a *audit) checkHolders() {
 
 // checkLeftovers checks that the index catches up with the log, and that no path stays held.
 func (a *audit) checkLeftovers() {
-	list := must(a.client.Runs(a.ctx, baton.Filter{}))(a.t)
+	list := Must(a.client.Runs(a.ctx, baton.Filter{}))(a.t)
 	if open := slices.DeleteFunc(slices.Clone(list), func(s baton.Status) bool { return s.Status.Ended() }); len(list) != len(a.runs) || len(open) > 0 {
 		a.t.Errorf("the index lists %d of %d runs, and these as open: %+v", len(list), len(a.runs), open)
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 )
 
 // form is how much a test does: in each round it sends a batch of tasks, and then causes a fault.
@@ -33,7 +34,7 @@ func chosenForm(t *testing.T) form {
 func seeded(t *testing.T) *rand.Rand {
 	seed := rand.Uint64N(1e9)
 	if given := os.Getenv("BATON_TEST_SEED"); given != "" {
-		seed = must(strconv.ParseUint(given, 10, 64))(t)
+		seed = Must(strconv.ParseUint(given, 10, 64))(t)
 	}
 	t.Logf("BATON_TEST_SEED=%d", seed)
 	return rand.New(rand.NewPCG(seed, 0))

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 )
 
 // namespaceVariable is set once the test runs in a mount namespace of its own, where its tmpfs cannot outlive it.
@@ -27,11 +28,11 @@ func TestFullDisk(t *testing.T) {
 		return
 	}
 	w := newWorld(t)
-	check(t, os.Mkdir(w.dataDir, 0o700))
+	NoError(t, os.Mkdir(w.dataDir, 0o700))
 	if err := syscall.Mount("tmpfs", w.dataDir, "tmpfs", 0, "size=64m"); err != nil {
 		t.Skipf("cannot mount a tmpfs: %v", err)
 	}
-	t.Cleanup(func() { check(t, syscall.Unmount(w.dataDir, syscall.MNT_DETACH)) })
+	t.Cleanup(func() { NoError(t, syscall.Unmount(w.dataDir, syscall.MNT_DETACH)) })
 	w.startSingle(2)
 	host := w.servers[0]
 
@@ -42,14 +43,14 @@ func TestFullDisk(t *testing.T) {
 		w.submit(5)
 		w.mustRefuseTasks()
 		if !eventually(patience, func() bool {
-			return strings.Contains(string(must(os.ReadFile(host.logPath()))(t)), "no space left on device")
+			return strings.Contains(string(Must(os.ReadFile(host.logPath()))(t)), "no space left on device")
 		}) {
 			t.Fatalf("the server's log does not name the cause:\n%s", host.lastWords())
 		}
 		if restart {
 			host.kill()
 		}
-		check(t, os.Remove(ballast))
+		NoError(t, os.Remove(ballast))
 		if restart {
 			host.start()
 		}
@@ -92,7 +93,7 @@ func rerunInNamespace(t *testing.T) {
 	}
 	err := cmd.Wait()
 	t.Log("in a mount namespace:\n" + output.String())
-	check(t, err)
+	NoError(t, err)
 	if strings.Contains(output.String(), "--- SKIP") {
 		t.Skip("cannot mount a tmpfs")
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
@@ -67,7 +68,7 @@ func isDenied(id string) bool { return hash(id)%4 == 0 }
 func (w *world) sendParcels(n int) {
 	for range n {
 		id, files := fmt.Sprint(parcelPrefix, len(w.runs)), w.t.TempDir()
-		check(w.t, os.WriteFile(filepath.Join(files, "effect.sh"), fmt.Appendf(nil, effectScript, id, ledgerPath(w.folder)), 0o600))
+		NoError(w.t, os.WriteFile(filepath.Join(files, "effect.sh"), fmt.Appendf(nil, effectScript, id, ledgerPath(w.folder)), 0o600))
 		w.track(id, func() error {
 			_, err := w.client.Submit(w.ctx, baton.Task{Team: "courier", ID: id, Text: id, Files: files})
 			return err

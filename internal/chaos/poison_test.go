@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.com/baton/internal/run"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -34,12 +35,12 @@ func TestTaskThatKillsItsWorker(t *testing.T) {
 		worker.start()
 	})
 	for _, id := range poisons {
-		if s := must(w.client.Status(w.ctx, id))(t); s.Status != events.Failed || !strings.Contains(s.Error, "5 workers in a row died during this turn of planner") {
+		if s := Must(w.client.Status(w.ctx, id))(t); s.Status != events.Failed || !strings.Contains(s.Error, "5 workers in a row died during this turn of planner") {
 			t.Errorf("%s is %s (%s), want it failed with the cause", id, s.Status, s.Error)
 		}
 	}
 	kills := map[string]int{}
-	for _, e := range must(readLedger(w.folder))(t)[poisoned] {
+	for _, e := range Must(readLedger(w.folder))(t)[poisoned] {
 		if kills[e.ID]++; kills[e.ID] > run.MaxTakeovers {
 			t.Errorf("%s has killed %d workers", e.ID, kills[e.ID])
 		}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	. "example.com/baton/internal/testkit"
 )
 
 // process is a child that can be killed and started again. Only the test's own goroutine uses it.
@@ -31,14 +33,14 @@ func (p *process) logPath() string { return filepath.Join(p.Folder, p.Name+".log
 // start does not wait for the child: it may need a bus that is away.
 func (p *process) start() {
 	p.t.Helper()
-	log := must(os.OpenFile(p.logPath(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))(p.t)
+	log := Must(os.OpenFile(p.logPath(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))(p.t)
 	defer log.Close()
 	cmd := exec.Command(os.Args[0])
-	cmd.Env = append(os.Environ(), childVariable+"="+string(must(json.Marshal(p.spec))(p.t)))
+	cmd.Env = append(os.Environ(), childVariable+"="+string(Must(json.Marshal(p.spec))(p.t)))
 	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // also when the test itself is killed
-	stdout := must(cmd.StdoutPipe())(p.t)
-	check(p.t, cmd.Start())
+	stdout := Must(cmd.StdoutPipe())(p.t)
+	NoError(p.t, cmd.Start())
 	ready, exited := make(chan struct{}), make(chan struct{})
 	p.cmd, p.ready, p.exited = cmd, ready, exited
 	go func() {
@@ -86,19 +88,4 @@ func (p *process) kill() {
 func (p *process) lastWords() string {
 	log, _ := os.ReadFile(p.logPath())
 	return string(log[max(0, len(log)-2000):])
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

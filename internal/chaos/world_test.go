@@ -22,6 +22,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/host"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -52,14 +53,14 @@ type world struct {
 
 // newWorld keeps its folder if the test fails, for the logs of the processes.
 func newWorld(t *testing.T) *world {
-	w := &world{t: t, ctx: t.Context(), folder: must(os.MkdirTemp("", "baton-chaos-"))(t)}
+	w := &world{t: t, ctx: t.Context(), folder: Must(os.MkdirTemp("", "baton-chaos-"))(t)}
 	w.dataDir = filepath.Join(w.folder, "data")
-	check(t, os.MkdirAll(filepath.Join(w.folder, "workspace", "hot"), 0o700))
+	NoError(t, os.MkdirAll(filepath.Join(w.folder, "workspace", "hot"), 0o700))
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the store, the ledger and the logs are in %s", w.folder)
 		} else {
-			check(t, os.RemoveAll(w.folder))
+			NoError(t, os.RemoveAll(w.folder))
 		}
 	})
 	return w
@@ -135,12 +136,12 @@ func (w *world) start(url string) {
 	defer cancel()
 	options := spec{URL: url, DataDir: w.dataDir}.options()
 	options.Logger = new(zerolog.Nop())
-	w.client = must(baton.Connect(ctx, options))(w.t)
+	w.client = Must(baton.Connect(ctx, options))(w.t)
 	w.t.Cleanup(w.client.Close)
 	if url != "" {
-		w.bus = must(bus.Open(ctx, bus.Options{URL: url, Wait: true}))(w.t)
+		w.bus = Must(bus.Open(ctx, bus.Options{URL: url, Wait: true}))(w.t)
 	} else {
-		w.bus = must(host.Open(ctx, host.Options{Dir: w.dataDir, Role: host.Guest, Client: bus.Options{Wait: true}}))(w.t)
+		w.bus = Must(host.Open(ctx, host.Options{Dir: w.dataDir, Role: host.Guest, Client: bus.Options{Wait: true}}))(w.t)
 	}
 	w.t.Cleanup(w.bus.Close)
 	w.t.Cleanup(w.submitting.Wait)
@@ -243,7 +244,7 @@ func outline(history []events.Event) string {
 
 // awaitWork waits until the ledger has grown by about that many lines, so that a fault hits work under way.
 func (w *world) awaitWork(lines int) {
-	size := func() int64 { return must(os.Stat(ledgerPath(w.folder)))(w.t).Size() }
+	size := func() int64 { return Must(os.Stat(ledgerPath(w.folder)))(w.t).Size() }
 	goal := size() + int64(80*lines)
 	eventually(patience, func() bool { return size() >= goal || w.open.Load() == 0 })
 }
@@ -253,7 +254,7 @@ func (w *world) leader() *process {
 	ctx, cancel := context.WithTimeout(w.ctx, patience)
 	defer cancel()
 	for len(w.servers) > 1 {
-		info := must(w.bus.StreamInfo(ctx, bus.LogStream))(w.t)
+		info := Must(w.bus.StreamInfo(ctx, bus.LogStream))(w.t)
 		if i := slices.IndexFunc(w.servers, func(s *process) bool { return info.Cluster != nil && s.Name == info.Cluster.Leader }); i >= 0 {
 			return w.servers[i]
 		}

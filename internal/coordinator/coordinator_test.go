@@ -10,6 +10,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -17,14 +18,14 @@ func TestSlowWorkSendsProgressAcks(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), 90*time.Second)
 	defer stop()
 	b, err := bus.Open(ctx, bus.Options{URL: natstest.Server(t), Wait: true})
-	check(t, err)
+	NoError(t, err)
 	defer b.Close()
 	queue, err := b.Queue(ctx, bus.TaskStream, jetstream.ConsumerConfig{Durable: "slow", AckWait: time.Hour})
-	check(t, err)
+	NoError(t, err)
 	acks, err := b.Conn.SubscribeSync("$JS.ACK.>")
-	check(t, err)
+	NoError(t, err)
 	_, err = b.JS.Publish(ctx, events.TaskSubject("t"), []byte("work"))
-	check(t, err)
+	NoError(t, err)
 
 	var heard string
 	(&Coordinator{Control: control.New(b)}).serve(ctx, queue, func(ctx context.Context, _ jetstream.Msg) error {
@@ -37,12 +38,5 @@ func TestSlowWorkSendsProgressAcks(t *testing.T) {
 	})
 	if heard != "+WPI" {
 		t.Errorf("while it worked, the coordinator sent %q", heard)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -46,7 +47,7 @@ func startCluster(ctx context.Context, t *testing.T) cluster {
 		example := shippedText(t, "configs/nats/server.env")
 		environment.Lock()
 		for name, value := range env {
-			contains(t, example, name+"=")
+			Contains(t, example, name+"=")
 			_ = os.Setenv(name, value)
 		}
 		o, err := server.ProcessConfigFile(root + "/configs/nats/cluster.conf")
@@ -54,11 +55,11 @@ func startCluster(ctx context.Context, t *testing.T) cluster {
 			_ = os.Unsetenv(name)
 		}
 		environment.Unlock()
-		check(t, err)
-		equal(t, "syncs before it acknowledges", o.SyncAlways, true)
+		NoError(t, err)
+		Equal(t, "syncs before it acknowledges", o.SyncAlways, true)
 		c.servers = append(c.servers, start(t, o))
 	}
-	eventually(ctx, t, "a cluster", func() bool {
+	Eventually(t, "a cluster", func() bool {
 		return slices.ContainsFunc(c.servers, func(s *server.Server) bool { return s.JetStreamIsLeader() && len(s.JetStreamClusterPeers()) == 3 })
 	})
 	return c
@@ -76,7 +77,7 @@ func (c cluster) as(user string) baton.Options {
 func (c cluster) raw(t *testing.T, user string) (*nats.Conn, <-chan error) {
 	t.Helper()
 	faults := make(chan error, 100)
-	conn := must(nats.Connect(c.as(user).URL, nats.RootCAs(c.ca), nats.Timeout(patience),
+	conn := Must(nats.Connect(c.as(user).URL, nats.RootCAs(c.ca), nats.Timeout(Patience),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { faults <- err })))(t)
 	t.Cleanup(conn.Close)
 	return conn, faults
@@ -111,9 +112,9 @@ func TestShippedCluster(t *testing.T) {
 	serve(ctx, t, agent, gated, gatedScript)
 	submitter, operator := connect(ctx, t, c.as("submitter")), connect(ctx, t, c.as("operator"))
 	admin, _ := c.raw(t, "admin")
-	js := must(jetstream.New(admin))(t)
+	js := Must(jetstream.New(admin))(t)
 	parked := func(t *testing.T) string {
-		id := must(submitter.Submit(ctx, baton.Task{Team: "gated", Text: "write"}))(t)
+		id := Must(submitter.Submit(ctx, baton.Task{Team: "gated", Text: "write"}))(t)
 		await[events.ApprovalRequested](ctx, t, submitter, id)
 		return id
 	}
@@ -121,30 +122,30 @@ func TestShippedCluster(t *testing.T) {
 	t.Run("every stream has three replicas", func(t *testing.T) {
 		n := 0
 		for info := range js.ListStreams(ctx).Info() {
-			equal(t, info.Config.Name, info.Config.Replicas, 3)
+			Equal(t, info.Config.Name, info.Config.Replicas, 3)
 			n++
 		}
-		equal(t, "streams", n, 10)
+		Equal(t, "streams", n, 10)
 	})
 
 	t.Run("a submitter submits, waits and reads", func(t *testing.T) {
 		pairFinishes(ctx, t, submitter)
-		eventually(ctx, t, "the index", func() bool {
-			return len(must(submitter.Runs(ctx, baton.Filter{Team: "pair", Status: events.Completed}))(t)) == 1
+		Eventually(t, "the index", func() bool {
+			return len(Must(submitter.Runs(ctx, baton.Filter{Team: "pair", Status: events.Completed}))(t)) == 1
 		})
-		equal(t, "agents", len(must(submitter.Agents(ctx))(t)), 3)
+		Equal(t, "agents", len(Must(submitter.Agents(ctx))(t)), 3)
 	})
 
 	t.Run("large payloads and files travel", func(t *testing.T) {
 		serve(ctx, t, agent, `{team: files, workspace: per_run, agents: [{name: a, role: Write., tools: [write_file]}]}`,
 			script{"a": {call("write_file", `{"path": "new.txt", "content": "new"}`), say("written")}})
 		task := baton.Task{Team: "files", Text: "write", State: baton.State{Plan: strings.Repeat("p", 600<<10)}}
-		id := must(submitter.Submit(ctx, task))(t)
+		id := Must(submitter.Submit(ctx, task))(t)
 		ends(ctx, t, submitter, id, events.Completed)
-		equal(t, "plan", must(submitter.Status(ctx, id))(t).State.Plan, task.State.Plan)
+		Equal(t, "plan", Must(submitter.Status(ctx, id))(t).State.Plan, task.State.Plan)
 		var patch strings.Builder
-		check(t, submitter.Diff(ctx, id, &patch))
-		contains(t, patch.String(), "+new")
+		NoError(t, submitter.Diff(ctx, id, &patch))
+		Contains(t, patch.String(), "+new")
 	})
 
 	t.Run("only the operator decides", func(t *testing.T) {
@@ -156,21 +157,21 @@ func TestShippedCluster(t *testing.T) {
 				t.Errorf("the submitter got %v", err)
 			}
 		}
-		equal(t, "status", must(submitter.Status(ctx, id))(t).Status, events.Waiting)
-		must(operator.Approve(ctx, id, ""))(t)
+		Equal(t, "status", Must(submitter.Status(ctx, id))(t).Status, events.Waiting)
+		Must(operator.Approve(ctx, id, ""))(t)
 		ends(ctx, t, submitter, id, events.Completed)
-		equal(t, "shared keys", len(must(submitter.SharedState(ctx, id))(t)), 1)
+		Equal(t, "shared keys", len(Must(submitter.SharedState(ctx, id))(t)), 1)
 	})
 
 	t.Run("metrics and the page have what they read", func(t *testing.T) {
 		for _, user := range []*baton.Client{agent, coordinator, operator} {
-			must(user.Queues(ctx))(t)
-			must(user.Agents(ctx))(t)
+			Must(user.Queues(ctx))(t)
+			Must(user.Agents(ctx))(t)
 			_, _, err := user.Locks(ctx)
-			check(t, err)
+			NoError(t, err)
 		}
-		must(coordinator.Runs(ctx, baton.Filter{}))(t)
-		must(operator.Runs(ctx, baton.Filter{}))(t)
+		Must(coordinator.Runs(ctx, baton.Filter{}))(t)
+		Must(operator.Runs(ctx, baton.Filter{}))(t)
 	})
 
 	t.Run("an operator looks after runs and the store", func(t *testing.T) { operatorWorks(ctx, t, operator, parked(t)) })
@@ -179,7 +180,7 @@ func TestShippedCluster(t *testing.T) {
 		holder := await[events.TurnStarted](ctx, t, submitter, parked(t)).Data.(events.TurnStarted).Holder
 		for _, user := range []string{"coordinator", "operator"} {
 			conn, _ := c.raw(t, user)
-			equal(t, "the answer to "+user, string(must(conn.RequestWithContext(ctx, holder.Inbox, []byte("no claim")))(t).Data), "gone")
+			Equal(t, "the answer to "+user, string(Must(conn.RequestWithContext(ctx, holder.Inbox, []byte("no claim")))(t).Data), "gone")
 		}
 	})
 
@@ -187,7 +188,7 @@ func TestShippedCluster(t *testing.T) {
 		_, queues := submitter.Queues(ctx)
 		_, _, locks := submitter.Locks(ctx)
 		_, files := submitter.Submit(ctx, baton.Task{Team: "pair", Text: "work", Files: filepath.Dir(file(t, "a.txt", "a"))})
-		contains(t, fmt.Sprint(files), "a task with files needs a NATS user that may write the log")
+		Contains(t, fmt.Sprint(files), "a task with files needs a NATS user that may write the log")
 		for _, err := range []error{queues, locks} {
 			if !errors.Is(err, nats.ErrPermissionViolation) {
 				t.Errorf("the submitter got %v", err)
@@ -207,7 +208,7 @@ func TestShippedCluster(t *testing.T) {
 	})
 
 	t.Run("work goes on without the log's leader", func(t *testing.T) {
-		leader := must(js.Stream(ctx, bus.LogStream))(t).CachedInfo().Cluster.Leader
+		leader := Must(js.Stream(ctx, bus.LogStream))(t).CachedInfo().Cluster.Leader
 		c.servers[slices.IndexFunc(c.servers, func(s *server.Server) bool { return s.Name() == leader })].Shutdown()
 		pairFinishes(ctx, t, submitter)
 	})
@@ -215,32 +216,32 @@ func TestShippedCluster(t *testing.T) {
 
 // operatorWorks does what users.conf promises the operator, beside a run that waits for approval.
 func operatorWorks(ctx context.Context, t *testing.T, operator *baton.Client, id string) {
-	fork := must(operator.Fork(ctx, id, baton.Fork{Hop: 1}))(t)
-	must(operator.Cancel(ctx, fork))(t)
-	must(operator.Retry(ctx, fork))(t)
-	must(operator.Cancel(ctx, fork))(t)
+	fork := Must(operator.Fork(ctx, id, baton.Fork{Hop: 1}))(t)
+	Must(operator.Cancel(ctx, fork))(t)
+	Must(operator.Retry(ctx, fork))(t)
+	Must(operator.Cancel(ctx, fork))(t)
 	folder := filepath.Dir(file(t, "a.txt", "a"))
-	seeded := must(operator.SubmitAndWait(ctx, baton.Task{Team: "pair", Text: "work", Files: folder}))(t)
-	check(t, operator.ExportFiles(ctx, seeded.ID, t.TempDir()))
+	seeded := Must(operator.SubmitAndWait(ctx, baton.Task{Team: "pair", Text: "work", Files: folder}))(t)
+	NoError(t, operator.ExportFiles(ctx, seeded.ID, t.TempDir()))
 
-	must(operator.Save(ctx, baton.Save{Workspace: folder, Task: "work", Update: baton.Update{Summary: "begun"}}))(t)
-	equal(t, "saved handoffs", len(must(operator.ListSaved(ctx, folder))(t)), 1)
-	claims := must(operator.NewClaims(baton.Claimant{Workspace: folder, Name: "ann"}))(t)
-	must(claims.Claim(ctx, "a.txt"))(t)
+	Must(operator.Save(ctx, baton.Save{Workspace: folder, Task: "work", Update: baton.Update{Summary: "begun"}}))(t)
+	Equal(t, "saved handoffs", len(Must(operator.ListSaved(ctx, folder))(t)), 1)
+	claims := Must(operator.NewClaims(baton.Claimant{Workspace: folder, Name: "ann"}))(t)
+	Must(claims.Claim(ctx, "a.txt"))(t)
 	claims.Close()
 
-	equal(t, "open runs", must(operator.Replay(ctx, baton.Replay{}))(t).Open, 1)
-	equal(t, "the backup has events", must(operator.Backup(ctx, filepath.Join(folder, "backup")))(t).Events > 0, true)
-	pruned := must(operator.Prune(ctx, baton.Prune{}))(t)
-	equal(t, "the seeded run is pruned", slices.Contains(pruned.Runs, seeded.ID), true)
+	Equal(t, "open runs", Must(operator.Replay(ctx, baton.Replay{}))(t).Open, 1)
+	Equal(t, "the backup has events", Must(operator.Backup(ctx, filepath.Join(folder, "backup")))(t).Events > 0, true)
+	pruned := Must(operator.Prune(ctx, baton.Prune{}))(t)
+	Equal(t, "the seeded run is pruned", slices.Contains(pruned.Runs, seeded.ID), true)
 }
 
 func violates(ctx context.Context, t *testing.T, conn *nats.Conn, faults <-chan error, m *nats.Msg) {
 	t.Helper()
-	check(t, conn.PublishMsg(m))
+	NoError(t, conn.PublishMsg(m))
 	select {
 	case err := <-faults:
-		contains(t, err.Error(), "Permissions Violation", m.Subject)
+		Contains(t, err.Error(), "Permissions Violation", m.Subject)
 	case <-ctx.Done():
 		t.Fatalf("%s was not refused", m.Subject)
 	}
@@ -248,12 +249,12 @@ func violates(ctx context.Context, t *testing.T, conn *nats.Conn, faults <-chan 
 
 // submitterCannotWrite tries each way to the log that NATS has, on a run that waits for approval.
 func submitterCannotWrite(ctx context.Context, t *testing.T, c cluster, js jetstream.JetStream, id string) {
-	log := must(js.Stream(ctx, bus.LogStream))(t)
-	last := func() uint64 { return must(log.GetLastMsgForSubject(ctx, events.BranchFilter(id, "main")))(t).Sequence }
+	log := Must(js.Stream(ctx, bus.LogStream))(t)
+	last := func() uint64 { return Must(log.GetLastMsgForSubject(ctx, events.BranchFilter(id, "main")))(t).Sequence }
 	before := last()
 	approval := events.Event{ID: "x", Time: time.Now(), Address: events.Address{Team: "gated", To: "writer", Run: id, Branch: "main"},
 		Data: events.ApprovalDecided{CallID: "c3", Approved: true}}
-	target, body := approval.Subject(), must(approval.MarshalJSON())(t)
+	target, body := approval.Subject(), Must(approval.MarshalJSON())(t)
 
 	conn, faults := c.raw(t, "submitter")
 	for _, subject := range []string{
@@ -275,16 +276,16 @@ func submitterCannotWrite(ctx context.Context, t *testing.T, c cluster, js jetst
 		{Subject: events.TaskSubject("nobody"), Data: body},
 	} {
 		m.Reply = target
-		check(t, conn.PublishMsg(m))
+		NoError(t, conn.PublishMsg(m))
 		m.Reply = "" // the same request again is answered after the first
-		must(conn.RequestMsgWithContext(ctx, m))(t)
+		Must(conn.RequestMsgWithContext(ctx, m))(t)
 	}
 	// The log stores in order, so what was on its way there is in before this is.
-	must(js.Publish(ctx, "baton.log.gated._."+id+".barrier", nil))(t)
-	equal(t, "the run's last event", last(), before)
+	Must(js.Publish(ctx, "baton.log.gated._."+id+".barrier", nil))(t)
+	Equal(t, "the run's last event", last(), before)
 
 	// The check can fail: within the log's account, the same reply subject does land there.
 	inside, _ := c.raw(t, "coordinator")
-	check(t, inside.PublishRequest("$JS.API.STREAM.MSG.GET.BATON_LOG", target, lastOfRun))
-	eventually(ctx, t, "the reply in the log", func() bool { return last() != before })
+	NoError(t, inside.PublishRequest("$JS.API.STREAM.MSG.GET.BATON_LOG", target, lastOfRun))
+	Eventually(t, "the reply in the log", func() bool { return last() != before })
 }

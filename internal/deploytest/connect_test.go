@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 )
 
 func TestToken(t *testing.T) {
@@ -20,34 +21,34 @@ func TestToken(t *testing.T) {
 	address := startWith(t, "authorization {token: the-right-token}").Addr().String()
 	works(ctx, t, connect(ctx, t, baton.Options{URL: "nats://the-right-token@" + address}))
 	said := refused(ctx, t, baton.Options{URL: "nats://a-wrong-token@" + address}, address, "does not accept these credentials")
-	equal(t, "the error holds the token", strings.Contains(said, "a-wrong-token"), false)
+	Equal(t, "the error holds the token", strings.Contains(said, "a-wrong-token"), false)
 }
 
 func TestCredentialsFile(t *testing.T) {
 	ctx := begin(t)
-	public := func(k nkeys.KeyPair) string { return must(k.PublicKey())(t) }
-	operator, system := must(nkeys.CreateOperator())(t), must(nkeys.CreateAccount())(t)
-	preload := fmt.Sprintf("%s: %s\n", public(system), must(jwt.NewAccountClaims(public(system)).Encode(operator))(t))
+	public := func(k nkeys.KeyPair) string { return Must(k.PublicKey())(t) }
+	operator, system := Must(nkeys.CreateOperator())(t), Must(nkeys.CreateAccount())(t)
+	preload := fmt.Sprintf("%s: %s\n", public(system), Must(jwt.NewAccountClaims(public(system)).Encode(operator))(t))
 	// userOfNewAccount returns a credentials file.
 	userOfNewAccount := func(issuer nkeys.KeyPair, storage int64) string {
-		account, user := must(nkeys.CreateAccount())(t), must(nkeys.CreateUser())(t)
+		account, user := Must(nkeys.CreateAccount())(t), Must(nkeys.CreateUser())(t)
 		claims := jwt.NewAccountClaims(public(account))
 		claims.Limits.DiskStorage, claims.Limits.MemoryStorage = storage, storage
 		if issuer == operator {
-			preload += fmt.Sprintf("%s: %s\n", public(account), must(claims.Encode(issuer))(t))
+			preload += fmt.Sprintf("%s: %s\n", public(account), Must(claims.Encode(issuer))(t))
 		}
-		token := must(jwt.NewUserClaims(public(user)).Encode(account))(t)
-		return file(t, "user.creds", string(must(jwt.FormatUserConfig(token, must(user.Seed())(t)))(t)))
+		token := Must(jwt.NewUserClaims(public(user)).Encode(account))(t)
+		return file(t, "user.creds", string(Must(jwt.FormatUserConfig(token, Must(user.Seed())(t)))(t)))
 	}
 	good, plain, stranger := userOfNewAccount(operator, jwt.NoLimit), userOfNewAccount(operator, 0), userOfNewAccount(system, 0)
 	url := startWith(t, "operator: %s\nsystem_account: %s\nresolver: MEMORY\nresolver_preload {\n%s}",
-		must(jwt.NewOperatorClaims(public(operator)).Encode(operator))(t), public(system), preload).ClientURL()
+		Must(jwt.NewOperatorClaims(public(operator)).Encode(operator))(t), public(system), preload).ClientURL()
 
 	works(ctx, t, connect(ctx, t, baton.Options{URL: url, Credentials: good}))
 	refused(ctx, t, baton.Options{URL: url, Credentials: plain}, "JetStream on", "account")
 	refused(ctx, t, baton.Options{URL: url, Credentials: stranger}, "does not accept these credentials")
 	refused(ctx, t, baton.Options{URL: url, Credentials: good + ".missing"}, "user.creds.missing")
-	equal(t, "with the flag", newShell(t).submit("pair", "work", "--nats", url, "--creds", good), "joined")
+	Equal(t, "with the flag", newShell(t).submit("pair", "work", "--nats", url, "--creds", good), "joined")
 }
 
 func TestMutualTLS(t *testing.T) {
@@ -56,7 +57,7 @@ func TestMutualTLS(t *testing.T) {
 	works(ctx, t, connect(ctx, t, baton.Options{URL: url, TLSCA: c.ca, TLSCert: c.cert, TLSKey: c.key}))
 	refused(ctx, t, baton.Options{URL: url, TLSCA: certify(t, "127.0.0.1").ca}, "--tlsca")
 	refused(ctx, t, baton.Options{URL: url, TLSCA: c.ca}, "--tlscert")
-	equal(t, "with the flags", newShell(t).submit("pair", "work", "--nats", url, "--tlsca", c.ca, "--tlscert", c.cert, "--tlskey", c.key), "joined")
+	Equal(t, "with the flags", newShell(t).submit("pair", "work", "--nats", url, "--tlsca", c.ca, "--tlscert", c.cert, "--tlskey", c.key), "joined")
 }
 
 func TestContextOfTheNATSCommand(t *testing.T) {
@@ -64,11 +65,11 @@ func TestContextOfTheNATSCommand(t *testing.T) {
 	url := startWith(t, "tls {cert_file: %q, key_file: %q, timeout: 30}\nauthorization {user: ann, password: her-password}", c.cert, c.key).ClientURL()
 	t.Setenv("XDG_CONFIG_HOME", home)
 	dir := filepath.Join(home, "nats", "context")
-	check(t, os.MkdirAll(dir, 0o700))
-	check(t, os.WriteFile(filepath.Join(dir, "work.json"), fmt.Appendf(nil, `{"url": %q, "user": "ann", "password": "her-password", "ca": %q}`, url, c.ca), 0o600))
+	NoError(t, os.MkdirAll(dir, 0o700))
+	NoError(t, os.WriteFile(filepath.Join(dir, "work.json"), fmt.Appendf(nil, `{"url": %q, "user": "ann", "password": "her-password", "ca": %q}`, url, c.ca), 0o600))
 	works(ctx, t, connect(ctx, t, baton.Options{NATSContext: "work"}))
 	refused(ctx, t, baton.Options{NATSContext: "play"}, `unknown context "play"`)
-	equal(t, "with the flag", newShell(t).submit("pair", "work", "--context", "work"), "joined")
+	Equal(t, "with the flag", newShell(t).submit("pair", "work", "--context", "work"), "joined")
 }
 
 func TestServersThatCannotDo(t *testing.T) {
@@ -76,7 +77,7 @@ func TestServersThatCannotDo(t *testing.T) {
 	refused(ctx, t, baton.Options{URL: start(t, &server.Options{Host: "127.0.0.1", Port: -1}).ClientURL()}, "must have JetStream on")
 	refused(ctx, t, baton.Options{URL: startWith(t, "").ClientURL(), Replicas: 3}, "needs a NATS cluster")
 
-	old := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	old := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer old.Close()
 	go func() {
 		if conn, err := old.Accept(); err == nil {
@@ -97,7 +98,7 @@ func TestDaemonsWaitForTheBusAndOutliveIt(t *testing.T) {
 	ctx, address := begin(t), freeAddresses(t, 1)[0]
 	config := file(t, "nats.conf", fmt.Sprintf("listen: %q\njetstream {store_dir: %q}", address, t.TempDir()))
 	connected := connectSoon(ctx, t, baton.Options{URL: address})
-	first := start(t, must(server.ProcessConfigFile(config))(t))
+	first := start(t, Must(server.ProcessConfigFile(config))(t))
 	c := connected()
 	coordinate(ctx, t, c)
 	servePair(ctx, t, c)
@@ -105,7 +106,7 @@ func TestDaemonsWaitForTheBusAndOutliveIt(t *testing.T) {
 
 	first.Shutdown()
 	first.WaitForShutdown()
-	second := start(t, must(server.ProcessConfigFile(config))(t))
+	second := start(t, Must(server.ProcessConfigFile(config))(t))
 	pairFinishes(ctx, t, c)
-	equal(t, "clients of the new server", second.NumClients(), 1)
+	Equal(t, "clients of the new server", second.NumClients(), 1)
 }

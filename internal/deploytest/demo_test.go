@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -24,7 +25,7 @@ func TestWorkersWithSeparateFoldersFinishTheDemo(t *testing.T) {
 	var tested *events.Command
 	for line := range strings.Lines(s.run("baton", "events", "r1")) {
 		var e baton.Event
-		check(t, json.Unmarshal([]byte(line), &e))
+		NoError(t, json.Unmarshal([]byte(line), &e))
 		if call, ok := e.Data.(events.ToolFinished); ok && e.Agent == "tester" {
 			tested = call.Command
 		}
@@ -34,12 +35,12 @@ func TestWorkersWithSeparateFoldersFinishTheDemo(t *testing.T) {
 	}
 
 	s.run("baton", "files", "r1", "--out", "result")
-	contains(t, s.in("result").run("go", "run", ".", "add", "2", "40"), "42")
-	contains(t, s.run("baton", "diff", "r1"), "+++ b/go.mod", "+++ b/README.md")
+	Contains(t, s.in("result").run("go", "run", ".", "add", "2", "40"), "42")
+	Contains(t, s.run("baton", "diff", "r1"), "+++ b/go.mod", "+++ b/README.md")
 
 	// The third handoff brings the tester the coder's first draft, so the fork must mend it again.
 	s.run("baton", "fork", "r1", "--hop", "3", "--id", "f1")
 	s.run("baton", "wait", "f1")
-	contains(t, s.run("baton", "events", "f1"), "FAIL")
-	equal(t, "the fork's patch", s.run("baton", "diff", "f1"), s.run("baton", "diff", "r1"))
+	Contains(t, s.run("baton", "events", "f1"), "FAIL")
+	Equal(t, "the fork's patch", s.run("baton", "diff", "f1"), s.run("baton", "diff", "r1"))
 }

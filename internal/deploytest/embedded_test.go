@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 )
 
 func host(t *testing.T, config string, args ...any) baton.Options {
@@ -19,7 +20,7 @@ func host(t *testing.T, config string, args ...any) baton.Options {
 }
 
 func TestEmbeddedServerWithItsOwnUsers(t *testing.T) {
-	hashed := string(must(bcrypt.GenerateFromPassword([]byte("her-password"), bcrypt.MinCost))(t))
+	hashed := string(Must(bcrypt.GenerateFromPassword([]byte("her-password"), bcrypt.MinCost))(t))
 	for name, c := range map[string]struct{ config, login string }{
 		"token":    {`authorization {token: her-password}`, "her-password"},
 		"one user": {`authorization {user: ann, password: "` + hashed + `"}`, "ann:her-password"},
@@ -33,7 +34,7 @@ func TestEmbeddedServerWithItsOwnUsers(t *testing.T) {
 			servePair(ctx, t, connect(ctx, t, baton.Options{DataDir: o.DataDir, Hosting: baton.HostNever}))
 			pairFinishes(ctx, t, connect(ctx, t, baton.Options{URL: strings.Replace(daemon.Address(), "//", "//"+c.login+"@", 1)}))
 			refused(ctx, t, baton.Options{URL: daemon.Address()}, "credentials")
-			equal(t, "the secret is long", len(daemon.Token()) >= len("her-password"), true)
+			Equal(t, "the secret is long", len(daemon.Token()) >= len("her-password"), true)
 		})
 	}
 }
@@ -44,10 +45,10 @@ func TestEmbeddedServerWithItsOwnTLS(t *testing.T) {
 			ctx, c := begin(t), certify(t, "bus.example.com")
 			o := host(t, "tls {cert_file: %q, key_file: %q, ca_file: %q, timeout: 30, %s}", c.cert, c.key, c.ca, more)
 			daemon := connect(ctx, t, o)
-			contains(t, daemon.Address(), "tls://")
+			Contains(t, daemon.Address(), "tls://")
 			works(ctx, t, connect(ctx, t, baton.Options{DataDir: o.DataDir}))
 
-			_, door, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(o.DataDir, "bus.url")))(t)), "@")
+			_, door, _ := strings.Cut(string(Must(os.ReadFile(filepath.Join(o.DataDir, "bus.url")))(t)), "@")
 			refused(ctx, t, baton.Options{URL: strings.TrimSpace(door)}, "credentials")
 		})
 	}
@@ -72,7 +73,7 @@ func TestThreeCoordinatorsAreACluster(t *testing.T) {
 			return err
 		})
 	}
-	check(t, group.Wait())
+	NoError(t, group.Wait())
 	stop := coordinate(ctx, t, clients[0])
 	coordinate(ctx, t, clients[1])
 	coordinate(ctx, t, clients[2])

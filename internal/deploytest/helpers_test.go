@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
@@ -26,13 +27,10 @@ import (
 // root is the top of the repository.
 const root = "../.."
 
-// patience bounds every wait. A test that passes never comes near it.
-const patience = 60 * time.Second
-
 // begin makes a test parallel, and returns its context.
 func begin(t *testing.T) context.Context {
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	t.Cleanup(cancel)
 	return ctx
 }
@@ -50,7 +48,7 @@ func tryConnect(ctx context.Context, t *testing.T, o baton.Options) (*baton.Clie
 
 func connect(ctx context.Context, t *testing.T, o baton.Options) *baton.Client {
 	t.Helper()
-	return must(tryConnect(ctx, t, o))(t)
+	return Must(tryConnect(ctx, t, o))(t)
 }
 
 // connectSoon starts to connect as a daemon does. It returns once the daemon has logged that it waits.
@@ -76,7 +74,7 @@ func connectSoon(ctx context.Context, t *testing.T, o baton.Options) (connected 
 	}
 	return func() *baton.Client {
 		t.Helper()
-		check(t, <-done)
+		NoError(t, <-done)
 		t.Cleanup(c.Close)
 		return c
 	}
@@ -127,7 +125,7 @@ func say(text string) provider.Reply { return provider.Reply{Content: text} }
 
 func serve(ctx context.Context, t *testing.T, c *baton.Client, teamFile string, replies script) (stop func()) {
 	t.Helper()
-	w := baton.Worker{Team: must(team.Parse([]byte(teamFile)))(t), Providers: map[string]provider.Provider{"default": replies},
+	w := baton.Worker{Team: Must(team.Parse([]byte(teamFile)))(t), Providers: map[string]provider.Provider{"default": replies},
 		Workspace: t.TempDir(), Grace: time.Second}
 	return daemon(ctx, t, func(ctx context.Context, ready func()) error {
 		w.Ready = ready
@@ -146,8 +144,8 @@ func servePair(ctx context.Context, t *testing.T, c *baton.Client) {
 
 func pairFinishes(ctx context.Context, t *testing.T, c *baton.Client) {
 	t.Helper()
-	s := ends(ctx, t, c, must(c.Submit(ctx, baton.Task{Team: "pair", Text: "work"}))(t), events.Completed)
-	equal(t, "output", s.Output, "joined")
+	s := ends(ctx, t, c, Must(c.Submit(ctx, baton.Task{Team: "pair", Text: "work"}))(t), events.Completed)
+	Equal(t, "output", s.Output, "joined")
 }
 
 // works shows that a client can coordinate, serve and submit.
@@ -160,7 +158,7 @@ func works(ctx context.Context, t *testing.T, c *baton.Client) {
 
 func ends(ctx context.Context, t *testing.T, c *baton.Client, id string, how events.Stage) baton.Status {
 	t.Helper()
-	s := must(c.Wait(ctx, id))(t)
+	s := Must(c.Wait(ctx, id))(t)
 	if s.Status != how {
 		t.Fatalf("run %s is %s (%s), want %s", id, s.Status, s.Error, how)
 	}
@@ -182,27 +180,16 @@ func await[D events.Data](ctx context.Context, t *testing.T, c *baton.Client, id
 	return found
 }
 
-// eventually polls for a state of which no event tells.
-func eventually(ctx context.Context, t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for !holds() {
-		if ctx.Err() != nil {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-}
-
 func start(t *testing.T, o *server.Options) *server.Server {
 	t.Helper()
 	o.NoLog, o.NoSigs = true, true
-	s := must(server.NewServer(o))(t)
+	s := Must(server.NewServer(o))(t)
 	t.Cleanup(func() {
 		s.Shutdown()
 		s.WaitForShutdown()
 	})
 	s.Start()
-	if !s.ReadyForConnections(patience) {
+	if !s.ReadyForConnections(Patience) {
 		t.Fatal("the server did not start")
 	}
 	return s
@@ -212,14 +199,14 @@ func start(t *testing.T, o *server.Options) *server.Server {
 func startWith(t *testing.T, config string, args ...any) *server.Server {
 	t.Helper()
 	config = fmt.Sprintf("listen: \"127.0.0.1:-1\"\njetstream {store_dir: %q}\n", t.TempDir()) + fmt.Sprintf(config, args...)
-	return start(t, must(server.ProcessConfigFile(file(t, "nats.conf", config)))(t))
+	return start(t, Must(server.ProcessConfigFile(file(t, "nats.conf", config)))(t))
 }
 
 // freeAddresses returns loopback addresses for servers that must be named before they start.
 func freeAddresses(t *testing.T, n int) (list []string) {
 	t.Helper()
 	for range n {
-		l := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+		l := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 		defer l.Close()
 		list = append(list, l.Addr().String())
 	}
@@ -229,39 +216,8 @@ func freeAddresses(t *testing.T, n int) (list []string) {
 func file(t *testing.T, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	check(t, os.WriteFile(path, []byte(content), 0o600))
+	NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %.300v, want %.300v", what, fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.2000s", part, text)
-		}
-	}
 }
 
 // refused checks that even a daemon, which waits for a bus, is told why it cannot have this one.
@@ -272,6 +228,6 @@ func refused(ctx context.Context, t *testing.T, o baton.Options, why ...string) 
 	if err == nil || ctx.Err() != nil {
 		t.Fatalf("want a refusal that says %q, got %v", why, err)
 	}
-	contains(t, err.Error(), why...)
+	Contains(t, err.Error(), why...)
 	return err.Error()
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -42,7 +43,7 @@ func startMixed(t *testing.T) mixed {
 	address := startWith(t, "%s", users).Addr().String()
 	url := "nats://admin:password-of-ADMIN@" + address
 	m := mixed{Client: connect(ctx, t, baton.Options{URL: url}), ctx: ctx, agentURL: "nats://agent:password-of-AGENT@" + address}
-	m.bus = must(bus.Open(ctx, bus.Options{URL: url}))(t)
+	m.bus = Must(bus.Open(ctx, bus.Options{URL: url}))(t)
 	t.Cleanup(m.bus.Close)
 	coordinate(ctx, t, m.Client)
 	return m
@@ -51,19 +52,19 @@ func startMixed(t *testing.T) mixed {
 func (m mixed) node(t *testing.T, args ...string) {
 	cmd := exec.CommandContext(m.ctx, "node", append([]string{filepath.Join(javascript, "agent.js")}, args...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "NATS_URL="+m.agentURL, "LEASE_MS=1500"), t.Output()
-	check(t, cmd.Start())
+	NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	})
 }
 
-func (m mixed) submit(t *testing.T, task baton.Task) string { return must(m.Submit(m.ctx, task))(t) }
+func (m mixed) submit(t *testing.T, task baton.Task) string { return Must(m.Submit(m.ctx, task))(t) }
 
 // types returns the types of a run's events.
 func (m mixed) types(t *testing.T, id string) string {
 	var list []string
-	for _, e := range must(m.Events(m.ctx, id))(t) {
+	for _, e := range Must(m.Events(m.ctx, id))(t) {
 		list = append(list, strings.TrimPrefix(e.Type(), "baton."))
 	}
 	return strings.Join(list, " ")
@@ -71,12 +72,12 @@ func (m mixed) types(t *testing.T, id string) string {
 
 // With no address in the lock file, npm uses whichever registry its user has.
 func TestLockFileNamesNoRegistry(t *testing.T) {
-	equal(t, "addresses", strings.Count(shippedText(t, "examples/javascript/package-lock.json"), `"resolved"`), 0)
+	Equal(t, "addresses", strings.Count(shippedText(t, "examples/javascript/package-lock.json"), `"resolved"`), 0)
 }
 
 func TestJavaScriptInTheMiddle(t *testing.T) {
 	m := startMixed(t)
-	serve(m.ctx, t, m.Client, string(must(os.ReadFile(javascript+"/team.yaml"))(t)), script{
+	serve(m.ctx, t, m.Client, string(Must(os.ReadFile(javascript+"/team.yaml"))(t)), script{
 		"planner": {call("handoff", `{"summary": "planned", "decisions": ["Count by hand"]}`)}, "reporter": {say("reported")},
 	})
 	m.node(t, "mixed", "counter", "reporter")
@@ -85,12 +86,12 @@ func TestJavaScriptInTheMiddle(t *testing.T) {
 		state := baton.State{Plan: plan, Metadata: handoff.Object{}.With("big", json.RawMessage("12345678901234567890123")),
 			Extra: handoff.Object{}.With("novel", json.RawMessage(`{"a":1}`))}
 		s := ends(m.ctx, t, m.Client, m.submit(t, baton.Task{Team: "mixed", Text: "Count these four words", Constraints: []string{"Be exact"}, State: state}), events.Completed)
-		equal(t, "hops", s.Hops, 3)
-		equal(t, "plan", s.State.Plan, plan)
+		Equal(t, "hops", s.Hops, 3)
+		Equal(t, "plan", s.State.Plan, plan)
 		s.State.Plan = ""
-		contains(t, string(must(json.Marshal(s.State))(t)), `"words":4`, `"big":12345678901234567890123`, `"novel":{"a":1}`, "Be exact", "Count by hand", "Counted the words")
+		Contains(t, string(Must(json.Marshal(s.State))(t)), `"words":4`, `"big":12345678901234567890123`, `"novel":{"a":1}`, "Be exact", "Count by hand", "Counted the words")
 	}
-	eventually(m.ctx, t, "both workers to be listed", func() bool { return len(must(m.Agents(m.ctx))(t)) == 4 })
+	Eventually(t, "both workers to be listed", func() bool { return len(Must(m.Agents(m.ctx))(t)) == 4 })
 	logMatchesSchema(m.ctx, t, m.bus)
 }
 
@@ -102,14 +103,14 @@ func TestJavaScriptFirstLastAndInBranches(t *testing.T) {
 	m.node(t, "t", "first", "lead")
 	m.node(t, "t", "last")
 	s := ends(m.ctx, t, m.Client, m.submit(t, baton.Task{Team: "t", Text: "two words"}), events.Completed)
-	equal(t, "output", s.Output, "Words in the task: 2.")
-	equal(t, "hops", s.Hops, 5)
-	contains(t, s.State.Notes[0].Text, "completed: Words in the task: 3.", "failed: last failed: the task has no words")
+	Equal(t, "output", s.Output, "Words in the task: 2.")
+	Equal(t, "hops", s.Hops, 5)
+	Contains(t, s.State.Notes[0].Text, "completed: Words in the task: 3.", "failed: last failed: the task has no words")
 
 	large := strings.Repeat("p", 1<<20)
 	s = ends(m.ctx, t, m.Client, m.submit(t, baton.Task{Team: "t", Text: "!", State: baton.State{Plan: large}}), events.Failed)
-	equal(t, "error", s.Error, "first failed: the task has no words")
-	equal(t, "plan", s.State.Plan, large)
+	Equal(t, "error", s.Error, "first failed: the task has no words")
+	Equal(t, "plan", s.State.Plan, large)
 	logMatchesSchema(m.ctx, t, m.bus)
 }
 
@@ -119,11 +120,11 @@ func TestJavaScriptAcknowledgesNothingOnAnOldAnswer(t *testing.T) {
 		"lead": {call("fan_out", `{"branches": [{"agent": "js", "task": "one two"}]}`), say("joined")},
 	})
 	id := m.submit(t, baton.Task{Team: "t", Text: "Split"})
-	eventually(m.ctx, t, "the branch to start", func() bool { return strings.HasSuffix(m.types(t, id), "fanout handoff") })
-	must(m.Cancel(m.ctx, id))(t)
-	history := must(m.Events(m.ctx, id))(t)
-	must(m.Retry(m.ctx, id))(t)
-	eventually(m.ctx, t, "the branch to be reopened", func() bool { return strings.HasSuffix(m.types(t, id), "run.retried run.retried") })
+	Eventually(t, "the branch to start", func() bool { return strings.HasSuffix(m.types(t, id), "fanout handoff") })
+	Must(m.Cancel(m.ctx, id))(t)
+	history := Must(m.Events(m.ctx, id))(t)
+	Must(m.Retry(m.ctx, id))(t)
+	Eventually(t, "the branch to be reopened", func() bool { return strings.HasSuffix(m.types(t, id), "run.retried run.retried") })
 
 	credentials, address, _ := strings.Cut(m.agentURL, "@")
 	link := natstest.NewProxy(t, address)
@@ -135,49 +136,49 @@ func TestJavaScriptAcknowledgesNothingOnAnOldAnswer(t *testing.T) {
 	m.agentURL = credentials + "@" + link.Addr()
 	m.node(t, "t", "js")
 	ends(m.ctx, t, m.Client, id, events.Completed)
-	equal(t, "old answers that were not given", link.Misreads(), 0)
-	equal(t, "requeued deliveries", strings.Count(m.types(t, id), "requeued"), 0)
+	Equal(t, "old answers that were not given", link.Misreads(), 0)
+	Equal(t, "requeued deliveries", strings.Count(m.types(t, id), "requeued"), 0)
 }
 
 func TestJavaScriptKeepsToTheLog(t *testing.T) {
 	m := startMixed(t)
-	check(t, m.Register(m.ctx, baton.Team{Name: "t", Agents: []baton.Agent{{Name: "js", External: true}}}))
+	NoError(t, m.Register(m.ctx, baton.Team{Name: "t", Agents: []baton.Agent{{Name: "js", External: true}}}))
 	submit := func() string { return m.submit(t, baton.Task{Team: "t", Text: "two words"}) }
 	claim := func(id, worker string) {
 		j := journal.New(m.bus)
 		holder := events.Holder{Worker: worker, Inbox: "baton.worker." + worker, Claim: "c", LeaseMS: map[string]int64{"dead": 100, "live": 60_000}[worker]}
-		must(j.Extend(m.ctx, must(j.Load(m.ctx, id))(t).Main(), events.TurnStarted{Holder: holder}))(t)
+		Must(j.Extend(m.ctx, Must(j.Load(m.ctx, id))(t).Main(), events.TurnStarted{Holder: holder}))(t)
 	}
 	cancelled, retried, orphaned, littered, held := submit(), submit(), submit(), submit(), submit()
-	must(m.Cancel(m.ctx, cancelled))(t)
-	must(m.Cancel(m.ctx, retried))(t)
-	must(m.Retry(m.ctx, retried))(t)
+	Must(m.Cancel(m.ctx, cancelled))(t)
+	Must(m.Cancel(m.ctx, retried))(t)
+	Must(m.Retry(m.ctx, retried))(t)
 	claim(orphaned, "dead")
-	must(m.bus.JS.Publish(m.ctx, "baton.log.t.js."+littered+".main", []byte("unfenced")))(t)
+	Must(m.bus.JS.Publish(m.ctx, "baton.log.t.js."+littered+".main", []byte("unfenced")))(t)
 	claim(held, "live")
 	asked := make(chan *nats.Msg, 64)
-	must(m.bus.Conn.ChanSubscribe("baton.worker.live", asked))(t)
+	Must(m.bus.Conn.ChanSubscribe("baton.worker.live", asked))(t)
 
 	m.node(t, "t", "js")
 	answer := func(text string) {
 		select {
 		case question := <-asked:
-			check(t, question.Respond([]byte(text)))
+			NoError(t, question.Respond([]byte(text)))
 		case <-m.ctx.Done():
 			t.Fatal("the holder was not asked")
 		}
 	}
 	answer("held")
 	answer("held") // the delivery came again, so it was not acknowledged
-	equal(t, "a held turn", m.types(t, held), "handoff turn.started")
+	Equal(t, "a held turn", m.types(t, held), "handoff turn.started")
 	answer("gone")
 
 	settled := func() bool {
-		info := must(m.bus.QueueInfo(m.ctx, "t", "js"))(t)
+		info := Must(m.bus.QueueInfo(m.ctx, "t", "js"))(t)
 		return info != nil && info.Delivered.Consumer > 0 && info.NumPending == 0 && info.NumAckPending == 0
 	}
 	for range 2 {
-		eventually(m.ctx, t, "every delivery to be acknowledged", settled)
+		Eventually(t, "every delivery to be acknowledged", settled)
 		for id, want := range map[string]string{
 			cancelled: "handoff run.cancelled",
 			retried:   "handoff run.cancelled run.retried turn.started run.completed",
@@ -185,9 +186,9 @@ func TestJavaScriptKeepsToTheLog(t *testing.T) {
 			littered:  "handoff malformed turn.started run.completed",
 			held:      "handoff turn.started turn.started run.completed",
 		} {
-			equal(t, "events", m.types(t, id), want)
+			Equal(t, "events", m.types(t, id), want)
 		}
 		// The worker makes a new consumer, which delivers everything again.
-		check(t, m.bus.JS.DeleteConsumer(m.ctx, bus.LogStream, "t~js"))
+		NoError(t, m.bus.JS.DeleteConsumer(m.ctx, bus.LogStream, "t~js"))
 	}
 }

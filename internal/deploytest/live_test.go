@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
 )
@@ -53,13 +54,13 @@ func TestPiecesNeedTheirRightsButRunsDoNot(t *testing.T) {
 				return say("a"), nil
 			})
 			daemon(ctx, t, func(ctx context.Context, ready func()) error {
-				return agent.Serve(ctx, baton.Worker{Team: must(team.Parse([]byte(`{team: t, agents: [{name: a, role: Work.}]}`)))(t),
+				return agent.Serve(ctx, baton.Worker{Team: Must(team.Parse([]byte(`{team: t, agents: [{name: a, role: Work.}]}`)))(t),
 					Providers: map[string]provider.Provider{"default": model}, Workspace: t.TempDir(), Ready: ready})
 			})
 			got := ""
 			for range 3 {
-				id, first := must(submitter.Submit(ctx, baton.Task{Team: "t", Text: "work"}))(t), true
-				check(t, submitter.FollowLive(ctx, id, func(baton.Event) bool {
+				id, first := Must(submitter.Submit(ctx, baton.Task{Team: "t", Text: "work"}))(t), true
+				NoError(t, submitter.FollowLive(ctx, id, func(baton.Event) bool {
 					if first {
 						first = false
 						followed <- struct{}{}
@@ -67,9 +68,9 @@ func TestPiecesNeedTheirRightsButRunsDoNot(t *testing.T) {
 					return true
 				}, func(p baton.Piece) { got += p.Text }))
 			}
-			equal(t, "the pieces", got, c.want)
-			equal(t, "refusals in the server's log", refused.count.Load(), c.refusals)
-			equal(t, "warnings", warnings.Load(), c.warnings)
+			Equal(t, "the pieces", got, c.want)
+			Equal(t, "refusals in the server's log", refused.count.Load(), c.refusals)
+			Equal(t, "warnings", warnings.Load(), c.warnings)
 		})
 	}
 }

@@ -2,38 +2,25 @@ package deploytest
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	. "example.com/baton/internal/testkit"
 )
 
-// bin is the folder that the programs are built into.
-var bin string
+var programs = Programs{Packages: "example.com/baton/cmd/..."}
 
 func TestMain(m *testing.M) {
-	var err error
-	if bin, err = os.MkdirTemp("", "baton-bin-"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(bin)
+	defer programs.Remove()
 	m.Run()
 }
-
-var build = sync.OnceValue(func() error {
-	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", bin, "example.com/baton/cmd/...").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("%w: %s", err, out)
-	}
-	return nil
-})
 
 // shell runs commands in a folder, as a user who has no settings for NATS or a model.
 type shell struct {
@@ -60,23 +47,22 @@ func (s shell) with(env ...string) shell {
 
 func (s shell) in(dir string) shell {
 	s.dir = s.path(dir)
-	check(s.t, os.MkdirAll(s.dir, 0o700))
+	NoError(s.t, os.MkdirAll(s.dir, 0o700))
 	return s
 }
 
 func (s shell) path(name string) string { return filepath.Join(s.dir, name) }
 
-func (s shell) read(name string) string { return string(must(os.ReadFile(s.path(name)))(s.t)) }
+func (s shell) read(name string) string { return string(Must(os.ReadFile(s.path(name)))(s.t)) }
 
 func (s shell) write(name, content string) {
-	check(s.t, os.WriteFile(s.path(name), []byte(content), 0o600))
+	NoError(s.t, os.WriteFile(s.path(name), []byte(content), 0o600))
 }
 
 func (s shell) command(argv []string) *exec.Cmd {
 	program := argv[0]
 	if slices.Contains([]string{"baton", "agentd", "coordinatord"}, program) {
-		check(s.t, build())
-		program = filepath.Join(bin, program)
+		program = filepath.Join(programs.Dir(s.t), program)
 	}
 	cmd := exec.CommandContext(s.ctx, program, argv[1:]...)
 	cmd.Dir, cmd.Env = s.dir, s.env
@@ -100,7 +86,7 @@ func (s shell) run(argv ...string) string {
 func (s shell) submit(team, task string, flags ...string) string {
 	s.t.Helper()
 	id := s.run(append([]string{"baton", "submit", "--team", team, task}, flags...)...)
-	return s.run(append([]string{"baton", "wait", id, "--timeout", patience.String()}, flags...)...)
+	return s.run(append([]string{"baton", "wait", id, "--timeout", Patience.String()}, flags...)...)
 }
 
 // daemon returns once the program is ready. When the test ends it must stop cleanly on SIGTERM.
@@ -109,12 +95,12 @@ func (s shell) daemon(argv ...string) {
 	if runtime.GOOS == "windows" {
 		s.t.Skip("needs Unix signals")
 	}
-	log := must(os.Create(filepath.Join(s.t.TempDir(), "log")))(s.t)
+	log := Must(os.Create(filepath.Join(s.t.TempDir(), "log")))(s.t)
 	defer log.Close()
-	said := func() string { return string(must(os.ReadFile(log.Name()))(s.t)) }
+	said := func() string { return string(Must(os.ReadFile(log.Name()))(s.t)) }
 	cmd := s.command(argv)
 	cmd.Stderr = log
-	check(s.t, cmd.Start())
+	NoError(s.t, cmd.Start())
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	s.t.Cleanup(func() {
@@ -123,9 +109,7 @@ func (s shell) daemon(argv ...string) {
 			s.t.Errorf("%s: %v\n%s", argv, err, said())
 		}
 	})
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
-	defer cancel()
-	eventually(ctx, s.t, argv[0], func() bool {
+	Eventually(s.t, argv[0], func() bool {
 		if len(exited) > 0 {
 			s.t.Fatalf("%s ended as it started", argv[0])
 		}
@@ -135,9 +119,9 @@ func (s shell) daemon(argv ...string) {
 
 // shipped returns the absolute path of a file of the repository.
 func shipped(t *testing.T, name string) string {
-	return must(filepath.Abs(filepath.Join(root, name)))(t)
+	return Must(filepath.Abs(filepath.Join(root, name)))(t)
 }
 
 func shippedText(t *testing.T, name string) string {
-	return string(must(os.ReadFile(shipped(t, name)))(t))
+	return string(Must(os.ReadFile(shipped(t, name)))(t))
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
 func TestProtocolPageNamesEveryEventType(t *testing.T) {
 	page := shippedText(t, "docs/protocol.md")
 	for _, payload := range events.Payloads() {
-		contains(t, page, "`"+payload.Type()+"`")
+		Contains(t, page, "`"+payload.Type()+"`")
 	}
 }
 
@@ -32,46 +33,46 @@ func TestProtocolPageTakesATurnWithFiles(t *testing.T) {
 	c := connect(ctx, t, baton.Options{URL: url})
 	serve(ctx, t, c, `{team: coding, workspace: per_run, agents: [{name: counter, external: true}, {name: reviewer, role: Read., tools: [read_file]}]}`,
 		script{"reviewer": {call("read_file", `{"path": "count.txt"}`), say("read")}})
-	must(c.Submit(ctx, baton.Task{Team: "coding", ID: "r1", Text: "Add CSV export"}))(t)
+	Must(c.Submit(ctx, baton.Task{Team: "coding", ID: "r1", Text: "Add CSV export"}))(t)
 
-	conn := must(nats.Connect(url))(t)
+	conn := Must(nats.Connect(url))(t)
 	defer conn.Close()
-	js := must(jetstream.New(conn))(t)
+	js := Must(jetstream.New(conn))(t)
 	const filter = "baton.log.*.*.r1.main"
-	last := must(must(js.Stream(ctx, "BATON_LOG"))(t).GetLastMsgForSubject(ctx, filter))(t).Sequence
+	last := Must(Must(js.Stream(ctx, "BATON_LOG"))(t).GetLastMsgForSubject(ctx, filter))(t).Sequence
 	send := func(to, event string) {
-		last = must(js.Publish(ctx, "baton.log.coding."+to+".r1.main", []byte(event), jetstream.WithExpectLastSequenceForSubject(last, filter)))(t).Sequence
+		last = Must(js.Publish(ctx, "baton.log.coding."+to+".r1.main", []byte(event), jetstream.WithExpectLastSequenceForSubject(last, filter)))(t).Sequence
 	}
 	record := func(to, kind, data string) {
 		send(to, fmt.Sprintf(`{"specversion": "1.0", "id": "e%d", "source": "/baton/coding", "type": %q, "agent": "counter", "data": %s}`, last, kind, data))
 	}
 	store := func(blob []byte) string {
 		hash := fmt.Sprintf("%x", sha256.Sum256(blob))
-		must(must(js.ObjectStore(ctx, "BATON_OBJECTS"))(t).Put(ctx, jetstream.ObjectMeta{Name: "r1/" + hash}, bytes.NewReader(blob)))(t)
+		Must(Must(js.ObjectStore(ctx, "BATON_OBJECTS"))(t).Put(ctx, jetstream.ObjectMeta{Name: "r1/" + hash}, bytes.NewReader(blob)))(t)
 		return hash
 	}
-	stage := func() events.Stage { return must(c.Status(ctx, "r1"))(t).Status }
+	stage := func() events.Stage { return Must(c.Status(ctx, "r1"))(t).Status }
 
 	record("_", "baton.turn.started", claim)
-	equal(t, "once claimed", stage(), events.Running)
+	Equal(t, "once claimed", stage(), events.Running)
 	record("counter", "baton.turn.released", `{}`)
-	equal(t, "once given back", stage(), events.Queued)
+	Equal(t, "once given back", stage(), events.Queued)
 	record("_", "baton.turn.started", claim)
 	record("_", "baton.tool.started", `{"call_id": "x1", "tool_name": "count"}`)
 	tree := store(fmt.Appendf(nil, `{"version":1,"entries":[{"name":"count.txt","kind":"file","mode":420,"size":6,"hash":%q}]}`, store([]byte("three\n"))))
 	record("_", "baton.tool.finished", fmt.Sprintf(`{"call_id": "x1", "tool_name": "count", "success": true, "result": "", "tree": %q}`, tree))
 	send("reviewer", handoff)
 
-	equal(t, "hops", ends(ctx, t, c, "r1", events.Completed).Hops, 2)
-	history := must(c.Events(ctx, "r1"))(t)
+	Equal(t, "hops", ends(ctx, t, c, "r1", events.Completed).Hops, 2)
+	history := Must(c.Events(ctx, "r1"))(t)
 	var read string
 	for _, e := range history {
 		if call, ok := e.Data.(events.ToolFinished); ok && e.Agent == "reviewer" {
 			read += call.Output
 		}
 	}
-	contains(t, read, "three")
+	Contains(t, read, "three")
 	var patch strings.Builder
-	check(t, c.Diff(ctx, "r1", &patch))
-	contains(t, patch.String(), "+three")
+	NoError(t, c.Diff(ctx, "r1", &patch))
+	Contains(t, patch.String(), "+three")
 }

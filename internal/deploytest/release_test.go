@@ -7,6 +7,8 @@ import (
 	"os"
 	"runtime"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func releaseShell(t *testing.T) shell {
@@ -23,21 +25,21 @@ func TestReleaseArchiveRunsTheDemo(t *testing.T) {
 	s.with("OUT=out", "VERSION=v1.2.3").run(shipped(t, "scripts/release"), runtime.GOOS+"/"+runtime.GOARCH)
 	name := "baton_v1.2.3_" + runtime.GOOS + "_" + runtime.GOARCH
 	archive := name + ".tar.gz"
-	equal(t, "SHA256SUMS", s.read("out/SHA256SUMS"), fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(s.read("out/"+archive))), archive))
+	Equal(t, "SHA256SUMS", s.read("out/SHA256SUMS"), fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(s.read("out/"+archive))), archive))
 	s.run("tar", "-xzf", "out/"+archive)
 
 	unpacked := s.in(name)
 	for _, program := range []string{"baton", "agentd", "coordinatord"} {
-		equal(t, "version", s.run(unpacked.path(program), "--version"), program+" v1.2.3")
+		Equal(t, "version", s.run(unpacked.path(program), "--version"), program+" v1.2.3")
 		if runtime.GOOS == "linux" {
-			binary := must(elf.Open(unpacked.path(program)))(t)
-			equal(t, program+" needs a loader", binary.Section(".interp") != nil, false)
-			check(t, binary.Close())
+			binary := Must(elf.Open(unpacked.path(program)))(t)
+			Equal(t, program+" needs a loader", binary.Section(".interp") != nil, false)
+			NoError(t, binary.Close())
 		}
 	}
-	contains(t, unpacked.read("THIRD_PARTY_LICENSES"), "nats-server/v2: LICENSE", "Apache License")
-	contains(t, unpacked.read("configs/systemd/baton-agentd@.service"), "ExecStart=")
-	contains(t, s.in("elsewhere").run(unpacked.path("baton"), "demo"), "Result:   passed")
+	Contains(t, unpacked.read("THIRD_PARTY_LICENSES"), "nats-server/v2: LICENSE", "Apache License")
+	Contains(t, unpacked.read("configs/systemd/baton-agentd@.service"), "ExecStart=")
+	Contains(t, s.in("elsewhere").run(unpacked.path("baton"), "demo"), "Result:   passed")
 }
 
 func TestReleaseRefusesBadInput(t *testing.T) {
@@ -48,8 +50,8 @@ func TestReleaseRefusesBadInput(t *testing.T) {
 	} {
 		cmd := s.with("VERSION=" + c.version).command([]string{shipped(t, "scripts/release"), c.target})
 		said, _ := cmd.CombinedOutput()
-		contains(t, string(said), c.want)
-		equal(t, "exit status", cmd.ProcessState.ExitCode(), 2)
+		Contains(t, string(said), c.want)
+		Equal(t, "exit status", cmd.ProcessState.ExitCode(), 2)
 	}
 }
 
@@ -78,12 +80,12 @@ func TestCloneRunsTheDemoAndCanBeImported(t *testing.T) {
 	s := releaseShell(t)
 	s.run("git", "clone", "--quiet", "--depth=1", "file://"+shipped(t, "."), "baton")
 	s.in("baton").with("GOBIN="+s.path("bin")).run("go", "install", "./cmd/...")
-	contains(t, s.in("elsewhere").run(s.path("bin/baton"), "demo"), "Result:   passed")
+	Contains(t, s.in("elsewhere").run(s.path("bin/baton"), "demo"), "Result:   passed")
 
 	app := s.in("app")
 	app.write("main.go", importer)
 	app.run("go", "mod", "init", "app")
 	app.run("go", "mod", "edit", "-replace", "example.com/baton=../baton")
 	app.run("go", "mod", "tidy")
-	equal(t, "the program's output", app.run("go", "run", "."), "completed second 2")
+	Equal(t, "the program's output", app.run("go", "run", "."), "completed second 2")
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/goccy/go-yaml"
+
+	. "example.com/baton/internal/testkit"
 )
 
 // These tests run the commands of the units and of Compose, with this test's folders and ports.
@@ -27,14 +29,14 @@ func TestCommandsOfTheUnits(t *testing.T) {
 		for _, dir := range values("StateDirectory") {
 			s.in("var/lib/" + dir)
 		}
-		equal(t, "settings", filepath.Base(values("EnvironmentFile")[0]), settings)
+		Equal(t, "settings", filepath.Base(values("EnvironmentFile")[0]), settings)
 		env := regexp.MustCompile(`(?m)^\w+=.*`).FindAllString(local.Replace(shippedText(t, "configs/systemd/"+settings)), -1)
 		s.with(env...).daemon(strings.Fields(strings.Replace(strings.Join(values("ExecStart"), " "), "$FLAGS", flags, 1))...)
 	}
 	s.in("etc/baton/teams").write("notes.yaml", shippedText(t, "configs/docker/team.yaml"))
 	start("baton-coordinatord.service", "coordinatord.env", "--listen "+address+" --http 127.0.0.1:0")
 	start("baton-agentd@.service", "agentd.env", "")
-	contains(t, s.with("BATON_TOKEN=a-token-for-the-test").submit("notes", "Write a haiku", "--nats", address), "haiku")
+	Contains(t, s.with("BATON_TOKEN=a-token-for-the-test").submit("notes", "Write a haiku", "--nats", address), "haiku")
 }
 
 func TestCommandsOfCompose(t *testing.T) {
@@ -48,7 +50,7 @@ func TestCommandsOfCompose(t *testing.T) {
 			Environment map[string]string
 		}
 	}
-	check(t, yaml.Unmarshal([]byte(text), &compose))
+	NoError(t, yaml.Unmarshal([]byte(text), &compose))
 	for _, name := range []string{"coordinatord", "agentd", "agentd"} {
 		container := s
 		for key, value := range compose.Services[name].Environment {
@@ -58,7 +60,7 @@ func TestCommandsOfCompose(t *testing.T) {
 		}
 		container.daemon(compose.Services[name].Command...)
 	}
-	contains(t, s.submit("notes", "Write a haiku", "--data", s.path("data")), "haiku")
+	Contains(t, s.submit("notes", "Write a haiku", "--data", s.path("data")), "haiku")
 }
 
 func TestSystemdAcceptsTheUnits(t *testing.T) {
@@ -69,12 +71,12 @@ func TestSystemdAcceptsTheUnits(t *testing.T) {
 	// It wants each program to be installed.
 	installed := regexp.MustCompile(`/usr/local/bin/\S+`)
 	argv := []string{"systemd-analyze", "verify"}
-	for _, path := range must(filepath.Glob(root + "/configs/systemd/*.service"))(t) {
+	for _, path := range Must(filepath.Glob(root + "/configs/systemd/*.service"))(t) {
 		name := filepath.Base(path)
 		s.write(name, installed.ReplaceAllString(shippedText(t, "configs/systemd/"+name), "/bin/sh"))
 		argv = append(argv, s.path(name))
 	}
-	equal(t, "units", len(argv)-2, 3)
+	Equal(t, "units", len(argv)-2, 3)
 	// An unknown key is only a warning.
 	if said, err := s.command(argv).CombinedOutput(); err != nil || strings.Contains(string(said), "baton-") {
 		t.Errorf("%v\n%s", err, said)
@@ -90,7 +92,7 @@ func TestComposeAcceptsItsFile(t *testing.T) {
 		t.Skip("Docker Compose is not installed")
 	}
 	config := append(compose, "--file", shipped(t, "configs/docker/compose.yaml"), "config")
-	contains(t, s.with("BATON_TOKEN=a-token").run(config...), "BATON_TOKEN: a-token", "context: "+shipped(t, ".")+"\n")
+	Contains(t, s.with("BATON_TOKEN=a-token").run(config...), "BATON_TOKEN: a-token", "context: "+shipped(t, ".")+"\n")
 	said, _ := s.with("BATON_TOKEN=").command(config).CombinedOutput()
-	contains(t, string(said), "put a token in .env")
+	Contains(t, string(said), "put a token in .env")
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -58,7 +59,7 @@ func calledAndHandedOff(s shell, id string) bool {
 	var called, handedOff bool
 	for line := range strings.Lines(s.run("baton", "events", id)) {
 		var e baton.Event
-		check(s.t, json.Unmarshal([]byte(line), &e))
+		NoError(s.t, json.Unmarshal([]byte(line), &e))
 		switch d := e.Data.(type) {
 		case events.Handoff:
 			handedOff = handedOff || d.State.From == "architect" && d.State.To == "coder"
@@ -72,7 +73,7 @@ func calledAndHandedOff(s shell, id string) bool {
 // countStreams stands in front of a server, and counts its streamed replies.
 func countStreams(t *testing.T, base string) (front string, streams *atomic.Int32) {
 	streams = new(atomic.Int32)
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(strings.TrimSuffix(base, "/v1")))(t))
+	proxy := httputil.NewSingleHostReverseProxy(Must(url.Parse(strings.TrimSuffix(base, "/v1")))(t))
 	proxy.ModifyResponse = func(r *http.Response) error {
 		if strings.HasPrefix(r.Header.Get("Content-Type"), "text/event-stream") {
 			streams.Add(1)

@@ -6,13 +6,15 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func patchOf(t *testing.T, before, after files) string {
 	t.Helper()
 	blobs := newMemory()
 	var patch strings.Builder
-	check(t, Diff(t.Context(), blobs, treeOf(t, blobs, before), treeOf(t, blobs, after), &patch))
+	NoError(t, Diff(t.Context(), blobs, treeOf(t, blobs, before), treeOf(t, blobs, after), &patch))
 	return patch.String()
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func TestAFolderArrivesAsItWas(t *testing.T) {
@@ -20,12 +22,12 @@ func TestAFolderArrivesAsItWas(t *testing.T) {
 		content["latin-\xe9"] = "not UTF-8"
 	}
 	blobs, from, to := newMemory(), write(t, t.TempDir(), content), filepath.Join(t.TempDir(), "new")
-	check(t, os.Chmod(filepath.Join(from, "private"), 0o400))
+	NoError(t, os.Chmod(filepath.Join(from, "private"), 0o400))
 	tree := snapshot(t, NewFolder(from, blobs))
 
 	other := newMemory()
-	check(t, Copy(t.Context(), blobs, other, tree))
-	check(t, NewFolder(to, other).Checkout(t.Context(), tree))
+	NoError(t, Copy(t.Context(), blobs, other, tree))
+	NoError(t, NewFolder(to, other).Checkout(t.Context(), tree))
 	equal(t, read(t, to), content)
 	if again := snapshot(t, NewFolder(to, other)); again != tree {
 		t.Errorf("the copy is tree %s, want %s", again, tree)
@@ -45,13 +47,13 @@ func TestOnlyChangesMove(t *testing.T) {
 	}
 	blobs, dir := newMemory(), write(t, t.TempDir(), content)
 	sender, receiver := NewFolder(dir, blobs), NewFolder(t.TempDir(), blobs)
-	check(t, receiver.Checkout(t.Context(), snapshot(t, sender)))
+	NoError(t, receiver.Checkout(t.Context(), snapshot(t, sender)))
 
 	blobs.puts, blobs.gets = 0, 0
-	check(t, receiver.Checkout(t.Context(), snapshot(t, sender)))
+	NoError(t, receiver.Checkout(t.Context(), snapshot(t, sender)))
 	snapshot(t, receiver)
 	write(t, dir, files{"d1/f1": "new"})
-	check(t, receiver.Checkout(t.Context(), snapshot(t, sender)))
+	NoError(t, receiver.Checkout(t.Context(), snapshot(t, sender)))
 	if blobs.puts != 3 || blobs.gets != 3 {
 		t.Errorf("%d puts and %d gets, want 3 each: the file and two manifests", blobs.puts, blobs.gets)
 	}
@@ -61,7 +63,7 @@ func TestAHashIsReusedOnlyWhileTheFileIsUntouched(t *testing.T) {
 	blobs, dir := newMemory(), write(t, t.TempDir(), files{"a": "one"})
 	name, f := filepath.Join(dir, "a"), NewFolder(dir, blobs)
 	info, err := os.Stat(name)
-	check(t, err)
+	NoError(t, err)
 	f.now = func() time.Time { return changeTime(info) }
 	if snapshot(t, f); len(f.seen) != 0 {
 		t.Error("trusted the times of a file that was written just now")
@@ -72,9 +74,9 @@ func TestAHashIsReusedOnlyWhileTheFileIsUntouched(t *testing.T) {
 	}
 	for now := info; changeTime(now).Equal(changeTime(info)); { // as cp -p does, until the clock ticks
 		write(t, dir, files{"a": "two"})
-		check(t, os.Chtimes(name, info.ModTime(), info.ModTime()))
+		NoError(t, os.Chtimes(name, info.ModTime(), info.ModTime()))
 		now, err = os.Stat(name)
-		check(t, err)
+		NoError(t, err)
 	}
 	equal(t, filesOf(t, blobs, snapshot(t, f)), files{"a": "two"})
 }
@@ -100,7 +102,7 @@ func TestWhatStaysBehind(t *testing.T) {
 	equal(t, filesOf(t, blobs, tree), travels)
 
 	write(t, dir, files{"stray/file": "s", "src/a.go": "half-written"})
-	check(t, f.Checkout(t.Context(), tree))
+	NoError(t, f.Checkout(t.Context(), tree))
 	equal(t, read(t, dir), travels.with(stays))
 	wantError(t, f.Checkout(t.Context(), treeOf(t, blobs, files{"Data/token": "mine"})), "reserved")
 	wantError(t, f.Checkout(t.Context(), treeOf(t, blobs, files{"data": "mine"})), "reserved")
@@ -113,14 +115,14 @@ func TestAFileInTheTreeStaysThoughIgnored(t *testing.T) {
 	write(t, dir, files{".gitignore": "dist/\n"})
 
 	next := NewFolder(t.TempDir(), blobs)
-	check(t, next.Checkout(t.Context(), snapshot(t, first)))
+	NoError(t, next.Checkout(t.Context(), snapshot(t, first)))
 	write(t, next.dir, files{"dist/app.js": "2", "dist/new.js": "3"})
 	equal(t, filesOf(t, blobs, snapshot(t, next)), files{".gitignore": "dist/\n", "dist/app.js": "2"})
 }
 
 func TestCheckoutRemovesWhatAnAbandonedIgnoreFileHid(t *testing.T) {
 	blobs, dir := newMemory(), write(t, t.TempDir(), files{".gitignore": "junk\n", "junk": "j"})
-	check(t, NewFolder(dir, blobs).Checkout(t.Context(), treeOf(t, blobs, files{"a": "a"})))
+	NoError(t, NewFolder(dir, blobs).Checkout(t.Context(), treeOf(t, blobs, files{"a": "a"})))
 	equal(t, read(t, dir), files{"a": "a"})
 }
 
@@ -164,7 +166,7 @@ func TestCheckoutTurnsAnyFolderIntoAnyOther(t *testing.T) {
 		if i%3 == 0 { // a worker that has restarted
 			f = NewFolder(f.dir, blobs)
 		}
-		check(t, f.Checkout(t.Context(), tree))
+		NoError(t, f.Checkout(t.Context(), tree))
 		equal(t, read(t, f.dir), want)
 		if got := snapshot(t, f); got != tree {
 			t.Fatalf("round %d: the folder is tree %s, want %s", i, got, tree)
@@ -176,7 +178,7 @@ func TestExportDeletesNothing(t *testing.T) {
 	blobs, outside := newMemory(), write(t, t.TempDir(), files{"target": "safe"})
 	mine := files{"mine": "m", "dir/keep": "k", "out": "-> " + outside}
 	dir := write(t, t.TempDir(), mine.with(files{"a": "old", "link": "-> " + filepath.Join(outside, "target")}))
-	check(t, Export(t.Context(), blobs, treeOf(t, blobs, files{"a": "new", "link": "file"}), dir))
+	NoError(t, Export(t.Context(), blobs, treeOf(t, blobs, files{"a": "new", "link": "file"}), dir))
 	for _, blocked := range []files{{"dir": "file"}, {"mine/x": "x"}, {"out/target": "x"}} {
 		wantError(t, Export(t.Context(), blobs, treeOf(t, blobs, blocked), dir), "in the way")
 	}

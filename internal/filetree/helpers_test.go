@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 // memory is a store that counts what moves.
@@ -71,13 +73,6 @@ func (f files) with(other files) files {
 	return all
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t testing.TB, dir string, content files) string {
 	t.Helper()
 	if runtime.GOOS == "windows" {
@@ -85,15 +80,15 @@ func write(t testing.TB, dir string, content files) string {
 	}
 	for name, text := range content {
 		name = filepath.Join(dir, name)
-		check(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
 		if target, ok := strings.CutPrefix(text, "-> "); ok {
-			check(t, os.Symlink(target, name))
+			NoError(t, os.Symlink(target, name))
 		} else if text, ok := strings.CutPrefix(text, "x:"); ok {
-			check(t, os.WriteFile(name, []byte(text), 0o755))
+			NoError(t, os.WriteFile(name, []byte(text), 0o755))
 		} else if text == "/" {
-			check(t, os.MkdirAll(name, 0o755))
+			NoError(t, os.MkdirAll(name, 0o755))
 		} else {
-			check(t, os.WriteFile(name, []byte(text), 0o644))
+			NoError(t, os.WriteFile(name, []byte(text), 0o644))
 		}
 	}
 	return dir
@@ -102,13 +97,13 @@ func write(t testing.TB, dir string, content files) string {
 func read(t testing.TB, dir string) files {
 	t.Helper()
 	found := files{}
-	check(t, filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
+	NoError(t, filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
 		if err != nil || name == dir {
 			return err
 		}
 		rel := filepath.ToSlash(name[len(dir)+1:])
 		info, err := d.Info()
-		check(t, err)
+		NoError(t, err)
 		switch {
 		case d.IsDir():
 			if children, _ := os.ReadDir(name); len(children) == 0 {
@@ -116,11 +111,11 @@ func read(t testing.TB, dir string) files {
 			}
 		case d.Type() == fs.ModeSymlink:
 			target, err := os.Readlink(name)
-			check(t, err)
+			NoError(t, err)
 			found[rel] = "-> " + target
 		default:
 			data, err := os.ReadFile(name)
-			check(t, err)
+			NoError(t, err)
 			if found[rel] = string(data); info.Mode()&0o100 != 0 {
 				found[rel] = "x:" + string(data)
 			}
@@ -133,7 +128,7 @@ func read(t testing.TB, dir string) files {
 func snapshot(t testing.TB, f *Folder) string {
 	t.Helper()
 	tree, err := f.Snapshot(t.Context())
-	check(t, err)
+	NoError(t, err)
 	return tree
 }
 
@@ -145,7 +140,7 @@ func treeOf(t testing.TB, blobs Blobs, content files) string {
 func filesOf(t testing.TB, blobs Blobs, tree string) files {
 	t.Helper()
 	dir := t.TempDir()
-	check(t, Export(t.Context(), blobs, tree, dir))
+	NoError(t, Export(t.Context(), blobs, tree, dir))
 	return read(t, dir)
 }
 

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func TestTheManifestFormat(t *testing.T) {
 	blobs := newMemory()
 	dir := write(t, t.TempDir(), files{"a b": "hi", "d": "/", "l": "-> d/x"})
-	check(t, os.Chmod(filepath.Join(dir, "a b"), 0o644))
+	NoError(t, os.Chmod(filepath.Join(dir, "a b"), 0o644))
 	want := `{"version":1,"entries":[{"name":"a%20b","kind":"file","mode":420,"size":2,"hash":"` + hashOf([]byte("hi")) +
 		`"},{"name":"d","kind":"dir"},{"name":"l","kind":"link","target":"d%2Fx"}]}`
 	if got := string(blobs.blobs[snapshot(t, NewFolder(dir, blobs))]); got != want {
@@ -83,14 +85,14 @@ func TestLargeFilesAreStreamed(t *testing.T) {
 	blobs, dir, out := disk(t.TempDir()), write(t, t.TempDir(), files{"big": ""}), t.TempDir()
 	f := NewFolder(dir, blobs)
 	grown := func(by int64) string {
-		check(t, os.Truncate(filepath.Join(dir, "big"), size+by))
+		NoError(t, os.Truncate(filepath.Join(dir, "big"), size+by))
 		return snapshot(t, f)
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	tree, _, err := Merge(t.Context(), blobs, grown(0), []Side{{Tree: grown(1)}, {Tree: grown(2)}}, func(string) bool { return true })
-	check(t, err)
-	check(t, Export(t.Context(), blobs, tree, out))
+	NoError(t, err)
+	NoError(t, Export(t.Context(), blobs, tree, out))
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; used > size/2 {
 		t.Errorf("allocated %d bytes for a file of %d", used, size)

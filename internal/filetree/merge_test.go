@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func TestMerge(t *testing.T) {
@@ -52,7 +54,7 @@ func TestMerge(t *testing.T) {
 			}
 			sides := []Side{{"a", treeOf(t, blobs, c.a), rules}, {"b", treeOf(t, blobs, c.b), rules}}
 			tree, conflicts, err := Merge(t.Context(), blobs, treeOf(t, blobs, c.base), sides, func(path string) bool { return path == "log" })
-			check(t, err)
+			NoError(t, err)
 			equal(t, filesOf(t, blobs, tree), c.want)
 			if !slices.Equal(conflicts, c.conflicts) {
 				t.Errorf("got conflicts %q, want %q", conflicts, c.conflicts)
@@ -86,7 +88,7 @@ func TestMergeLosesNoLineThatABranchWrote(t *testing.T) {
 			sides = append(sides, side)
 		}
 		tree, _, err := Merge(t.Context(), blobs, treeOf(t, blobs, base), sides, nil)
-		check(t, err)
+		NoError(t, err)
 		merged := fmt.Sprint(filesOf(t, blobs, tree))
 		for _, line := range written {
 			if n := strings.Count(merged, line); n != 1 {

@@ -8,27 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	. "example.com/baton/internal/testkit"
 )
-
-// patient returns a context that a passing test never sees end.
-func patient(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
-	t.Cleanup(cancel)
-	return ctx
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func mentions(err error, text string) bool { return err != nil && strings.Contains(err.Error(), text) }
 
@@ -41,10 +27,10 @@ type member struct {
 func joinWith(t *testing.T, o Options) member {
 	t.Helper()
 	o.Listen, o.SyncInterval = "127.0.0.1:0", true
-	d, err := openDirectory(patient(t), o)
-	check(t, err)
-	b, err := d.connect(patient(t))
-	check(t, err)
+	d, err := openDirectory(Patient(t), o)
+	NoError(t, err)
+	b, err := d.connect(Patient(t))
+	NoError(t, err)
 	t.Cleanup(b.Close)
 	return member{b, d}
 }
@@ -64,7 +50,7 @@ func (m member) server() *embedded {
 func mustStore(t *testing.T, b member, n uint64) {
 	t.Helper()
 	m := &nats.Msg{Subject: "baton.log.t._.r.main", Header: nats.Header{jetstream.MsgIDHeader: {fmt.Sprint(n)}}}
-	check(t, b.Retry(patient(t), func(ctx context.Context) error {
+	NoError(t, b.Retry(Patient(t), func(ctx context.Context) error {
 		ack, err := b.Publish(ctx, m)
 		if err == nil && ack.Sequence != n {
 			t.Errorf("the message is number %d of the log, want %d", ack.Sequence, n)
@@ -95,7 +81,7 @@ func TestHostsHandOverOneDirectory(t *testing.T) {
 	if second.server() != nil {
 		t.Fatal("a passing host did not yield to the daemon")
 	}
-	if _, err := Open(patient(t), Options{Dir: dir, Role: Daemon, Listen: "127.0.0.1:0"}); !errors.Is(err, ErrServed) {
+	if _, err := Open(Patient(t), Options{Dir: dir, Role: Daemon, Listen: "127.0.0.1:0"}); !errors.Is(err, ErrServed) {
 		t.Fatalf("a second daemon: got %v, want %v", err, ErrServed)
 	}
 
@@ -116,7 +102,7 @@ func TestJammedServerIsRestarted(t *testing.T) {
 	jammed.Errorf("JetStream stream '%s' critical write error: %v", bus.LogStream, "no space left on device")
 	select {
 	case <-jammed.running.Done():
-	case <-patient(t).Done():
+	case <-Patient(t).Done():
 		t.Fatal("the server was left as it was")
 	}
 	if now := daemon.server(); now == nil || now == jammed {

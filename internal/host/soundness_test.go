@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	. "example.com/baton/internal/testkit"
 )
 
 const storedRuns = 20
@@ -19,31 +20,31 @@ const storedRuns = 20
 // stoppedStore returns a data directory with one event for each of some runs, and its log's block file.
 func stoppedStore(t *testing.T, size int) (dir, block string) {
 	dir = t.TempDir()
-	b, err := Open(patient(t), Options{Dir: dir, SyncInterval: true})
-	check(t, err)
+	b, err := Open(Patient(t), Options{Dir: dir, SyncInterval: true})
+	NoError(t, err)
 	defer b.Close()
 	for i := range storedRuns {
-		_, err := b.Publish(patient(t), &nats.Msg{Subject: fmt.Sprintf("baton.log.t._.r%d.main", i+1), Header: nats.Header{"A": {"b"}}, Data: bytes.Repeat([]byte("x"), size)})
-		check(t, err)
+		_, err := b.Publish(Patient(t), &nats.Msg{Subject: fmt.Sprintf("baton.log.t._.r%d.main", i+1), Header: nats.Header{"A": {"b"}}, Data: bytes.Repeat([]byte("x"), size)})
+		NoError(t, err)
 	}
 	return dir, filepath.Join(dir, "jetstream", "$G", "streams", bus.LogStream, "msgs", "1.blk")
 }
 
 func messagesIn(t *testing.T, dir string) uint64 {
 	t.Helper()
-	b, err := Open(patient(t), Options{Dir: dir, SyncInterval: true})
-	check(t, err)
+	b, err := Open(Patient(t), Options{Dir: dir, SyncInterval: true})
+	NoError(t, err)
 	defer b.Close()
-	info, err := b.StreamInfo(patient(t), bus.LogStream)
-	check(t, err)
+	info, err := b.StreamInfo(Patient(t), bus.LogStream)
+	NoError(t, err)
 	return info.State.Msgs
 }
 
 func alter(t *testing.T, path string, change func([]byte) []byte) []byte {
 	data, err := os.ReadFile(path)
-	check(t, err)
+	NoError(t, err)
 	data = change(data)
-	check(t, os.WriteFile(path, data, 0o600))
+	NoError(t, os.WriteFile(path, data, 0o600))
 	return data
 }
 
@@ -78,7 +79,7 @@ func TestADamagedLogIsRefusedUntilTheLossIsAccepted(t *testing.T) {
 			dir, block := stoppedStore(t, 200)
 			spoilt := alter(t, block, c.spoil)
 			for _, role := range []Role{Passing, Daemon} {
-				if _, err := Open(patient(t), Options{Dir: dir, Role: role}); !errors.Is(err, ErrDamaged) || !mentions(err, c.says) || !mentions(err, "baton repair") {
+				if _, err := Open(Patient(t), Options{Dir: dir, Role: role}); !errors.Is(err, ErrDamaged) || !mentions(err, c.says) || !mentions(err, "baton repair") {
 					t.Fatalf("got %v, want %q and advice", err, c.says)
 				}
 			}
@@ -89,7 +90,7 @@ func TestADamagedLogIsRefusedUntilTheLossIsAccepted(t *testing.T) {
 				t.Fatal("the file was changed before the loss was accepted")
 			}
 			_, kept, err := Repair(dir, true)
-			check(t, err)
+			NoError(t, err)
 			copied, _ := os.ReadFile(filepath.Join(kept, bus.LogStream, "1.blk"))
 			if now, _ := os.ReadFile(block); !bytes.Equal(now, spoilt) && !bytes.Equal(copied, spoilt) {
 				t.Error("the damaged bytes were not kept")
@@ -104,8 +105,8 @@ func TestADamagedLogIsRefusedUntilTheLossIsAccepted(t *testing.T) {
 func TestAMissingBlockIsNoticed(t *testing.T) {
 	t.Parallel()
 	dir, block := stoppedStore(t, 900_000)
-	check(t, os.Remove(block))
-	if _, err := Open(patient(t), Options{Dir: dir}); !errors.Is(err, ErrDamaged) || !mentions(err, "had 20") {
+	NoError(t, os.Remove(block))
+	if _, err := Open(Patient(t), Options{Dir: dir}); !errors.Is(err, ErrDamaged) || !mentions(err, "had 20") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -138,11 +139,11 @@ func TestRemovedMessagesAreNoDamage(t *testing.T) {
 		t.Run(filter, func(t *testing.T) {
 			t.Parallel()
 			dir, _ := stoppedStore(t, 900_000)
-			b, err := Open(patient(t), Options{Dir: dir, SyncInterval: true})
-			check(t, err)
-			log, err := b.JS.Stream(patient(t), bus.LogStream)
-			check(t, err)
-			check(t, log.Purge(patient(t), jetstream.WithPurgeSubject(filter)))
+			b, err := Open(Patient(t), Options{Dir: dir, SyncInterval: true})
+			NoError(t, err)
+			log, err := b.JS.Stream(Patient(t), bus.LogStream)
+			NoError(t, err)
+			NoError(t, log.Purge(Patient(t), jetstream.WithPurgeSubject(filter)))
 			b.Close()
 			if losses, _, err := Repair(dir, false); len(losses) > 0 || err != nil {
 				t.Errorf("a check found %v, %v", losses, err)

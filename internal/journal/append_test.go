@@ -14,12 +14,13 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/natstest"
 	"example.com/baton/internal/run"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
 func TestRacingAppendsHaveOneWinner(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
-		ctx := patient(t)
+		ctx := Patient(t)
 		var writers []*Journal
 		for range 5 {
 			writers = append(writers, open(t, url))
@@ -41,13 +42,13 @@ func TestRacingAppendsHaveOneWinner(t *testing.T) {
 					return err
 				})
 			}
-			if check(t, race.Wait()); len(won) != round+1 {
+			if NoError(t, race.Wait()); len(won) != round+1 {
 				t.Fatalf("round %d had %d winners", round, len(won)-round)
 			}
 		}
-		stored := must(writers[0].Since(ctx, "r", events.MainBranch, 0))(t)
+		stored := Must(writers[0].Since(ctx, "r", events.MainBranch, 0))(t)
 		same := slices.EqualFunc(stored, won, func(a, b events.Event) bool { return a.ID == b.ID && a.Seq == b.Seq })
-		if total := must(writers[0].LastSeq(ctx))(t); !same || int(total) != len(won) {
+		if total := Must(writers[0].LastSeq(ctx))(t); !same || int(total) != len(won) {
 			t.Errorf("the log has %d events, which are not the %d winners", total, len(won))
 		}
 	})
@@ -56,9 +57,9 @@ func TestRacingAppendsHaveOneWinner(t *testing.T) {
 func TestLostAcknowledgement(t *testing.T) {
 	onBoth(t, func(t *testing.T, urls string) {
 		url, _, _ := strings.Cut(urls, ",")
-		ctx, link := patient(t), natstest.NewProxy(t, url)
+		ctx, link := Patient(t), natstest.NewProxy(t, url)
 		near, far := open(t, urls), open(t, link.URL())
-		first := must(far.Append(ctx, reply("_", "first"), 0))(t)
+		first := Must(far.Append(ctx, reply("_", "first"), 0))(t)
 
 		link.HoldReplies()
 		var sent events.Event
@@ -68,17 +69,17 @@ func TestLostAcknowledgement(t *testing.T) {
 			return err
 		})
 		var landed *events.Event
-		eventually(t, "the append is stored", func() bool {
-			landed = must(near.Last(ctx, "r", events.MainBranch))(t)
+		Eventually(t, "the append is stored", func() bool {
+			landed = Must(near.Last(ctx, "r", events.MainBranch))(t)
 			return landed.Seq > first.Seq
 		})
-		must(near.Append(ctx, reply("_", "later"), landed.Seq))(t)
+		Must(near.Append(ctx, reply("_", "later"), landed.Seq))(t)
 		link.Reset()
 
-		if check(t, sending.Wait()); sent.Seq != landed.Seq || sent.ID != landed.ID {
+		if NoError(t, sending.Wait()); sent.Seq != landed.Seq || sent.ID != landed.ID {
 			t.Errorf("the writer got event %d, want its own, %d", sent.Seq, landed.Seq)
 		}
-		if total := must(near.LastSeq(ctx))(t); total != 3 {
+		if total := Must(near.LastSeq(ctx))(t); total != 3 {
 			t.Errorf("the log has %d events, want 3", total)
 		}
 	})
@@ -87,9 +88,9 @@ func TestLostAcknowledgement(t *testing.T) {
 func TestAWriteThatIsFoundLateIsStillReported(t *testing.T) {
 	t.Parallel()
 	url := natstest.Server(t)
-	ctx, link := patient(t), natstest.NewProxy(t, url)
+	ctx, link := Patient(t), natstest.NewProxy(t, url)
 	near, far := open(t, url), open(t, link.URL())
-	first := must(far.Append(ctx, reply("_", "first"), 0))(t)
+	first := Must(far.Append(ctx, reply("_", "first"), 0))(t)
 	var reported []uint64
 	far.Stored = func(e events.Event) { reported = append(reported, e.Seq) }
 
@@ -99,10 +100,10 @@ func TestAWriteThatIsFoundLateIsStillReported(t *testing.T) {
 		_, err := far.Write(ctx, reply("_", "unheard"), first.Seq)
 		return err
 	})
-	eventually(t, "the append is stored", func() bool { return must(near.LastSeq(ctx))(t) > first.Seq })
+	Eventually(t, "the append is stored", func() bool { return Must(near.LastSeq(ctx))(t) > first.Seq })
 	link.Misread(events.BranchFilter("r", events.MainBranch), first.Seq)
 	link.Reset()
-	if check(t, sending.Wait()); len(reported) != 1 || link.Misreads() != 0 {
+	if NoError(t, sending.Wait()); len(reported) != 1 || link.Misreads() != 0 {
 		t.Errorf("reported %v, with %d stale reads to go", reported, link.Misreads())
 	}
 }
@@ -110,7 +111,7 @@ func TestAWriteThatIsFoundLateIsStillReported(t *testing.T) {
 func TestLostAppendDoesNotTakeAnothersForItsOwn(t *testing.T) {
 	t.Parallel()
 	url := natstest.Server(t)
-	ctx, link := patient(t), natstest.NewProxy(t, url)
+	ctx, link := Patient(t), natstest.NewProxy(t, url)
 	near, far := open(t, url), open(t, link.URL())
 	link.Hold()
 	before, outcome := far.bus.Conn.Stats().OutMsgs, make(chan error, 1)
@@ -118,8 +119,8 @@ func TestLostAppendDoesNotTakeAnothersForItsOwn(t *testing.T) {
 		_, err := far.Append(ctx, reply("_", "same"), 0)
 		outcome <- err
 	}()
-	eventually(t, "the append is sent", func() bool { return far.bus.Conn.Stats().OutMsgs > before })
-	must(near.Append(ctx, reply("_", "same"), 0))(t)
+	Eventually(t, "the append is sent", func() bool { return far.bus.Conn.Stats().OutMsgs > before })
+	Must(near.Append(ctx, reply("_", "same"), 0))(t)
 	link.Reset()
 	if err := <-outcome; !errors.Is(err, ErrConflict) {
 		t.Errorf("got %v, want a conflict", err)
@@ -128,10 +129,10 @@ func TestLostAppendDoesNotTakeAnothersForItsOwn(t *testing.T) {
 
 func TestAnAppendAfterAnEventThatIsGoneIsNoConflict(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
-		ctx, j := patient(t), open(t, url)
-		first := must(j.Append(ctx, reply("a", "first"), 0))(t)
-		log := must(j.bus.JS.Stream(ctx, bus.LogStream))(t)
-		check(t, log.Purge(ctx, jetstream.WithPurgeSubject(first.Subject())))
+		ctx, j := Patient(t), open(t, url)
+		first := Must(j.Append(ctx, reply("a", "first"), 0))(t)
+		log := Must(j.bus.JS.Stream(ctx, bus.LogStream))(t)
+		NoError(t, log.Purge(ctx, jetstream.WithPurgeSubject(first.Subject())))
 		// Whoever meets a conflict reads on and tries again, and would do so for ever.
 		if _, err := j.Append(ctx, reply("a", "second"), first.Seq); !errors.Is(err, ErrNotFound) {
 			t.Errorf("got %v, want %v", err, ErrNotFound)
@@ -141,11 +142,11 @@ func TestAnAppendAfterAnEventThatIsGoneIsNoConflict(t *testing.T) {
 
 func TestAnAmendmentThatLosesToAPruneDoesNotReviveTheRun(t *testing.T) {
 	t.Parallel()
-	ctx, j := patient(t), open(t, natstest.Server(t))
-	first := must(j.Append(ctx, reply("a", "first"), 0))(t)
+	ctx, j := Patient(t), open(t, natstest.Server(t))
+	first := Must(j.Append(ctx, reply("a", "first"), 0))(t)
 	tombstone := reply(events.Nobody, "")
 	tombstone.Data = events.RunPruned{}
-	prune := sync.OnceFunc(func() { must(j.Append(ctx, tombstone, first.Seq))(t) })
+	prune := sync.OnceFunc(func() { Must(j.Append(ctx, tombstone, first.Seq))(t) })
 	_, err := j.Amend(ctx, "r", func(r *run.Run) (*run.Branch, events.Data, error) {
 		prune()
 		return r.Main(), r.Ending(events.Cancelled, "", "too late"), nil

@@ -10,6 +10,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/host"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -32,9 +33,9 @@ func newCrowd(t *testing.T, allowBatches bool) *crowd {
 	url := natstest.Server(t)
 	c := &crowd{t: t, near: open(t, url), link: natstest.NewProxy(t, url)}
 	c.far = open(t, c.link.URL())
-	config := must(c.near.bus.StreamInfo(patient(t), bus.LogStream))(t).Config
+	config := Must(c.near.bus.StreamInfo(Patient(t), bus.LogStream))(t).Config
 	config.AllowAtomicPublish = allowBatches
-	must(c.near.bus.JS.UpdateStream(patient(t), config))(t)
+	Must(c.near.bus.JS.UpdateStream(Patient(t), config))(t)
 	c.link.Hold()
 	for i := range 3 * smallestBatch {
 		c.start(fmt.Sprint("r", i), "a")
@@ -47,10 +48,10 @@ func (c *crowd) start(run, to string) *result {
 	r, e := &result{}, reply(to, run)
 	e.Run, c.results = run, append(c.results, r)
 	c.sending.Go(func() error {
-		r.Event, r.err = c.far.Append(patient(c.t), e, 0)
+		r.Event, r.err = c.far.Append(Patient(c.t), e, 0)
 		return nil
 	})
-	eventually(c.t, "the append has its place", func() bool {
+	Eventually(c.t, "the append has its place", func() bool {
 		b := c.far.batcher
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -62,23 +63,23 @@ func (c *crowd) start(run, to string) *result {
 // settle checks that the log holds just the appends that were confirmed, each at its sequence.
 // It returns how many lost a race, and how many were stored in a batch.
 func (c *crowd) settle() (conflicts, batched int) {
-	check(c.t, c.sending.Wait())
-	ctx := patient(c.t)
+	NoError(c.t, c.sending.Wait())
+	ctx := Patient(c.t)
 	for _, r := range c.results {
 		if errors.Is(r.err, ErrConflict) {
 			conflicts++
 			continue
 		}
-		check(c.t, r.err)
-		m := must(c.near.get(ctx, query{Seq: r.Seq}))(c.t)
-		if _, fenced := m.previous(events.BranchFilter(r.Run, r.Branch)); !fenced || must(c.near.decode(ctx, m))(c.t).ID != r.ID {
+		NoError(c.t, r.err)
+		m := Must(c.near.get(ctx, query{Seq: r.Seq}))(c.t)
+		if _, fenced := m.previous(events.BranchFilter(r.Run, r.Branch)); !fenced || Must(c.near.decode(ctx, m))(c.t).ID != r.ID {
 			c.t.Errorf("event %d is not the fenced append of %s", r.Seq, r.Run)
 		}
 		if m.Header.Get("Nats-Batch-Id") != "" {
 			batched++
 		}
 	}
-	if total := must(c.near.LastSeq(ctx))(c.t); int(total) != len(c.results)-conflicts {
+	if total := Must(c.near.LastSeq(ctx))(c.t); int(total) != len(c.results)-conflicts {
 		c.t.Errorf("the log has %d events, but %d were confirmed", total, len(c.results)-conflicts)
 	}
 	return conflicts, batched
@@ -98,7 +99,7 @@ func TestOneRefusalInABatchFailsNoOtherAppend(t *testing.T) {
 	c := newCrowd(t, true)
 	late := c.start("r", "a")
 	first := &result{}
-	first.Event, first.err = c.near.Append(patient(t), reply("b", "first"), 0)
+	first.Event, first.err = c.near.Append(Patient(t), reply("b", "first"), 0)
 	c.results = append(c.results, first)
 	c.link.Release()
 	if conflicts, _ := c.settle(); conflicts != 1 || late.err == nil {
@@ -111,7 +112,7 @@ func TestLostAcknowledgementOfABatch(t *testing.T) {
 	c.link.Release()
 	c.link.HoldReplies()
 	c.far.batcher.finish(func() {}) // as if the server had answered
-	eventually(t, "the batch is stored", func() bool { return int(must(c.near.LastSeq(patient(t)))(t)) == len(c.results) })
+	Eventually(t, "the batch is stored", func() bool { return int(Must(c.near.LastSeq(Patient(t)))(t)) == len(c.results) })
 	c.link.Reset()
 	if conflicts, batched := c.settle(); conflicts != 0 || batched == 0 {
 		t.Errorf("%d conflicts and %d batched, want none and some", conflicts, batched)
@@ -124,7 +125,7 @@ func TestALogThatTakesNoBatchesIsAskedOnce(t *testing.T) {
 	if conflicts, batched := c.settle(); conflicts != 0 || batched != 0 {
 		t.Errorf("%d conflicts and %d batched, want none", conflicts, batched)
 	}
-	eventually(t, "batches are off", func() bool {
+	Eventually(t, "batches are off", func() bool {
 		b := c.far.batcher
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -136,8 +137,8 @@ func TestTheHostAllowsBatchesOnlyWhileItSyncsEachWrite(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for _, interval := range []bool{false, true, false} {
-		b := must(host.Open(patient(t), host.Options{Dir: dir, SyncInterval: interval}))(t)
-		if allowed := must(b.StreamInfo(patient(t), bus.LogStream))(t).Config.AllowAtomicPublish; allowed == interval {
+		b := Must(host.Open(Patient(t), host.Options{Dir: dir, SyncInterval: interval}))(t)
+		if allowed := Must(b.StreamInfo(Patient(t), bus.LogStream))(t).Config.AllowAtomicPublish; allowed == interval {
 			t.Errorf("with interval syncing %v, batches are allowed: %v", interval, allowed)
 		}
 		b.Close()

@@ -1,25 +1,17 @@
 package journal
 
 import (
-	"context"
 	"testing"
-	"time"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
-// patient returns a context that a passing test never sees end.
-func patient(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
-	t.Cleanup(cancel)
-	return ctx
-}
-
 func open(t *testing.T, url string) *Journal {
 	t.Helper()
-	b := must(bus.Open(patient(t), bus.Options{URL: url, Wait: true}))(t)
+	b := Must(bus.Open(Patient(t), bus.Options{URL: url, Wait: true}))(t)
 	t.Cleanup(b.Close)
 	return New(b)
 }
@@ -46,28 +38,4 @@ func reply(to, content string) events.Event {
 func contentOf(e events.Event) string {
 	replied, _ := e.Data.(events.ModelReplied)
 	return replied.Content
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for ctx := patient(t); !holds(); {
-		if !bus.Sleep(ctx, 2*time.Millisecond) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

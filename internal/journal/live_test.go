@@ -10,6 +10,7 @@ import (
 
 	"example.com/baton/internal/natstest"
 	"example.com/baton/internal/run"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 )
@@ -60,7 +61,7 @@ func TestPiecesFallInAmongEvents(t *testing.T) {
 			case events.Event:
 				l.around(next, func(e events.Event) bool { got = append(got, fmt.Sprint(e.Seq)); return true })
 			case events.Piece:
-				l.take(&nats.Msg{Subject: events.LiveSubject("t", "r", next.Branch), Data: must(json.Marshal(next))(t)})
+				l.take(&nats.Msg{Subject: events.LiveSubject("t", "r", next.Branch), Data: Must(json.Marshal(next))(t)})
 			}
 		}
 		if strings.Join(got, " ") != c.want {
@@ -77,7 +78,7 @@ func TestTheModelNeverWaitsForTheBus(t *testing.T) {
 	link.Hold()
 	defer link.Reset()
 	b.Add(provider.Delta{Kind: provider.TextDelta, Text: "first"})
-	eventually(t, "a piece is stuck", func() bool {
+	Eventually(t, "a piece is stuck", func() bool {
 		free := b.sending.TryLock()
 		if free {
 			b.sending.Unlock()

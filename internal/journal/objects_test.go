@@ -14,6 +14,7 @@ import (
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -25,17 +26,17 @@ func noise(size int) []byte {
 }
 
 func objectMessages(t *testing.T, j *Journal) uint64 {
-	return must(j.bus.StreamInfo(patient(t), objectStream))(t).State.Msgs
+	return Must(j.bus.StreamInfo(Patient(t), objectStream))(t).State.Msgs
 }
 
 func TestLargePayloads(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
-		ctx, writer, reader := patient(t), open(t, url), open(t, url)
+		ctx, writer, reader := Patient(t), open(t, url), open(t, url)
 		var last uint64
 		for _, size := range []int{inlineLimit - 1000, inlineLimit - 100, inlineLimit, 3 << 20} {
 			content := strings.Repeat("é", size/2)
-			last = must(writer.Append(ctx, reply("_", content), last))(t).Seq
-			if got := must(reader.Last(ctx, "r", events.MainBranch))(t); contentOf(*got) != content {
+			last = Must(writer.Append(ctx, reply("_", content), last))(t).Seq
+			if got := Must(reader.Last(ctx, "r", events.MainBranch))(t); contentOf(*got) != content {
 				t.Errorf("%d bytes came back as %d, in a %s", size, len(contentOf(*got)), got.Type())
 			}
 		}
@@ -49,23 +50,23 @@ func TestLargePayloads(t *testing.T) {
 
 func TestObjectsKeepTheFormatOfNATS(t *testing.T) {
 	t.Parallel()
-	ctx, j := patient(t), open(t, natstest.Server(t))
-	store := must(j.Objects(ctx))(t)
+	ctx, j := Patient(t), open(t, natstest.Server(t))
+	store := Must(j.Objects(ctx))(t)
 	for _, size := range []int{0, 1, chunkSize, chunkSize + 1} {
 		data := noise(size)
-		name := must(j.putBytes(ctx, "r", data))(t)
-		if !bytes.Equal(must(store.GetBytes(ctx, name))(t), data) {
+		name := Must(j.putBytes(ctx, "r", data))(t)
+		if !bytes.Equal(Must(store.GetBytes(ctx, name))(t), data) {
 			t.Errorf("nats.go read other content for %d bytes", size)
 		}
-		must(store.PutBytes(ctx, "theirs", data))(t)
-		if !bytes.Equal(must(j.Fetch(ctx, "theirs"))(t), data) {
+		Must(store.PutBytes(ctx, "theirs", data))(t)
+		if !bytes.Equal(Must(j.Fetch(ctx, "theirs"))(t), data) {
 			t.Errorf("%d bytes from nats.go came back as others", size)
 		}
-		check(t, store.Delete(ctx, name))
+		NoError(t, store.Delete(ctx, name))
 		if _, err := j.Fetch(ctx, name); !errors.Is(err, jetstream.ErrObjectNotFound) {
 			t.Errorf("a deleted object: got %v", err)
 		}
-		if !bytes.Equal(must(j.Fetch(ctx, must(j.putBytes(ctx, "r", data))(t)))(t), data) {
+		if !bytes.Equal(Must(j.Fetch(ctx, Must(j.putBytes(ctx, "r", data))(t)))(t), data) {
 			t.Errorf("%d bytes that were stored again came back as others", size)
 		}
 	}
@@ -82,31 +83,31 @@ func (h hook) Read([]byte) (int, error) {
 func TestPutOutlastsALostAcknowledgement(t *testing.T) {
 	t.Parallel()
 	url := natstest.Server(t)
-	ctx, link := patient(t), natstest.NewProxy(t, url)
+	ctx, link := Patient(t), natstest.NewProxy(t, url)
 	near, far, data := open(t, url), open(t, link.URL()), noise(3*chunkSize)
 	content := io.MultiReader(bytes.NewReader(data[:chunkSize+1]), hook(link.HoldReplies), bytes.NewReader(data[chunkSize+1:]))
 	var putting errgroup.Group
 	putting.Go(func() error { return far.Blobs("r").Put(ctx, "x", content) })
-	eventually(t, "the second chunk is stored", func() bool { return objectMessages(t, near) >= 2 })
+	Eventually(t, "the second chunk is stored", func() bool { return objectMessages(t, near) >= 2 })
 	if _, err := near.Fetch(ctx, "r/x"); !errors.Is(err, jetstream.ErrObjectNotFound) {
 		t.Errorf("an object that is not whole yet: got %v", err)
 	}
 	link.Reset()
-	if check(t, putting.Wait()); !bytes.Equal(must(near.Fetch(ctx, "r/x"))(t), data) {
+	if NoError(t, putting.Wait()); !bytes.Equal(Must(near.Fetch(ctx, "r/x"))(t), data) {
 		t.Error("the object came back changed")
 	}
 }
 
 func TestPutsThatLoseOrFailLeaveNothing(t *testing.T) {
 	t.Parallel()
-	ctx, j, data := patient(t), open(t, natstest.Server(t)), noise(2*chunkSize)
+	ctx, j, data := Patient(t), open(t, natstest.Server(t)), noise(2*chunkSize)
 	var reading io.Reader
 	overtake := hook(func() {
-		check(t, j.Blobs("r").Put(ctx, "x", bytes.NewReader(data)))
-		reading = must(j.Blobs("r").Get(ctx, "x"))(t)
+		NoError(t, j.Blobs("r").Put(ctx, "x", bytes.NewReader(data)))
+		reading = Must(j.Blobs("r").Get(ctx, "x"))(t)
 	})
-	check(t, j.Blobs("r").Put(ctx, "x", io.MultiReader(bytes.NewReader(data), overtake)))
-	if !bytes.Equal(must(io.ReadAll(reading))(t), data) {
+	NoError(t, j.Blobs("r").Put(ctx, "x", io.MultiReader(bytes.NewReader(data), overtake)))
+	if !bytes.Equal(Must(io.ReadAll(reading))(t), data) {
 		t.Error("the second put disturbed a reader of the first")
 	}
 	broken := errors.New("the source broke")
@@ -120,10 +121,10 @@ func TestPutsThatLoseOrFailLeaveNothing(t *testing.T) {
 
 func TestDamagedPayloadIsReported(t *testing.T) {
 	t.Parallel()
-	ctx, j := patient(t), open(t, natstest.Server(t))
-	must(j.Append(ctx, reply("_", strings.Repeat("x", 2*chunkSize)), 0))(t)
-	check(t, must(j.bus.JS.Stream(ctx, "OBJ_"+bus.ObjectsBucket))(t).DeleteMsg(ctx, 2))
-	got := must(j.Last(ctx, "r", events.MainBranch))(t)
+	ctx, j := Patient(t), open(t, natstest.Server(t))
+	Must(j.Append(ctx, reply("_", strings.Repeat("x", 2*chunkSize)), 0))(t)
+	NoError(t, Must(j.bus.JS.Stream(ctx, "OBJ_"+bus.ObjectsBucket))(t).DeleteMsg(ctx, 2))
+	got := Must(j.Last(ctx, "r", events.MainBranch))(t)
 	if bad, _ := got.Data.(events.Malformed); !strings.Contains(bad.Cause, "corrupt") {
 		t.Errorf("got a %s (%s), want the damage named", got.Type(), bad.Cause)
 	}

@@ -7,16 +7,11 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 type files map[string]string
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
@@ -25,21 +20,12 @@ func equal[T any](t testing.TB, got, want T) {
 	}
 }
 
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 func write(t testing.TB, dir string, content files) string {
 	t.Helper()
 	for name, text := range content {
 		name = filepath.Join(dir, name)
-		check(t, os.MkdirAll(filepath.Dir(name), 0o755))
-		check(t, os.WriteFile(name, []byte(text), 0o755))
+		NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		NoError(t, os.WriteFile(name, []byte(text), 0o755))
 	}
 	return dir
 }

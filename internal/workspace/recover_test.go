@@ -11,14 +11,15 @@ import (
 	"testing"
 	"time"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/handoff"
 )
 
 func recovered(t *testing.T, o RecoverOptions) Recovery {
 	t.Helper()
 	r, err := Recover(t.Context(), o)
-	check(t, err)
-	check(t, r.State.Validate())
+	NoError(t, err)
+	NoError(t, r.State.Validate())
 	equal(t, Verify(t.Context(), o.Dir, r.State), nil)
 	return r
 }
@@ -39,7 +40,7 @@ func TestRecoverChecksAHandoffsEvidence(t *testing.T) {
 	equal(t, r.Source, SourceHandoff)
 	equal(t, kinds(r.Drift), []string{Head, "changed src/csv.go"})
 	equal(t, r.State.Decisions, last.Decisions)
-	contains(t, r.State.Notes[0].Text, "src/csv.go has changed", "Rewrite", "Keep the parser")
+	Contains(t, r.State.Notes[0].Text, "src/csv.go has changed", "Rewrite", "Keep the parser")
 }
 
 func TestRecoverChecksAHandoffByItsDate(t *testing.T) {
@@ -58,7 +59,7 @@ func TestRecoverChecksAHandoffByItsDate(t *testing.T) {
 	last.Date = "some time ago"
 	r = recovered(t, RecoverOptions{Dir: dir, Last: &last})
 	equal(t, kinds(r.Drift), []string{"missing gone.go"})
-	contains(t, r.Remarks[0], "no readable date")
+	Contains(t, r.Remarks[0], "no readable date")
 }
 
 func TestRecoverReadsHandoffFile(t *testing.T) {
@@ -111,8 +112,8 @@ func TestColdStartFromATickedPlan(t *testing.T) {
 	equal(t, []int{len(r.State.Completed), len(r.State.Pending), len(r.State.NextSteps)}, []int{1, 4, 4})
 	equal(t, r.State.ImportantFiles, []string{"PLAN.md", "a.go", "c.go"})
 	data, err := json.Marshal(r)
-	check(t, err)
-	contains(t, string(data), `{"state":{"task":"Export"`, `"checked":true,"status":"done"`, `"files":[{"path":"a.go","exists":true}]`, `"files":[]`)
+	NoError(t, err)
+	Contains(t, string(data), `{"state":{"task":"Export"`, `"checked":true,"status":"done"`, `"files":[{"path":"a.go","exists":true}]`, `"files":[]`)
 }
 
 func TestColdStartWeighsCommits(t *testing.T) {
@@ -125,7 +126,7 @@ func TestColdStartWeighsCommits(t *testing.T) {
 	commitOn(t, "2024-03-03", dir, "WIP: monthly totals", files{"monthly.py": ""})
 	r := recovered(t, RecoverOptions{Dir: dir})
 	equal(t, statuses(r.Steps), "done unknown unknown open unknown")
-	contains(t, r.State.Notes[0].Text, "Add daily totals")
+	Contains(t, r.State.Notes[0].Text, "Add daily totals")
 }
 
 func TestWhichPlanIsTaken(t *testing.T) {
@@ -136,15 +137,15 @@ func TestWhichPlanIsTaken(t *testing.T) {
 			text = ""
 		}
 		write(t, dir, files{".claude/plans/" + name: text})
-		check(t, os.Chtimes(filepath.Join(dir, ".claude/plans", name), saved, saved))
+		NoError(t, os.Chtimes(filepath.Join(dir, ".claude/plans", name), saved, saved))
 	}
 	r := recovered(t, RecoverOptions{Dir: dir})
 	equal(t, r.Source, ".claude/plans/a-new.md")
-	contains(t, strings.Join(r.Remarks, "\n"), "empty.md: the file is empty", "z-old.md, PLAN.md")
+	Contains(t, strings.Join(r.Remarks, "\n"), "empty.md: the file is empty", "z-old.md, PLAN.md")
 
 	equal(t, recovered(t, RecoverOptions{Dir: dir, Plan: "PLAN.md", Last: &handoff.State{}}).Source, "PLAN.md")
 	prose := write(t, t.TempDir(), files{"plan.md": "# Export\n\nWe write a CSV file.\n"})
-	contains(t, recovered(t, RecoverOptions{Dir: prose}).State.Summary, "plan.md lists no steps")
+	Contains(t, recovered(t, RecoverOptions{Dir: prose}).State.Summary, "plan.md lists no steps")
 	outside := filepath.Join(write(t, t.TempDir(), files{"p.md": "- [ ] Elsewhere\n"}), "p.md")
 	equal(t, recovered(t, RecoverOptions{Dir: dir, Plan: outside}).Steps[0].Text, "Elsewhere")
 	if _, err := Recover(t.Context(), RecoverOptions{Dir: dir, Plan: "absent.md"}); !errors.Is(err, os.ErrNotExist) {
@@ -186,11 +187,8 @@ func TestColdStartFromGitAlone(t *testing.T) {
 }
 
 func TestRecoverFromOutsideDocuments(t *testing.T) {
-	vectors := os.Getenv("BATON_TEST_VECTORS")
-	if vectors == "" {
-		t.Skip("BATON_TEST_VECTORS is not set")
-	}
-	wants, err := filepath.Glob(filepath.Join(vectors, "documents", "*.want.json"))
+	vectors := Vector(t, "documents")
+	wants, err := filepath.Glob(filepath.Join(vectors, "*.want.json"))
 	if err != nil || len(wants) == 0 {
 		t.Fatalf("no documents in %s: %v", vectors, err)
 	}
@@ -204,17 +202,17 @@ func TestRecoverFromOutsideDocuments(t *testing.T) {
 				}
 			}
 			data, err := os.ReadFile(name)
-			check(t, err)
-			check(t, json.Unmarshal(data, &want))
+			NoError(t, err)
+			NoError(t, json.Unmarshal(data, &want))
 			data, err = os.ReadFile(strings.TrimSuffix(name, "want.json") + "md")
-			check(t, err)
+			NoError(t, err)
 			as := HandoffFile
 			if want.Steps != nil {
 				as = planFile
 			}
 			r := recovered(t, RecoverOptions{Dir: write(t, t.TempDir(), files{as: string(data)})})
 			equal(t, r.Source, as)
-			contains(t, Describe(r.Drift), want.Files...)
+			Contains(t, Describe(r.Drift), want.Files...)
 			for i, step := range want.Steps {
 				equal(t, r.Steps[i].Checked, step.Done)
 				equal(t, len(r.Steps[i].Files), len(step.Files))

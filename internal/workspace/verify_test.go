@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -25,8 +26,8 @@ func TestVerifyComparesFilesWithoutGit(t *testing.T) {
 	s := observed(dir, "src/csv.go", "gone.go", "same.go", "dir.go", "new.go", "never.go")
 	equal(t, Verify(t.Context(), dir, s), nil)
 
-	check(t, os.Remove(filepath.Join(dir, "gone.go")))
-	check(t, os.Remove(filepath.Join(dir, "dir.go")))
+	NoError(t, os.Remove(filepath.Join(dir, "gone.go")))
+	NoError(t, os.Remove(filepath.Join(dir, "dir.go")))
 	write(t, dir, files{"src/csv.go": "2", "new.go": "", "same.go": "1", "dir.go/x": ""})
 	s.Evidence.Files["../outside"] = hashOfABC
 	equal(t, Describe(Verify(t.Context(), dir, s)), `The workspace differs from the handoff:
@@ -60,10 +61,10 @@ func TestVerifyListsTheCommitsSince(t *testing.T) {
 
 	later := observed(dir)
 	git(t, dir, "reset", "--hard", "main")
-	contains(t, Describe(Verify(t.Context(), dir, later)), "lacks 3 commits that the handoff had", "No cache")
-	contains(t, Describe(Verify(t.Context(), t.TempDir(), later)), "no git head can be read here")
+	Contains(t, Describe(Verify(t.Context(), dir, later)), "lacks 3 commits that the handoff had", "No cache")
+	Contains(t, Describe(Verify(t.Context(), t.TempDir(), later)), "no git head can be read here")
 	t.Setenv("PATH", "")
-	contains(t, Describe(Verify(t.Context(), dir, later)), "The git head moved", "cannot be listed")
+	Contains(t, Describe(Verify(t.Context(), dir, later)), "The git head moved", "cannot be listed")
 }
 
 func TestARecordedHeadIsNeverAnOption(t *testing.T) {
@@ -95,24 +96,24 @@ func TestARepositorysSettingsStartNoProgram(t *testing.T) {
 	git(t, dir, "config", "filter.mine.required", "true")
 	write(t, dir, files{"a.txt": "3"})
 
-	contains(t, Describe(Verify(t.Context(), dir, s)), "1 commit since", " Change")
+	Contains(t, Describe(Verify(t.Context(), dir, s)), "1 commit since", " Change")
 	repo, _ := repositoryOf(dir)
 	dirty, err := repo.uncommitted(t.Context())
-	check(t, err)
+	NoError(t, err)
 	equal(t, dirty, []string{"a.txt"})
 	if _, err := os.Stat(program + ".ran"); err == nil {
 		t.Fatal("a setting of the repository started a program")
 	}
 	for _, plain := range []string{"log", "status"} {
 		git(t, dir, plain)
-		check(t, os.Remove(program+".ran")) // plain git does start it
+		NoError(t, os.Remove(program+".ran")) // plain git does start it
 	}
 }
 
 func TestDescribeIsBriefAndPlain(t *testing.T) {
 	d := Drift{Kind: Changed, Detail: "a\x1b[2J\n- b" + strings.Repeat("x", 9000), Commits: slices.Repeat([]string{"c"}, 200)}
 	text := Describe(slices.Repeat([]Drift{d}, 100))
-	contains(t, text, "- a [2J - b", "and 197 more", "- and 70 more")
+	Contains(t, text, "- a [2J - b", "and 197 more", "- and 70 more")
 	if len(text) > 12_000 {
 		t.Errorf("the description has %d bytes", len(text))
 	}

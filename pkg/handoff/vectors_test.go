@@ -8,16 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-func vectorPath(t *testing.T, name string) string {
-	t.Helper()
-	dir := os.Getenv("BATON_TEST_VECTORS")
-	if dir == "" {
-		t.Skip("BATON_TEST_VECTORS does not name a folder of test vectors")
-	}
-	return filepath.Join(dir, name)
-}
+	. "example.com/baton/internal/testkit"
+)
 
 func readFile(t *testing.T, path string, into any) []byte {
 	t.Helper()
@@ -39,7 +32,7 @@ func TestHandoffKitVectors(t *testing.T) {
 			Fields            []string
 		}
 	}
-	readFile(t, vectorPath(t, "handoffkit/states.json"), &vectors)
+	readFile(t, Vector(t, "handoffkit/states.json"), &vectors)
 	for _, v := range slices.Concat(vectors.Valid, vectors.Newer) {
 		input, want := v.JSON, v.JSON
 		replace(&input, v.Input)
@@ -61,7 +54,7 @@ func TestHandoffKitVectors(t *testing.T) {
 }
 
 func TestDocumentVectors(t *testing.T) {
-	labels, _ := filepath.Glob(vectorPath(t, "documents/*.want.json"))
+	labels, _ := filepath.Glob(Vector(t, "documents/*.want.json"))
 	if len(labels) == 0 {
 		t.Fatal("no documents")
 	}

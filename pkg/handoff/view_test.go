@@ -9,20 +9,14 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func wantText(t *testing.T, text string, has, lacks []string) {
 	t.Helper()
-	for _, part := range has {
-		if !strings.Contains(text, part) {
-			t.Errorf("lacks %q:\n%s", part, text)
-		}
-	}
-	for _, part := range lacks {
-		if strings.Contains(text, part) {
-			t.Errorf("has %q:\n%s", part, text)
-		}
-	}
+	Contains(t, text, has...)
+	Lacks(t, text, lacks...)
 }
 
 func TestProtocolsAndLevels(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func TestReadsSeeTheLatestWrite(t *testing.T) {
@@ -22,7 +24,7 @@ func TestReadsSeeTheLatestWrite(t *testing.T) {
 		for i := range 200 {
 			want := strconv.Itoa(i)
 			written, err := b.Swap(ctx, "counter", []byte(want), revision)
-			must(t, err)
+			NoError(t, err)
 			got, read, err := b.Get(ctx, "counter")
 			if err != nil || string(got) != want || read != written {
 				t.Fatalf("wrote %s at %d, read %s at %d: %v", want, written, got, read, err)
@@ -42,21 +44,21 @@ func TestAllReadsInBatches(t *testing.T) {
 		b, ctx := s.Bucket(TeamsBucket), t.Context()
 		for i := range count {
 			_, err := s.js.PublishAsync(b.subject(fmt.Sprint("run.", i)), []byte(strconv.Itoa(i)))
-			must(t, err)
+			NoError(t, err)
 		}
 		<-s.js.PublishAsyncComplete()
 		kv, err := s.js.KeyValue(ctx, TeamsBucket)
-		must(t, err)
-		must(t, kv.Delete(ctx, "run.7"))
-		must(t, b.Put(ctx, "other.1", nil))
-		must(t, b.Put(ctx, "run.0", []byte("newest")))
+		NoError(t, err)
+		NoError(t, kv.Delete(ctx, "run.7"))
+		NoError(t, b.Put(ctx, "other.1", nil))
+		NoError(t, b.Put(ctx, "run.0", []byte("newest")))
 
 		all, err := b.All(ctx, "run.*")
-		must(t, err)
+		NoError(t, err)
 		if _, deleted := all["run.7"]; deleted || len(all) != count-1 || string(all["run.0"]) != "newest" || string(all["run.2050"]) != "2050" {
 			t.Fatalf("got %d keys, run.0=%s, run.2050=%s", len(all), all["run.0"], all["run.2050"])
 		}
-		eventually(t, "a scan needs few requests", func() bool {
+		Eventually(t, "a scan needs few requests", func() bool {
 			before := s.js.Conn().Stats().OutMsgs
 			_, err := b.All(ctx, "")
 			return err == nil && s.js.Conn().Stats().OutMsgs-before < 2*singleReads
@@ -69,14 +71,14 @@ func TestRemoveLeavesNothing(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
 	b := s.Bucket(TeamsBucket)
 	for _, key := range []string{"a.1", "a.2", "b"} {
-		must(t, b.Put(ctx, key, []byte("x")))
+		NoError(t, b.Put(ctx, key, []byte("x")))
 	}
-	must(t, b.Remove(ctx, "a.*"))
-	must(t, b.Remove(ctx, "never"))
+	NoError(t, b.Remove(ctx, "a.*"))
+	NoError(t, b.Remove(ctx, "never"))
 	_, _, err := b.Get(ctx, "a.1")
 	wantError(t, err, ErrNotFound)
 	stream, err := s.js.Stream(ctx, "KV_"+TeamsBucket)
-	must(t, err)
+	NoError(t, err)
 	if left := stream.CachedInfo().State.Msgs; left != 1 {
 		t.Errorf("%d messages are left, want 1", left)
 	}
@@ -86,14 +88,14 @@ func TestKeyDeletedByAnotherClientCanBeCreated(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	b := s.Bucket(TeamsBucket)
-	must(t, b.Put(ctx, "k", []byte("old")))
+	NoError(t, b.Put(ctx, "k", []byte("old")))
 	kv, err := s.js.KeyValue(ctx, TeamsBucket)
-	must(t, err)
-	must(t, kv.Delete(ctx, "k"))
+	NoError(t, err)
+	NoError(t, kv.Delete(ctx, "k"))
 	_, _, err = b.Get(ctx, "k")
 	wantError(t, err, ErrNotFound)
 	_, err = b.Swap(ctx, "k", []byte("new"), 0)
-	must(t, err)
+	NoError(t, err)
 }
 
 func TestBadKeysAndMissingBuckets(t *testing.T) {

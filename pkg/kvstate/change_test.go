@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 )
 
 func TestChangesThatGatherShareOneWrite(t *testing.T) {
@@ -26,7 +27,7 @@ func TestChangesThatGatherShareOneWrite(t *testing.T) {
 	link.Hold()
 	var group errgroup.Group
 	group.Go(func() error { return s.Acquire(t.Context(), lease("first", 1, long, "taken")) })
-	eventually(t, "the first is under way", gathered(0))
+	Eventually(t, "the first is under way", gathered(0))
 	for i := range turns {
 		group.Go(func() error { return s.Acquire(t.Context(), lease(fmt.Sprint("h", i), 1, long, fmt.Sprint("file", i))) })
 	}
@@ -35,15 +36,15 @@ func TestChangesThatGatherShareOneWrite(t *testing.T) {
 	impatient, leave := context.WithCancel(t.Context())
 	go func() { refused <- s.Acquire(t.Context(), lease("late", 1, long, "taken")) }()
 	go func() { left <- s.Acquire(impatient, lease("gone", 1, long, "free")) }()
-	eventually(t, "the others wait", gathered(turns+2))
+	Eventually(t, "the others wait", gathered(turns+2))
 	leave()
 	wantError(t, <-left, context.Canceled)
 	link.Release()
 
-	must(t, group.Wait())
+	NoError(t, group.Wait())
 	wantConflict(t, <-refused, "first")
 	table, writes, err := s.readTable(t.Context(), key)
-	if must(t, err); len(table.Holders) != turns+1 || writes != 2 {
+	if NoError(t, err); len(table.Holders) != turns+1 || writes != 2 {
 		t.Errorf("%d holders after %d writes, want %d after 2", len(table.Holders), writes, turns+1)
 	}
 }

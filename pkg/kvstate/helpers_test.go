@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 )
 
 // long is a time that no test reaches, and brief one that has passed by the next request.
@@ -17,13 +18,6 @@ const (
 	long  = time.Hour
 	brief = time.Nanosecond
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func wantError(t testing.TB, err, want error) {
 	t.Helper()
@@ -45,10 +39,10 @@ func wantConflict(t testing.TB, err error, holder string) Lease {
 func connect(t testing.TB, url string, options ...nats.Option) *Store {
 	t.Helper()
 	nc, err := nats.Connect(url, append(options, nats.Timeout(time.Minute), nats.ReconnectWait(10*time.Millisecond))...)
-	must(t, err)
+	NoError(t, err)
 	t.Cleanup(nc.Close)
 	js, err := jetstream.New(nc, jetstream.WithDefaultTimeout(time.Minute))
-	must(t, err)
+	NoError(t, err)
 	return New(js)
 }
 
@@ -63,7 +57,7 @@ func open(t testing.TB, url string, replicas int) *Store {
 			return err
 		})
 	}
-	must(t, creations.Wait())
+	NoError(t, creations.Wait())
 	return s
 }
 
@@ -85,15 +79,6 @@ func onBoth(t *testing.T, test func(t *testing.T, s *Store, url string)) {
 		urls, _ := natstest.Cluster(t)
 		test(t, open(t, urls, 3), urls)
 	})
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
 }
 
 func lease(holder string, token uint64, ttl time.Duration, patterns ...string) Lease {

@@ -15,6 +15,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 )
 
 type outcome int
@@ -251,8 +252,8 @@ func TestLeaseSurvivesTheLossOfTheLeader(t *testing.T) {
 	urls, servers := natstest.Cluster(t)
 	s, ctx := open(t, urls, 3), t.Context()
 	held := lease("a", 1, long, "src")
-	must(t, s.Acquire(ctx, held))
-	eventually(t, "the leader is shut down", func() bool {
+	NoError(t, s.Acquire(ctx, held))
+	Eventually(t, "the leader is shut down", func() bool {
 		for _, server := range servers {
 			if server.JetStreamIsStreamLeader("$G", "KV_"+LeasesBucket) {
 				server.Shutdown()
@@ -262,5 +263,5 @@ func TestLeaseSurvivesTheLossOfTheLeader(t *testing.T) {
 		return false
 	})
 	wantConflict(t, s.Acquire(ctx, lease("b", 2, long, "src/a.go")), "a")
-	must(t, s.Renew(ctx, held))
+	NoError(t, s.Renew(ctx, held))
 }

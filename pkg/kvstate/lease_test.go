@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func wantLocks(t *testing.T, s *Store, want string) {
 	t.Helper()
 	holders, waiters, err := s.Locks(t.Context(), "")
-	must(t, err)
+	NoError(t, err)
 	var got []string
 	for _, l := range holders {
 		got = append(got, fmt.Sprintf("%s holds %v", l.Holder, l.Patterns))
@@ -50,7 +52,7 @@ func TestTwentyClaimantsGiveOneOwner(t *testing.T) {
 			for _, err := range slices.Delete(errs, winner, winner+1) {
 				wantConflict(t, err, claims[winner].Holder)
 			}
-			must(t, s.Release(t.Context(), claims[winner]))
+			NoError(t, s.Release(t.Context(), claims[winner]))
 		}
 	})
 }
@@ -58,8 +60,8 @@ func TestTwentyClaimantsGiveOneOwner(t *testing.T) {
 func TestAcquireIsAllOrNothing(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
-	must(t, s.Acquire(ctx, lease("a", 1, long, "src/", "./src")))
-	must(t, s.Acquire(ctx, lease("b", 2, long, "notes")))
+	NoError(t, s.Acquire(ctx, lease("a", 1, long, "src/", "./src")))
+	NoError(t, s.Acquire(ctx, lease("b", 2, long, "notes")))
 	err := s.Acquire(ctx, lease("b", 2, long, "docs", "src/a.go"))
 	blocker := wantConflict(t, err, "a")
 	if got := err.Error(); got != "src/a.go is held by coder (a)" {
@@ -72,12 +74,12 @@ func TestAcquireIsAllOrNothing(t *testing.T) {
 
 	elsewhere := lease("c", 3, long, "src")
 	elsewhere.Workspace = "other"
-	must(t, s.Acquire(ctx, elsewhere))
+	NoError(t, s.Acquire(ctx, elsewhere))
 	if holders, _, err := s.Locks(ctx, "other"); err != nil || len(holders) != 1 {
 		t.Errorf("locks of one workspace: %v, %v", holders, err)
 	}
-	must(t, s.Acquire(ctx, lease("a", 1, long, "src/b.go")))
-	must(t, s.Acquire(ctx, lease("b", 2, long)))
+	NoError(t, s.Acquire(ctx, lease("a", 1, long, "src/b.go")))
+	NoError(t, s.Acquire(ctx, lease("b", 2, long)))
 	wantLocks(t, s, "a holds [src/b.go]; c holds [src]")
 }
 
@@ -85,16 +87,16 @@ func TestHigherTokenFencesLower(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	old, next := lease("a", 1, long, "src"), lease("a", 2, long, "src")
-	must(t, s.Acquire(ctx, old))
-	must(t, s.Acquire(ctx, next))
-	must(t, s.Release(ctx, old))
+	NoError(t, s.Acquire(ctx, old))
+	NoError(t, s.Acquire(ctx, next))
+	NoError(t, s.Release(ctx, old))
 	wantLocks(t, s, "a holds [src]")
-	must(t, s.CheckWrite(ctx, next, "src/a.go"))
+	NoError(t, s.CheckWrite(ctx, next, "src/a.go"))
 	for range 2 { // while the successor holds it, and after it has left
 		wantError(t, s.Acquire(ctx, old), ErrLeaseLost)
 		wantError(t, s.Renew(ctx, old), ErrLeaseLost)
 		wantError(t, s.CheckWrite(ctx, old, "src/a.go"), ErrLeaseLost)
-		must(t, s.Release(ctx, next))
+		NoError(t, s.Release(ctx, next))
 	}
 }
 
@@ -102,52 +104,52 @@ func TestLateRenewalRevivesNothing(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	wide := lease("a", 1, long, "src", "docs")
-	must(t, s.Acquire(ctx, wide))
-	must(t, s.Acquire(ctx, lease("a", 1, long, "src")))
-	must(t, s.Renew(ctx, wide))
+	NoError(t, s.Acquire(ctx, wide))
+	NoError(t, s.Acquire(ctx, lease("a", 1, long, "src")))
+	NoError(t, s.Renew(ctx, wide))
 	wantLocks(t, s, "a holds [src]")
-	must(t, s.Release(ctx, wide))
+	NoError(t, s.Release(ctx, wide))
 	wantError(t, s.Renew(ctx, wide), ErrLeaseLost)
-	must(t, s.Acquire(ctx, wide)) // claiming again on purpose is fine
-	must(t, s.Renew(ctx, wide))
+	NoError(t, s.Acquire(ctx, wide)) // claiming again on purpose is fine
+	NoError(t, s.Renew(ctx, wide))
 }
 
 func TestLapsedLeaseIsRestoredUnlessTaken(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	paused, taker := lease("a", 1, brief, "src"), lease("b", 2, long, "src/a.go")
-	must(t, s.Acquire(ctx, paused))
+	NoError(t, s.Acquire(ctx, paused))
 	wantLocks(t, s, "")
-	must(t, s.Renew(ctx, paused))
-	must(t, s.CheckWrite(ctx, paused, "src/a.go"))
-	must(t, s.Acquire(ctx, taker))
+	NoError(t, s.Renew(ctx, paused))
+	NoError(t, s.CheckWrite(ctx, paused, "src/a.go"))
+	NoError(t, s.Acquire(ctx, taker))
 	for range 2 { // while the taker holds it, and after it has left
 		wantError(t, s.Renew(ctx, paused), ErrLeaseLost)
 		wantError(t, s.CheckWrite(ctx, paused, "src/b.go"), ErrLeaseLost)
-		must(t, s.Release(ctx, taker))
+		NoError(t, s.Release(ctx, taker))
 	}
 }
 
 func TestCheckWriteWithoutALease(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
-	must(t, s.CheckWrite(ctx, lease("b", 2, 0), "src/a.go"))
-	must(t, s.Acquire(ctx, lease("a", 1, long, "src")))
+	NoError(t, s.CheckWrite(ctx, lease("b", 2, 0), "src/a.go"))
+	NoError(t, s.Acquire(ctx, lease("a", 1, long, "src")))
 	wantConflict(t, s.CheckWrite(ctx, lease("b", 2, 0), "src/a.go"), "a")
-	must(t, s.CheckWrite(ctx, lease("b", 2, 0), "docs/a.md"))
+	NoError(t, s.CheckWrite(ctx, lease("b", 2, 0), "docs/a.md"))
 }
 
 func TestLeasesOutliveTheirBucket(t *testing.T) {
 	t.Parallel()
 	s, ctx := newStore(t), t.Context()
 	a, b, c := lease("a", 1, long, "src"), lease("b", 2, long, "docs"), lease("c", 3, long, "docs/x")
-	must(t, s.Acquire(ctx, a))
-	must(t, s.Acquire(ctx, b))
-	must(t, s.js.DeleteKeyValue(ctx, LeasesBucket))
+	NoError(t, s.Acquire(ctx, a))
+	NoError(t, s.Acquire(ctx, b))
+	NoError(t, s.js.DeleteKeyValue(ctx, LeasesBucket))
 	wantError(t, s.Renew(ctx, a), jetstream.ErrBucketNotFound)
 	open(t, s.js.Conn().ConnectedUrl(), 1)
-	must(t, s.Acquire(ctx, c))
-	must(t, s.Renew(ctx, a))
+	NoError(t, s.Acquire(ctx, c))
+	NoError(t, s.Renew(ctx, a))
 	wantError(t, s.Renew(ctx, b), ErrLeaseLost)
 	wantLocks(t, s, "a holds [src]; c holds [docs/x]")
 }
@@ -166,17 +168,17 @@ func TestWait(t *testing.T) {
 		return revision
 	}
 	wait(b, false)
-	must(t, s.Acquire(ctx, a))
+	NoError(t, s.Acquire(ctx, a))
 	if first, second := wait(b, true), wait(b, true); first != second {
 		t.Error("a repeated wait wrote the record")
 	}
 	wait(c, true)
 	wait(lease("gone", 4, brief, "src"), true)
 	wantLocks(t, s, "a holds [src]; b awaits [src/b]; c awaits [src/c]")
-	must(t, s.Release(ctx, c))
-	must(t, s.Release(ctx, a))
+	NoError(t, s.Release(ctx, c))
+	NoError(t, s.Release(ctx, a))
 	wait(b, false)
-	must(t, s.Acquire(ctx, b))
+	NoError(t, s.Acquire(ctx, b))
 	wantLocks(t, s, "b holds [src/b]")
 }
 
@@ -185,22 +187,22 @@ func TestFreed(t *testing.T) {
 	s := newStore(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	must(t, s.Acquire(ctx, lease("a", 1, long, "src", "docs")))
+	NoError(t, s.Acquire(ctx, lease("a", 1, long, "src", "docs")))
 	freed, err := s.Freed(ctx, lease("", 0, 0).Workspace)
-	must(t, err)
+	NoError(t, err)
 	await := func(what string) {
 		t.Helper()
 		if _, ok := <-freed; !ok {
 			t.Fatalf("no signal after %s", what)
 		}
 	}
-	must(t, s.Acquire(ctx, lease("dies", 2, 200*time.Millisecond, "lib")))
-	must(t, s.Acquire(ctx, lease("a", 1, long, "src")))
+	NoError(t, s.Acquire(ctx, lease("dies", 2, 200*time.Millisecond, "lib")))
+	NoError(t, s.Acquire(ctx, lease("a", 1, long, "src")))
 	await("a lease shrank")
 	for s.Acquire(ctx, lease("heir", 3, long, "lib")) != nil {
 		await("a holder died")
 	}
-	must(t, s.Release(ctx, lease("a", 1, long)))
+	NoError(t, s.Release(ctx, lease("a", 1, long)))
 	await("a release")
 	cancel()
 	for range freed { // ends once the channel is closed

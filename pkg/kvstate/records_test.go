@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func TestStateKeepsTheNewestRevisionOfAnyKey(t *testing.T) {
@@ -29,16 +31,16 @@ func TestStateKeepsTheNewestRevisionOfAnyKey(t *testing.T) {
 			})
 		}
 		first, err := s.PutState(ctx, "r1", e)
-		must(t, err)
+		NoError(t, err)
 		writers.Wait()
 		if again, err := s.PutState(ctx, "r1", e); !first || again || err != nil {
 			t.Fatalf("changed %v, then %v: %v", first, again, err)
 		}
 	}
 	_, err := s.PutState(ctx, "r2", want[0])
-	must(t, err)
-	must(t, s.DropState(ctx, "r2"))
-	must(t, s.DropState(ctx, "*"))
+	NoError(t, err)
+	NoError(t, s.DropState(ctx, "r2"))
+	NoError(t, s.DropState(ctx, "*"))
 	if got, err := s.State(ctx, "r1"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("state of r1: %.80v, %v", got, err)
 	}
@@ -52,7 +54,7 @@ func TestPresenceEndsByWithdrawalOrSilence(t *testing.T) {
 		ctx := t.Context()
 		present := func() (workers string) {
 			agents, err := s.Agents(ctx)
-			must(t, err)
+			NoError(t, err)
 			for _, p := range agents {
 				workers += fmt.Sprintf("%s/%d;", p.Worker, p.Busy)
 			}
@@ -60,16 +62,16 @@ func TestPresenceEndsByWithdrawalOrSilence(t *testing.T) {
 		}
 		stays, leaves, dies := Presence{Worker: "host.a 1"}, Presence{Worker: "leaves"}, Presence{Worker: "dies"}
 		for _, p := range []Presence{stays, leaves, dies} {
-			must(t, s.Announce(ctx, p, long))
+			NoError(t, s.Announce(ctx, p, long))
 		}
 		stays.Busy = 2
-		must(t, s.Announce(ctx, stays, long))
-		must(t, s.Withdraw(ctx, leaves))
+		NoError(t, s.Announce(ctx, stays, long))
+		NoError(t, s.Withdraw(ctx, leaves))
 		if got := present(); got != "dies/0;host.a 1/2;" {
 			t.Fatalf("present: %s", got)
 		}
-		must(t, s.Announce(ctx, dies, time.Millisecond))
-		eventually(t, "the silent worker is gone", func() bool { return present() == "host.a 1/2;" })
+		NoError(t, s.Announce(ctx, dies, time.Millisecond))
+		Eventually(t, "the silent worker is gone", func() bool { return present() == "host.a 1/2;" })
 	})
 }
 
@@ -78,7 +80,7 @@ func TestMemoryIsBoundedAndHasNoRepeats(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
 	memories := func(agent string) []string {
 		got, err := s.Memories(ctx, "team", agent)
-		must(t, err)
+		NoError(t, err)
 		return got
 	}
 	var writers sync.WaitGroup
@@ -91,8 +93,8 @@ func TestMemoryIsBoundedAndHasNoRepeats(t *testing.T) {
 	}
 	writers.Wait()
 	for i := range 60 {
-		must(t, s.Remember(ctx, "team", "many", strconv.Itoa(i)))
-		must(t, s.Remember(ctx, "team", "wordy", fmt.Sprintf("%01000d", i)))
+		NoError(t, s.Remember(ctx, "team", "many", strconv.Itoa(i)))
+		NoError(t, s.Remember(ctx, "team", "wordy", fmt.Sprintf("%01000d", i)))
 	}
 	if got := memories("racing"); len(got) != 10 {
 		t.Errorf("racing: %q", got)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/baton/internal/mockmodel"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/provider"
 )
 
@@ -16,15 +17,6 @@ func diagnosis(t *testing.T, c provider.Config) string {
 		fmt.Fprintf(&lines, "%s %t: %s\n", check.Name, check.OK, check.Detail)
 	}
 	return lines.String()
-}
-
-func expectIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
 }
 
 func TestDiagnose(t *testing.T) {
@@ -39,17 +31,17 @@ func TestDiagnose(t *testing.T) {
 	}})
 	config := server.Config()
 	config.Fallbacks = []string{"gone", "talker"}
-	expectIn(t, diagnosis(t, config),
+	Contains(t, diagnosis(t, config),
 		"mock answers true", "mock window true: 4000 tokens\n", "mock calls tools true",
 		"gone answers false: HTTP 404", "does not list this model, only mock",
 		"talker answers true", "talker window true: 128000 tokens, assumed", "talker calls tools false", "tool_mode: json")
 
 	config.ContextWindow = 9000
-	expectIn(t, diagnosis(t, config), "mock window false: context_window is 9000, but the server allows 4000")
+	Contains(t, diagnosis(t, config), "mock window false: context_window is 9000, but the server allows 4000")
 	config.APIKey = "wrong"
-	expectIn(t, diagnosis(t, config), "mock answers false: HTTP 401", "Bearer [redacted]")
-	expectIn(t, diagnosis(t, provider.Config{Type: "echo"}), "settings true: echo runs no model")
-	expectIn(t, diagnosis(t, provider.Config{Type: "openai"}), "settings false: https://api.openai.com/v1 needs an API key")
+	Contains(t, diagnosis(t, config), "mock answers false: HTTP 401", "Bearer [redacted]")
+	Contains(t, diagnosis(t, provider.Config{Type: "echo"}), "settings true: echo runs no model")
+	Contains(t, diagnosis(t, provider.Config{Type: "openai"}), "settings false: https://api.openai.com/v1 needs an API key")
 }
 
 func TestNewNamesEveryFault(t *testing.T) {
@@ -57,7 +49,7 @@ func TestNewNamesEveryFault(t *testing.T) {
 		Type: "Ollama", BaseURL: "localhost:11434", ToolMode: "xml", API: "responses", Fallbacks: []string{""},
 		APIKey: "a\nb", ContextWindow: -1, MaxOutputTokens: -1, Timeout: -1, Temperature: new(3.0),
 	})
-	expectIn(t, fmt.Sprint(err), "base_url", "tool_mode", "needs type: openai", "fallback", "line break",
+	Contains(t, fmt.Sprint(err), "base_url", "tool_mode", "needs type: openai", "fallback", "line break",
 		"context_window", "max_output_tokens", "timeout", "temperature")
 	for want, c := range map[string]provider.Config{
 		`unknown provider type "gpt"`: {Type: "gpt"},
@@ -65,6 +57,6 @@ func TestNewNamesEveryFault(t *testing.T) {
 		"missing.yaml":                {Type: "script", File: "missing.yaml"},
 	} {
 		_, err := provider.New(c)
-		expectIn(t, fmt.Sprint(err), want)
+		Contains(t, fmt.Sprint(err), want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/provider"
 )
 
@@ -30,7 +31,7 @@ func realServers(t *testing.T, model string, test func(*testing.T, provider.Conf
 		{"ollama-messages", "BATON_TEST_OLLAMA_URL", "", "anthropic", ""},
 	} {
 		t.Run(s.name, func(t *testing.T) {
-			config := provider.Config{Type: s.kind, API: s.api, BaseURL: setting(t, s.variable) + s.path, Model: model, MaxOutputTokens: 200}
+			config := provider.Config{Type: s.kind, API: s.api, BaseURL: Setting(t, s.variable) + s.path, Model: model, MaxOutputTokens: 200}
 			if s.kind == "ollama" {
 				config.ContextWindow = 4096 // its default, so that the model is not loaded again
 			}
@@ -112,7 +113,7 @@ func TestRealWindowAndOverflow(t *testing.T) {
 			t.Errorf("a prompt that fits %d: %+v", window, reply)
 		}
 		if strings.Contains(t.Name(), "ollama-") {
-			expectIn(t, diagnosis(t, c), "tiny window false", "use type: ollama") // this API hides an overflow
+			Contains(t, diagnosis(t, c), "tiny window false", "use type: ollama") // this API hides an overflow
 			return
 		}
 		half := strings.Repeat("x", window/2)
@@ -129,23 +130,23 @@ func TestRealWindowAndOverflow(t *testing.T) {
 
 func TestRealDiagnose(t *testing.T) {
 	realServers(t, "caller", func(t *testing.T, c provider.Config) {
-		expectIn(t, diagnosis(t, c), "caller answers true", "caller calls tools true")
+		Contains(t, diagnosis(t, c), "caller answers true", "caller calls tools true")
 	})
 }
 
 func TestRealOllamaFallsBackPastModelsThatCannotServe(t *testing.T) {
-	c := provider.Config{Type: "ollama", BaseURL: setting(t, "BATON_TEST_OLLAMA_URL"), Model: "absent", Fallbacks: []string{"notools", "caller"}}
+	c := provider.Config{Type: "ollama", BaseURL: Setting(t, "BATON_TEST_OLLAMA_URL"), Model: "absent", Fallbacks: []string{"notools", "caller"}}
 	if reply := complete(t, mustNew(t, c), ask("Hello", weather)); reply.Model != "caller" || len(reply.Calls) != 1 {
 		t.Errorf("got %+v", reply)
 	}
-	expectIn(t, diagnosis(t, c), "absent answers false", "notools calls tools false", "caller window true: 32768 tokens")
+	Contains(t, diagnosis(t, c), "absent answers false", "notools calls tools false", "caller window true: 32768 tokens")
 }
 
 // This one spends a few hundred tokens of a trained model.
 func TestHostedToolLoop(t *testing.T) {
 	p := mustNew(t, provider.Config{
 		Type:    "openai",
-		APIKey:  setting(t, "BATON_TEST_HOSTED_KEY"),
+		APIKey:  Setting(t, "BATON_TEST_HOSTED_KEY"),
 		BaseURL: os.Getenv("BATON_TEST_HOSTED_URL"),
 		Model:   os.Getenv("BATON_TEST_HOSTED_MODEL"),
 	})

@@ -4,32 +4,19 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/provider"
 )
 
-func setting(t *testing.T, name string) string {
-	t.Helper()
-	value := os.Getenv(name)
-	if value == "" {
-		t.Skip(name + " is not set")
-	}
-	return value
-}
-
 func vector(t *testing.T, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(setting(t, "BATON_TEST_VECTORS"), name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return string(Must(os.ReadFile(Vector(t, name)))(t))
 }
 
 // outcome names the way in which a call ended.

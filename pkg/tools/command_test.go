@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/tools"
 )
 
@@ -46,7 +47,7 @@ func TestRunCommand(t *testing.T) {
 		wantError(t, r, "Tool 'run_command' failed: exit code 3")
 		want := tools.CommandRun{Command: failing, Cwd: ".", ExitCode: 3, Stdout: "out\n", Stderr: "err\n"}
 		var value tools.CommandRun
-		check(t, json.Unmarshal(r.Value, &value))
+		NoError(t, json.Unmarshal(r.Value, &value))
 		if *r.Effects.Command != want || value != want || r.Text != "out\n[stderr]\nerr\n" {
 			t.Errorf("got %+v, value %s, text %q", r.Effects.Command, r.Value, r.Text)
 		}
@@ -113,7 +114,7 @@ func TestRunProgram(t *testing.T) {
 		script := []byte("#!/bin/sh\ncat; echo \"$1\" >&2; exit 4\n")
 		elsewhere := filepath.Join(t.TempDir(), "check.sh")
 		for _, program := range []string{filepath.Join(env.Dir, "check.sh"), elsewhere} {
-			check(t, os.WriteFile(program, script, 0o755))
+			NoError(t, os.WriteFile(program, script, 0o755))
 		}
 		for _, program := range []string{"./check.sh", elsewhere} {
 			run, err := tools.RunProgram(t.Context(), env, []string{program, "$two words"}, []byte("state"))

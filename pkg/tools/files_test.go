@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/tools"
 )
 
@@ -32,7 +33,7 @@ func TestReadFile(t *testing.T) {
 	wantError(t, call(env, "read_file", args{"path": "bin"}), "binary")
 	wantError(t, call(env, "read_file", args{"path": "."}), "is a folder")
 	wantError(t, call(env, "read_file", args{"path": "nope"}), "failed: nope: ")
-	check(t, os.Truncate(filepath.Join(env.Dir, "big"), tools.MaxOutput+1))
+	NoError(t, os.Truncate(filepath.Join(env.Dir, "big"), tools.MaxOutput+1))
 	wantError(t, call(env, "read_file", args{"path": "big"}), "larger than 32 MiB")
 }
 
@@ -74,7 +75,7 @@ func TestWriteFile(t *testing.T) {
 	wantError(t, call(env, "write_file", args{"path": "new", "content": ""}), "is a folder")
 
 	script := filepath.Join(env.Dir, "run.sh")
-	check(t, os.Chmod(script, 0o750))
+	NoError(t, os.Chmod(script, 0o750))
 	wantSuccess(t, call(env, "write_file", args{"path": "run.sh", "content": "new"}))
 	if mode := must(os.Stat(script)).Mode(); mode != 0o750 && runtime.GOOS != "windows" {
 		t.Errorf("the mode became %v", mode)
@@ -119,7 +120,7 @@ func TestStaleWrites(t *testing.T) {
 
 	put(t, env, "a", "written just before a crash")
 	wantSuccess(t, write("written just before a crash"))
-	check(t, os.Remove(filepath.Join(env.Dir, "a")))
+	NoError(t, os.Remove(filepath.Join(env.Dir, "a")))
 	wantSuccess(t, write("nothing to overwrite"))
 }
 

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/tools"
 )
 
@@ -20,13 +20,6 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 var builtins = must(tools.NewRegistry(tools.Builtins()...))
@@ -90,9 +83,7 @@ func workspace(t *testing.T, files ...string) tools.Env {
 
 func put(t *testing.T, env tools.Env, name, content string) {
 	t.Helper()
-	name = filepath.Join(env.Dir, name)
-	check(t, os.MkdirAll(filepath.Dir(name), 0o755))
-	check(t, os.WriteFile(name, []byte(content), 0o644))
+	WriteFile(t, env.Dir, name, content)
 }
 
 func wantFile(t *testing.T, env tools.Env, name, content string) {
@@ -105,15 +96,6 @@ func wantFile(t *testing.T, env tools.Env, name, content string) {
 func exists(env tools.Env, name string) bool {
 	_, err := os.Lstat(filepath.Join(env.Dir, name))
 	return err == nil
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for start := time.Now(); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 // policy refuses writes below its read-only folders, but allows appends.

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	. "example.com/baton/internal/testkit"
 )
 
 const (
@@ -105,7 +107,7 @@ func TestAFileThatWasReadInPartIsNotOverwritten(t *testing.T) {
 
 	wantSuccess(t, call(env, "read_file", args{"path": "minified"}))
 	wantError(t, call(env, "write_file", args{"path": "minified", "content": "x"}), "only a part")
-	check(t, os.Remove(filepath.Join(env.Dir, "minified")))
+	NoError(t, os.Remove(filepath.Join(env.Dir, "minified")))
 	wantSuccess(t, call(env, "write_file", args{"path": "minified", "content": "x"}))
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/tools"
 )
 
@@ -66,8 +67,8 @@ func connect(t *testing.T, server tools.MCPServer) remote {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel() // the session must outlive it
 	session, err := tools.ConnectMCP(ctx, "srv", server)
-	check(t, err)
-	t.Cleanup(func() { check(t, session.Close()) })
+	NoError(t, err)
+	t.Cleanup(func() { NoError(t, session.Close()) })
 	return remote{must(tools.NewRegistry(append(tools.Builtins(), session.Tools()...)...)), session}
 }
 
@@ -118,7 +119,7 @@ func TestMCPOverStdio(t *testing.T) {
 	if second := r.call("srv_process", nil); !second.Success || second.Text == first {
 		t.Errorf("after a crash: %+v", second)
 	}
-	check(t, r.session.Close())
+	NoError(t, r.session.Close())
 	wantError(t, r.call("srv_echo", nil), "closed")
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/tools"
 )
 
@@ -98,7 +99,7 @@ func TestStandInsLastUntilTheLastCommandEnds(t *testing.T) {
 	env := sandboxed(t)
 	env.Policy = policy{readOnly: []string{"theirs/**", "filled/**"}}
 	slow := background(t.Context(), env, "touch ready; until [ -e go ]; do sleep 0.01; done; mkdir -p theirs; touch theirs/a")
-	eventually(t, "the command has started", func() bool { return exists(env, "ready") })
+	Eventually(t, "the command has started", func() bool { return exists(env, "ready") })
 	wantSuccess(t, shell(env, "true"))
 	put(t, env, "filled/a", "by its owner")
 	put(t, env, "go", "")
@@ -146,9 +147,9 @@ func TestTheNextCommandSweepsUpAfterAKilledWorker(t *testing.T) {
 	env := sandboxed(t)
 	cmd := exec.CommandContext(t.Context(), protectedWorker[0], protectedWorker[1:]...)
 	cmd.Dir = env.Dir
-	check(t, cmd.Start())
-	eventually(t, "the command has started", func() bool { return exists(env, "ready") })
-	check(t, cmd.Process.Kill())
+	NoError(t, cmd.Start())
+	Eventually(t, "the command has started", func() bool { return exists(env, "ready") })
+	NoError(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	wantText(t, shell(env, "ls"), "ready\ntheirs\n")
 	wantText(t, call(env, "list_files", args{}), "ready")

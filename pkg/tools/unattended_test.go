@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 func needGit(t *testing.T) {
@@ -26,7 +28,7 @@ func TestCommandsWaitForNobody(t *testing.T) {
 	needGit(t)
 	env := workspace(t, "person", "#!/bin/sh\ntouch asked\n")
 	person := filepath.Join(env.Dir, "person")
-	check(t, os.Chmod(person, 0o755))
+	NoError(t, os.Chmod(person, 0o755))
 	for _, name := range []string{"EDITOR", "VISUAL", "GIT_EDITOR", "GIT_ASKPASS", "SSH_ASKPASS", "PAGER"} {
 		t.Setenv(name, person)
 	}

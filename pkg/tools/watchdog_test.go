@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/tools"
 )
 
@@ -37,9 +38,9 @@ func spawn() string {
 func newFamily(t *testing.T, env tools.Env) family {
 	t.Helper()
 	name := filepath.Join(env.Dir, "pipe")
-	check(t, syscall.Mkfifo(name, 0o600))
+	NoError(t, syscall.Mkfifo(name, 0o600))
 	pipe := must(syscall.Open(name, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0))
-	t.Cleanup(func() { check(t, syscall.Close(pipe)) })
+	t.Cleanup(func() { NoError(t, syscall.Close(pipe)) })
 	return family{t, env, pipe}
 }
 
@@ -50,7 +51,7 @@ func (f family) dead() bool {
 
 func (f family) awaitStart() {
 	f.t.Helper()
-	eventually(f.t, "the command has started", func() bool { return exists(f.env, "ready") })
+	Eventually(f.t, "the command has started", func() bool { return exists(f.env, "ready") })
 }
 
 func (f family) wantDead() {
@@ -121,11 +122,11 @@ func TestCommandEndsWithItsWorker(t *testing.T) {
 				f := newFamily(t, env)
 				cmd := exec.CommandContext(t.Context(), worker[0], worker[1:]...)
 				cmd.Dir, cmd.Env = env.Dir, append(os.Environ(), "MODE="+string(env.Sandbox), "LEASE="+lease, "TMPDIR="+t.TempDir())
-				check(t, cmd.Start())
+				NoError(t, cmd.Start())
 				defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
 				f.awaitStart()
-				check(t, cmd.Process.Signal(signal))
-				eventually(t, "the command has ended", f.dead)
+				NoError(t, cmd.Process.Signal(signal))
+				Eventually(t, "the command has ended", f.dead)
 			})
 		})
 	}

@@ -3,9 +3,7 @@ package mcpserver_test
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/mcpserver"
+	. "example.com/baton/internal/testkit"
 )
 
 // repository is a workspace on the branch feature/x, which has no commits yet.
@@ -33,15 +32,12 @@ func newRepository(t *testing.T) repository {
 
 func (r repository) write(name, content string) string {
 	r.t.Helper()
-	path := filepath.Join(r.dir, name)
-	check(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(r.t, os.WriteFile(path, []byte(content), 0o644))
-	return path
+	return WriteFile(r.t, r.dir, name, content)
 }
 
 func (r repository) connect() *baton.Client {
 	c, err := baton.Connect(r.ctx, baton.Options{DataDir: filepath.Join(r.dir, ".baton"), SyncInterval: true})
-	check(r.t, err)
+	NoError(r.t, err)
 	r.t.Cleanup(c.Close)
 	return c
 }
@@ -55,7 +51,7 @@ type assistant struct {
 func (r repository) join(name string, transport mcp.Transport) assistant {
 	r.t.Helper()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: name, Version: "1"}, nil).Connect(r.ctx, transport, nil)
-	check(r.t, err)
+	NoError(r.t, err)
 	r.t.Cleanup(func() { _ = session.Close() })
 	return assistant{r, session}
 }
@@ -65,7 +61,7 @@ func (r repository) inProcess(name string) assistant {
 	c, done := r.connect(), make(chan error, 1)
 	near, far := mcp.NewInMemoryTransports()
 	go func() { done <- mcpserver.Serve(r.ctx, c, mcpserver.Options{Workspace: r.dir}, far) }()
-	r.t.Cleanup(func() { check(r.t, <-done) })
+	r.t.Cleanup(func() { NoError(r.t, <-done) })
 	return r.join(name, near)
 }
 
@@ -85,7 +81,7 @@ func (a assistant) call(tool, arguments string, want ...string) string {
 	if !ok {
 		a.t.Errorf("%s %.200s failed: %s", tool, arguments, text)
 	}
-	contains(a.t, text, want...)
+	Contains(a.t, text, want...)
 	return text
 }
 
@@ -95,30 +91,5 @@ func (a assistant) refused(tool, arguments string, want ...string) {
 	if ok {
 		a.t.Errorf("%s %.200s succeeded: %s", tool, arguments, text)
 	}
-	contains(a.t, text, want...)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.3000s", part, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("%q should not be in:\n%.3000s", part, text)
-		}
-	}
+	Contains(a.t, text, want...)
 }

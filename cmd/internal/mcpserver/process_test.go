@@ -15,31 +15,20 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/handoff"
 )
 
-var (
-	binaries string
-	build    = sync.OnceValues(func() ([]byte, error) {
-		return exec.Command("go", "build", "-o", binaries, "example.com/baton/cmd/baton").CombinedOutput()
-	})
-)
+var programs = Programs{Packages: "example.com/baton/cmd/baton"}
 
 func TestMain(m *testing.M) {
-	var err error
-	if binaries, err = os.MkdirTemp("", "baton-bin-"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(binaries)
+	defer programs.Remove()
 	m.Run()
 }
 
 // command returns a command line of baton, to be run in the repository and on its own bus.
 func (r repository) command(line ...string) *exec.Cmd {
-	if output, err := build(); err != nil {
-		r.t.Fatalf("%v: %s", err, output)
-	}
-	cmd := exec.Command(filepath.Join(binaries, line[0]), line[1:]...)
+	cmd := exec.Command(filepath.Join(programs.Dir(r.t), line[0]), line[1:]...)
 	cmd.Dir, cmd.Stderr = r.dir, r.t.Output()
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "NATS_") })
 	return cmd
@@ -92,10 +81,10 @@ func TestTwoAssistantsGoOnWhenEitherLeaves(t *testing.T) {
 					}
 				})
 				if <-begun; how == "exits" {
-					check(t, leaver.Close())
+					NoError(t, leaver.Close())
 					stayer.call("claim", `{"paths":["src"]}`, "docs, src")
 				} else {
-					check(t, servers[leaves].Process.Kill())
+					NoError(t, servers[leaves].Process.Kill())
 				}
 				group.Wait()
 				stayer.call("handoff", `{"summary":"Alone now"}`)
@@ -116,10 +105,10 @@ func TestTwoAssistantsGoOnWhenEitherLeaves(t *testing.T) {
 // documented reads the manual's JSON example that has a key.
 func documented(t *testing.T, key string, into any) {
 	page, err := os.ReadFile("../../../docs/assistants.md")
-	check(t, err)
+	NoError(t, err)
 	for _, example := range regexp.MustCompile("(?s)```json(.*?)```").FindAllSubmatch(page, -1) {
 		if strings.Contains(string(example[1]), `"`+key+`"`) {
-			check(t, json.Unmarshal(example[1], into))
+			NoError(t, json.Unmarshal(example[1], into))
 			return
 		}
 	}
@@ -167,15 +156,15 @@ func TestSetUpAndHooksWorkAsDocumented(t *testing.T) {
 {"type":"assistant","message":{"content":[{"type":"tool_use","name":"Write","input":{"file_path":%q}}]}}
 {"type":"user","message":{"content":[{"type":"tool_result","content":"UNWANTED"}]}}
 {"type":"assistant","message":{"content":[{"type":"text","text":"Quoting comes next"}]}}
-{"type":"assistant","mess`, r.write("src/export.go", "package a"), binaries))
+{"type":"assistant","mess`, r.write("src/export.go", "package a"), programs.Dir(t)))
 	hook("PreCompact", transcript, 0)
 	text := hook("SessionStart", transcript, 0)
-	contains(t, text, "Columns are chosen", "No new dependency", "Dates must be ISO 8601", "Quoting comes next", "src/export.go")
-	lacks(t, text, "UNWANTED", filepath.Base(binaries))
+	Contains(t, text, "Columns are chosen", "No new dependency", "Dates must be ISO 8601", "Quoting comes next", "src/export.go")
+	Lacks(t, text, "UNWANTED", filepath.Base(programs.Dir(t)))
 
 	hook("PreCompact", r.write("later.jsonl", `{"type":"user","message":{"content":"UNWANTED"}}
 {"type":"user","isCompactSummary":true,"message":{"content":"UNWANTED"}}`), 0)
-	lacks(t, hook("SessionStart", transcript, 0), "UNWANTED")
+	Lacks(t, hook("SessionStart", transcript, 0), "UNWANTED")
 	hook("PreCompact", filepath.Join(r.dir, "missing.jsonl"), 1)
 	hook("PreCompact", r.write("other.jsonl", `{"some":"other format"}`), 1)
 }
@@ -200,7 +189,7 @@ func TestCommandsReadSavedHandoffs(t *testing.T) {
 		{other, "show feature/x", "", 2},
 	} {
 		text, exit := c.in.output("", append(strings.Fields("baton "+c.line), "--data", data)...)
-		if contains(t, text, c.want); exit != c.exit {
+		if Contains(t, text, c.want); exit != c.exit {
 			t.Errorf("%s exits with %d, want %d", c.line, exit, c.exit)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/run"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 	"example.com/baton/pkg/provider"
@@ -17,21 +18,21 @@ import (
 
 func TestOffersItsToolsWithTheFieldsOfTheRuntime(t *testing.T) {
 	a := newRepository(t).inProcess("a")
-	contains(t, a.InitializeResult().Instructions, "Call handoff when", "Call resume before")
+	Contains(t, a.InitializeResult().Instructions, "Call handoff when", "Call resume before")
 	var names []string
 	var offered, runtime struct{ Properties map[string]json.RawMessage }
 	for tool, err := range a.Tools(a.ctx, nil) {
-		check(t, err)
+		NoError(t, err)
 		if names = append(names, tool.Name); tool.Name == "handoff" {
 			schema, _ := json.Marshal(tool.InputSchema)
-			check(t, json.Unmarshal(schema, &offered))
+			NoError(t, json.Unmarshal(schema, &offered))
 		}
 	}
 	if got := strings.Join(names, " "); got != "claim handoff list note recall release resume status submit" {
 		t.Errorf("tools: %s", got)
 	}
 	rules := run.Rules{Agent: team.Agent{Handoffs: []string{"next"}, Finish: new(false)}}
-	check(t, json.Unmarshal(rules.Specs(&run.Branch{}, 128_000)[0].Parameters, &runtime))
+	NoError(t, json.Unmarshal(rules.Specs(&run.Branch{}, 128_000)[0].Parameters, &runtime))
 	for field := range runtime.Properties {
 		if offered.Properties[field] == nil {
 			t.Errorf("handoff lacks %s", field)
@@ -47,17 +48,17 @@ func TestWorkPassesFromOneAssistantToAnother(t *testing.T) {
 	a.call("handoff", `{"task":"Add CSV export","summary":"Columns are chosen","next_steps":["Write the dates"],"important_files":["export.go"],
 		"decisions":[{"decision":"Use encoding/csv","rationale":"No new dependency"}],"metadata":{"ticket":12345678901234567890}}`,
 		"Add CSV export", "Columns are chosen", "Write the dates", "decisions 2, constraints 1", "baton show feature/x")
-	lacks(t, b.call("resume", `{}`, "Do not change the public API", "Use encoding/csv", "12345678901234567890"), "has changed")
+	Lacks(t, b.call("resume", `{}`, "Do not change the public API", "Use encoding/csv", "12345678901234567890"), "has changed")
 
 	r.write("export.go", "package b")
 	b.call("resume", `{}`, "export.go has changed")
 	b.call("handoff", `{"task":"Another","summary":"Dates work","retire":[{"item":"Use tabs","why":"Spreadsheets"}]}`, `still "Add CSV export"`)
-	lacks(t, a.call("resume", `{}`, "Dates work", "Use encoding/csv"), "has changed", "Columns are chosen")
+	Lacks(t, a.call("resume", `{}`, "Dates work", "Use encoding/csv"), "has changed", "Columns are chosen")
 	a.call("recall", `{"query":"tabs"}`, "Spreadsheets")
 	a.call("list", `{}`, `"feature/x", by second`, "Add CSV export")
 
 	a.call("handoff", `{"task":"Add PDF export","summary":"Nothing yet","fresh":true}`)
-	lacks(t, b.call("resume", `{}`, "Add PDF export"), "public API")
+	Lacks(t, b.call("resume", `{}`, "Add PDF export"), "public API")
 
 	r.write(".git/HEAD", "ref: refs/heads/main\n")
 	b.call("resume", `{}`, "Nothing is saved", `"feature/x"`)
@@ -141,35 +142,35 @@ func TestSubmittedRunWaitsForAPerson(t *testing.T) {
 	a.call("submit", `{"team":"absent","task":"Wait"}`, "No worker serves this team")
 
 	file, err := team.Parse([]byte("team: t\nagents: [{name: a, role: Write., tools: [write_file], require_approval: true}]"))
-	check(t, err)
+	NoError(t, err)
 	serving, stop := context.WithCancel(r.ctx)
 	ready, done := make(chan struct{}), make(chan error, 1)
 	go func() {
 		done <- c.Serve(serving, baton.Worker{Team: file, Workspace: r.dir, Providers: map[string]provider.Provider{"default": asking{}}, Ready: func() { close(ready) }})
 	}()
-	defer func() { stop(); check(t, <-done) }()
+	defer func() { stop(); NoError(t, <-done) }()
 	<-ready
 
 	a.call("handoff", `{"task":"Write a file","summary":"Planned","constraints":["Keep it short"]}`)
-	lacks(t, a.call("submit", `{"from":"feature/x","id":"r1"}`, "run r1 to team t"), "No worker")
-	check(t, c.Follow(r.ctx, "r1", func(e baton.Event) bool {
+	Lacks(t, a.call("submit", `{"from":"feature/x","id":"r1"}`, "run r1 to team t"), "No worker")
+	NoError(t, c.Follow(r.ctx, "r1", func(e baton.Event) bool {
 		_, asks := e.Data.(events.ApprovalRequested)
 		return !asks
 	}))
 	a.call("status", `{"id":"r1"}`, "is waiting", "a.txt", "baton approve r1")
 	_, err = c.Approve(r.ctx, "r1", "")
-	check(t, err)
+	NoError(t, err)
 	a.call("status", `{"id":"r1","wait":45}`, "is completed", "The file is written")
 	a.call("status", `{}`, "Run r1 of team t is completed", "team absent is queued")
 	s, err := c.Status(r.ctx, "r1")
-	check(t, err)
-	contains(t, fmt.Sprint(s.State.Constraints), "Keep it short")
+	NoError(t, err)
+	Contains(t, fmt.Sprint(s.State.Constraints), "Keep it short")
 }
 
 func TestUnderstandsTheShapesThatModelsSend(t *testing.T) {
 	a := newRepository(t).inProcess("a")
 	a.call("handoff", `{"summary":"Dough is made","next_steps":"[\"Bake\", \"Serve\"]","constraints":"No nuts","fresh":"true"}`)
 	for _, sent := range []string{`{"tokens":"500"}`, `{"tokens":500.0}`, `"{\"tokens\":500}"`} {
-		lacks(t, a.call("resume", sent, "Bake", "Serve", "No nuts"), `"Bake"`)
+		Lacks(t, a.call("resume", sent, "Bake", "Serve", "No nuts"), `"Bake"`)
 	}
 }

@@ -25,6 +25,8 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	. "example.com/baton/internal/testkit"
 )
 
 // variables reads NAME=value pairs, where a name that starts with _ is an exporter's setting.
@@ -86,33 +88,26 @@ const sampleJSON = `{"resourceSpans": [{
 		"attributes": [{"key": "i", "value": {"intValue": "-300"}}, {"key": "b", "value": {"boolValue": true}}, {"key": "f", "value": {"doubleValue": 0.5}}],
 		"status": {"code": 2, "message": "no"}}]}]}]}`
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestBothEncodingsAgreeWithTheOfficialSchema(t *testing.T) {
 	var want, got tracepb.TracesData
-	check(t, protojson.Unmarshal([]byte(sampleJSON), &want))
+	NoError(t, protojson.Unmarshal([]byte(sampleJSON), &want))
 	text, err := json.Marshal(request(sample))
-	check(t, err)
-	if check(t, protojson.Unmarshal(text, &got)); !proto.Equal(&got, &want) {
+	NoError(t, err)
+	if NoError(t, protojson.Unmarshal(text, &got)); !proto.Equal(&got, &want) {
 		t.Errorf("JSON: %s", text)
 	}
 	// Plain protobuf JSON takes the hex of an id for base64.
 	s := want.ResourceSpans[0].ScopeSpans[0].Spans[0]
 	s.TraceId, s.SpanId, s.ParentSpanId = []byte{15: 1}, []byte{7: 2}, []byte{7: 3}
-	if check(t, proto.Unmarshal(request(sample).protobuf(), &got)); !proto.Equal(&got, &want) {
+	if NoError(t, proto.Unmarshal(request(sample).protobuf(), &got)); !proto.Equal(&got, &want) {
 		t.Errorf("protobuf: %v", &got)
 	}
 }
 
 func export(t *testing.T, pairs ...string) error {
 	e, err := configure(variables(pairs...))
-	check(t, err)
-	defer func() { check(t, e.Shutdown(context.Background())) }()
+	NoError(t, err)
+	defer func() { NoError(t, e.Shutdown(context.Background())) }()
 	return e.ExportSpans(t.Context(), sample)
 }
 
@@ -132,7 +127,7 @@ func TestExportUsesTheSettingsAndOutlastsABusyCollector(t *testing.T) {
 	}))
 	defer collector.Close()
 	authority := filepath.Join(t.TempDir(), "ca.pem")
-	check(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: collector.Certificate().Raw}), 0o600))
+	NoError(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: collector.Certificate().Raw}), 0o600))
 	err := export(t, "_ENDPOINT="+collector.URL, "_CERTIFICATE="+authority, "_PROTOCOL=http/json", "_COMPRESSION=gzip", "_HEADERS=x=y, authorization=Basic%20a+b=")
 	if err != nil || tries.Load() != 2 {
 		t.Errorf("%d tries, and %v", tries.Load(), err)

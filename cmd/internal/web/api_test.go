@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
@@ -22,55 +23,55 @@ func TestSubmitApproveAndFork(t *testing.T) {
 	r.serveCrew("hello\n")
 	const traceID = "0af7651916cd43dd8448eb211c80319c"
 	body := "\ufeff" + `{"team": "CREW", "id": "r1", "task": "Write a note", "constraints": ["Be brief"]}` + "\r\n"
-	equal(t, "id", call[baton.Status](r, "POST /api/runs", body, "traceparent", "00-"+traceID+"-b7ad6b7169203331-01").ID, "r1")
-	equal(t, "the same task again", call[baton.Status](r, "POST /api/runs", body).ID, "r1")
+	Equal(t, "id", call[baton.Status](r, "POST /api/runs", body, "traceparent", "00-"+traceID+"-b7ad6b7169203331-01").ID, "r1")
+	Equal(t, "the same task again", call[baton.Status](r, "POST /api/runs", body).ID, "r1")
 	await[events.ApprovalRequested](r, "r1")
-	equal(t, "the run joins the caller's trace", strings.Contains(must(r.bus.Events(r.ctx, "r1"))(t)[0].Traceparent, traceID), true)
+	Equal(t, "the run joins the caller's trace", strings.Contains(Must(r.bus.Events(r.ctx, "r1"))(t)[0].Traceparent, traceID), true)
 
 	s := call[baton.Status](r, "GET /api/runs/r1", "")
-	equal(t, "constraints", strings.Join(s.State.Constraints, "|"), "Be brief")
-	equal(t, "the preview is a diff", strings.Contains(s.Approvals[0].Preview, "+hello"), true)
-	equal(t, "waiting runs", len(call[[]baton.Status](r, "GET /api/runs?status=Waiting&team=crew", "")), 1)
-	equal(t, "another team's", r.send("GET /api/runs?team=other", "", r.signed()...).body, "[]\n")
+	Equal(t, "constraints", strings.Join(s.State.Constraints, "|"), "Be brief")
+	Equal(t, "the preview is a diff", strings.Contains(s.Approvals[0].Preview, "+hello"), true)
+	Equal(t, "waiting runs", len(call[[]baton.Status](r, "GET /api/runs?status=Waiting&team=crew", "")), 1)
+	Equal(t, "another team's", r.send("GET /api/runs?team=other", "", r.signed()...).body, "[]\n")
 
 	verdict := `{"call": "` + s.Approvals[0].ID + `"}`
-	equal(t, "approved", call[baton.Approval](r, "POST /api/runs/r1/approve", verdict).Name, "write_file")
+	Equal(t, "approved", call[baton.Approval](r, "POST /api/runs/r1/approve", verdict).Name, "write_file")
 	r.ends("r1", events.Completed)
-	equal(t, "the file", string(must(os.ReadFile(filepath.Join(r.workspace, "note.txt")))(t)), "hello\n")
-	equal(t, "a second approval", r.send("POST /api/runs/r1/approve", verdict, r.signed()...).status, 409)
-	equal(t, "the call's output", r.send("GET /api/runs/r1/calls/"+s.Approvals[0].ID, "", r.signed()...).body, await[events.ToolFinished](r, "r1").Output)
+	Equal(t, "the file", string(Must(os.ReadFile(filepath.Join(r.workspace, "note.txt")))(t)), "hello\n")
+	Equal(t, "a second approval", r.send("POST /api/runs/r1/approve", verdict, r.signed()...).status, 409)
+	Equal(t, "the call's output", r.send("GET /api/runs/r1/calls/"+s.Approvals[0].ID, "", r.signed()...).body, await[events.ToolFinished](r, "r1").Output)
 
 	call[baton.Status](r, "POST /api/runs/r1/fork", `{"hop": 2, "id": "r2"}`)
 	r.ends("r2", events.Completed)
-	equal(t, "the fork starts with", await[events.Handoff](r, "r2").State.To, "checker")
-	equal(t, "limited", len(call[[]baton.Status](r, "GET /api/runs?limit=1", "")), 1)
-	equal(t, "open", len(call[[]baton.Status](r, "GET /api/runs?status=open", "")), 0)
+	Equal(t, "the fork starts with", await[events.Handoff](r, "r2").State.To, "checker")
+	Equal(t, "limited", len(call[[]baton.Status](r, "GET /api/runs?limit=1", "")), 1)
+	Equal(t, "open", len(call[[]baton.Status](r, "GET /api/runs?status=open", "")), 0)
 }
 
 func TestCancelRetryAndDeny(t *testing.T) {
 	r := newRig(t, Options{})
 	r.serveCrew("hello")
 	r.parked("r1", "Write")
-	equal(t, "cancelled", call[baton.Status](r, "POST /api/runs/r1/cancel", "").Status, events.Cancelled)
-	equal(t, "ended after a retry", call[baton.Status](r, "POST /api/runs/r1/retry", "").Status.Ended(), false)
+	Equal(t, "cancelled", call[baton.Status](r, "POST /api/runs/r1/cancel", "").Status, events.Cancelled)
+	Equal(t, "ended after a retry", call[baton.Status](r, "POST /api/runs/r1/retry", "").Status.Ended(), false)
 	for len(call[baton.Status](r, "GET /api/runs/r1", "").Approvals) == 0 {
 		continue // each round waits for the bus
 	}
 	call[baton.Approval](r, "POST /api/runs/r1/deny", `{"reason": "Not today"}`)
 	r.ends("r1", events.Completed)
-	equal(t, "the model is told why", strings.Contains(await[events.ToolFinished](r, "r1").Error, "Not today"), true)
-	equal(t, "files written", len(must(os.ReadDir(r.workspace))(t)), 0)
+	Equal(t, "the model is told why", strings.Contains(await[events.ToolFinished](r, "r1").Error, "Not today"), true)
+	Equal(t, "files written", len(Must(os.ReadDir(r.workspace))(t)), 0)
 }
 
 func TestAgentsQueuesAndLocks(t *testing.T) {
 	r := newRig(t, Options{})
 	r.serveCrew("hello")
-	claims := must(r.bus.NewClaims(baton.Claimant{Workspace: r.workspace, Name: "editor"}))(t)
+	claims := Must(r.bus.NewClaims(baton.Claimant{Workspace: r.workspace, Name: "editor"}))(t)
 	defer claims.Close()
-	must(claims.Claim(r.ctx, "note.txt"))(t)
-	equal(t, "agents", len(call[[]kvstate.Presence](r, "GET /api/agents", "")), 2)
-	equal(t, "queue", call[[]baton.Queue](r, "GET /api/queues", "")[0], baton.Queue{Team: "crew", Agent: "writer", Served: true})
-	equal(t, "held", call[locks](r, "GET /api/locks", "").Holders[0].Patterns[0], "note.txt")
+	Must(claims.Claim(r.ctx, "note.txt"))(t)
+	Equal(t, "agents", len(call[[]kvstate.Presence](r, "GET /api/agents", "")), 2)
+	Equal(t, "queue", call[[]baton.Queue](r, "GET /api/queues", "")[0], baton.Queue{Team: "crew", Agent: "writer", Served: true})
+	Equal(t, "held", call[locks](r, "GET /api/locks", "").Holders[0].Patterns[0], "note.txt")
 }
 
 func TestBadRequestsNameTheirCause(t *testing.T) {
@@ -119,25 +120,25 @@ func TestANumberWillDoAsAnID(t *testing.T) {
 	r := newRig(t, Options{})
 	r.serveCrew("hello")
 	const id = "12345678901234567890123"
-	equal(t, "id", call[baton.Status](r, "POST /api/runs", `{"team": "crew", "task": "Go", "id": `+id+`}`).ID, id)
+	Equal(t, "id", call[baton.Status](r, "POST /api/runs", `{"team": "crew", "task": "Go", "id": `+id+`}`).ID, id)
 }
 
 // listen reads an event stream to its end, and calls see with each event and its id.
 func (r *rig) listen(id string, see func(string, baton.Event), headers ...string) {
 	response := r.open("GET /api/runs/"+id+"/events", "", r.signed(headers...)...)
 	defer response.Body.Close()
-	equal(r, "type", response.Header.Get("Content-Type"), "text/event-stream")
+	Equal(r, "type", response.Header.Get("Content-Type"), "text/event-stream")
 	var eventID string
 	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
 		switch name, value, _ := strings.Cut(lines.Text(), ": "); name {
 		case "event":
-			equal(r, "the named event", value, "end")
+			Equal(r, "the named event", value, "end")
 			return
 		case "id":
 			eventID = value
 		case "data":
 			var e baton.Event
-			must(0, json.Unmarshal([]byte(value), &e))(r)
+			Must(0, json.Unmarshal([]byte(value), &e))(r)
 			see(eventID, e)
 		}
 	}
@@ -156,11 +157,11 @@ func TestEventsStreamLiveResumeAndKeepTextAsText(t *testing.T) {
 		case events.ApprovalRequested: // so that all the rest happens while the stream is open
 			call[baton.Approval](r, "POST /api/runs/r1/approve", "")
 		case events.ModelReplied:
-			equal(t, "the reply", d.Content, hostile)
+			Equal(t, "the reply", d.Content, hostile)
 		}
 	})
 	r.listen("r1", func(_ string, e baton.Event) { resumed = append(resumed, e.Seq) }, "Last-Event-ID", ids[2])
-	for _, e := range must(r.bus.Events(r.ctx, "r1"))(t) {
+	for _, e := range Must(r.bus.Events(r.ctx, "r1"))(t) {
 		stored = append(stored, e.Seq)
 	}
 	if !slices.Equal(live, stored) || !slices.Equal(resumed, stored[3:]) {
@@ -168,18 +169,18 @@ func TestEventsStreamLiveResumeAndKeepTextAsText(t *testing.T) {
 	}
 	for _, path := range []string{"/api/runs", "/api/runs/r1", "/api/runs/r1/events"} {
 		got := r.send("GET "+path, "", r.signed()...)
-		equal(t, path+" may be sniffed", got.header.Get("X-Content-Type-Options"), "nosniff")
-		equal(t, path+" has what a terminal acts on", strings.ContainsAny(got.body, "\x1b\u202e"), false)
+		Equal(t, path+" may be sniffed", got.header.Get("X-Content-Type-Options"), "nosniff")
+		Equal(t, path+" has what a terminal acts on", strings.ContainsAny(got.body, "\x1b\u202e"), false)
 	}
 }
 
 func TestACursorKeepsEachBranchApart(t *testing.T) {
-	at := must(parseCursor("3,b1:9"))(t)
+	at := Must(parseCursor("3,b1:9"))(t)
 	event := func(branch string, seq uint64) baton.Event {
 		return baton.Event{Address: events.Address{Branch: branch}, Seq: seq}
 	}
-	equal(t, "below the floor", at.advance(event("main", 3)), false)
-	equal(t, "seen on its branch", at.advance(event("b1", 9)), false)
-	equal(t, "earlier, but on another branch", at.advance(event("b2", 5)), true)
-	equal(t, "id", at.String(), "3,b1:9,b2:5")
+	Equal(t, "below the floor", at.advance(event("main", 3)), false)
+	Equal(t, "seen on its branch", at.advance(event("b1", 9)), false)
+	Equal(t, "earlier, but on another branch", at.advance(event("b2", 5)), true)
+	Equal(t, "id", at.String(), "3,b1:9,b2:5")
 }

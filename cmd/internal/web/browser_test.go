@@ -13,6 +13,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	. "example.com/baton/internal/testkit"
 )
 
 // tab is a headless Chromium on a rig's page.
@@ -32,7 +34,7 @@ func newTab(t *testing.T) tab {
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
 		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
-			t.Errorf("the page threw %s", must(json.Marshal(thrown.ExceptionDetails))(t))
+			t.Errorf("the page threw %s", Must(json.Marshal(thrown.ExceptionDetails))(t))
 		}
 	}))
 	t.Cleanup(stop)
@@ -43,7 +45,7 @@ func newTab(t *testing.T) tab {
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	must(0, chromedp.Do(b.browser, steps...))(b)
+	Must(0, chromedp.Do(b.browser, steps...))(b)
 }
 
 func (b tab) signIn() {
@@ -53,7 +55,7 @@ func (b tab) signIn() {
 
 func eval[T any](b tab, script string) T {
 	b.Helper()
-	return must(chromedp.Run(b.browser, chromedp.Evaluate[T](script)))(b)
+	return Must(chromedp.Run(b.browser, chromedp.Evaluate[T](script)))(b)
 }
 
 // until waits for a script to be true. It outlasts a navigation.
@@ -89,8 +91,8 @@ func (b tab) press(keys string) {
 		if len(sequence) == 3 {
 			down.Text = sequence[1].Text
 		}
-		must(chromedp.Call(b.browser, input.DispatchKeyEvent, *down))(b)
-		must(chromedp.Call(b.browser, input.DispatchKeyEvent, *up))(b)
+		Must(chromedp.Call(b.browser, input.DispatchKeyEvent, *down))(b)
+		Must(chromedp.Call(b.browser, input.DispatchKeyEvent, *up))(b)
 	}
 }
 
@@ -109,7 +111,7 @@ func (b tab) tabTo(label string) {
 // shoot saves a picture if BATON_TEST_SCREENSHOTS names a folder.
 func (b tab) shoot(name string) {
 	if dir := os.Getenv("BATON_TEST_SCREENSHOTS"); dir != "" {
-		picture := must(chromedp.Run(b.browser, chromedp.CaptureScreenshot()))(b)
-		must(0, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o644))(b)
+		picture := Must(chromedp.Run(b.browser, chromedp.CaptureScreenshot()))(b)
+		Must(0, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o644))(b)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/provider"
 )
 
@@ -21,10 +22,10 @@ func TestPiecesGoOnlyToThoseWhoAsk(t *testing.T) {
 		return provider.Reply{Content: "done"}, nil
 	})
 	r.serve(baton.Worker{Team: baton.Team{Name: "t", Agents: []baton.Agent{{Name: "a", Role: "Work."}}}, Providers: map[string]provider.Provider{"default": model}})
-	must(r.bus.Submit(r.ctx, baton.Task{Team: "t", ID: "r1", Text: "work"}))(t)
+	Must(r.bus.Submit(r.ctx, baton.Task{Team: "t", ID: "r1", Text: "work"}))(t)
 	readTo := func(in *bufio.Reader, prefix string) (line string) {
 		for !strings.HasPrefix(line, prefix) {
-			line = must(in.ReadString('\n'))(t)
+			line = Must(in.ReadString('\n'))(t)
 		}
 		return line
 	}
@@ -42,8 +43,8 @@ func TestPiecesGoOnlyToThoseWhoAsk(t *testing.T) {
 	}
 	step <- struct{}{}
 	for _, stream := range streams {
-		rest := string(must(io.ReadAll(stream))(t))
-		equal(t, "it has the reply, and no more pieces", strings.Contains(rest, "baton.model.replied") && !strings.Contains(rest, "piece"), true)
+		rest := string(Must(io.ReadAll(stream))(t))
+		Equal(t, "it has the reply, and no more pieces", strings.Contains(rest, "baton.model.replied") && !strings.Contains(rest, "piece"), true)
 	}
-	equal(t, "a bad flag", r.send("GET /api/runs/r1/events?live=maybe", "", r.signed()...).status, 400)
+	Equal(t, "a bad flag", r.send("GET /api/runs/r1/events?live=maybe", "", r.signed()...).status, 400)
 }

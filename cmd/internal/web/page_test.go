@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/team"
 )
@@ -22,7 +23,7 @@ func TestPageFromEmptyToAFinishedRunByKeyboard(t *testing.T) {
 	b.sees("main", "Open the link to sign in")
 	b.signIn()
 	b.sees("main", "baton init")
-	equal(t, "the address", eval[string](b, "location.href"), b.server.URL()+"/#/")
+	Equal(t, "the address", eval[string](b, "location.href"), b.server.URL()+"/#/")
 	b.shoot("empty")
 
 	b.serveCrew("hello\n")
@@ -37,7 +38,7 @@ func TestPageFromEmptyToAFinishedRunByKeyboard(t *testing.T) {
 	b.sees(".document", "Be brief")
 	b.press("a" + kb.Enter)
 	b.sees(".heading .badge", "completed")
-	equal(t, "the file", string(must(os.ReadFile(filepath.Join(b.workspace, "note.txt")))(t)), "hello\n")
+	Equal(t, "the file", string(Must(os.ReadFile(filepath.Join(b.workspace, "note.txt")))(t)), "hello\n")
 
 	b.counts(".node", 3)
 	b.press("kf")
@@ -75,15 +76,15 @@ func TestPageCancelsRetriesAndDenies(t *testing.T) {
 	b.press(kb.Enter)
 	b.sees(".node.finish", "completed")
 	b.sees(".timeline", "Not today")
-	equal(t, "files written", len(must(os.ReadDir(b.workspace))(t)), 0)
+	Equal(t, "files written", len(Must(os.ReadDir(b.workspace))(t)), 0)
 }
 
 func TestPageDrawsBranchesTriggersAndWhatIsNew(t *testing.T) {
 	b := newTab(t)
-	b.serve(baton.Worker{Team: must(team.Load("testdata/team.yaml"))(t)})
+	b.serve(baton.Worker{Team: Must(team.Load("testdata/team.yaml"))(t)})
 	b.signIn()
 	b.do(chromedp.EmulateViewport(1440, 1130, chromedp.EmulateScale(1.5)))
-	must(b.bus.Submit(b.ctx, baton.Task{Team: "shop", ID: "csv-export", Text: "Add CSV export to the orders page", Constraints: []string{"Do not change the public API"}}))(t)
+	Must(b.bus.Submit(b.ctx, baton.Task{Team: "shop", ID: "csv-export", Text: "Add CSV export to the orders page", Constraints: []string{"Do not change the public API"}}))(t)
 	b.do(chromedp.Click(chromedp.CSS("a.row")))
 	b.sees(".approval .added", "o.Placed.UTC()")
 	b.sees(".timeline", "approval")
@@ -95,7 +96,7 @@ func TestPageDrawsBranchesTriggersAndWhatIsNew(t *testing.T) {
 	b.counts(".chart .bars .over", 2)
 	b.sees(".document .new", "Write dates in UTC")
 	b.sees(".document li:not(.new)", "Stream rows")
-	s := must(b.bus.Status(b.ctx, "csv-export"))(t)
+	s := Must(b.bus.Status(b.ctx, "csv-export"))(t)
 	b.sees(".figures", fmt.Sprintf("$%.2f", s.Usage.Cost))
 	b.sees(".figures", fmt.Sprintf("%.1fk", float64(s.Usage.Tokens())/1000))
 	b.shoot("run")
@@ -105,7 +106,7 @@ func TestPageDrawsBranchesTriggersAndWhatIsNew(t *testing.T) {
 	b.press("t")
 	b.do(chromedp.Reload())
 	b.counts(".node", 6)
-	equal(t, "the theme has changed, and outlasts a reload", eval[string](b, background) != light, true)
+	Equal(t, "the theme has changed, and outlasts a reload", eval[string](b, background) != light, true)
 	b.press("a" + kb.Enter)
 	b.sees(".notice.completed", "Orders can be exported")
 	b.shoot("run-dark")
@@ -116,11 +117,11 @@ func TestPageDrawsBranchesTriggersAndWhatIsNew(t *testing.T) {
 
 func TestPageSaysWhenNoModelRan(t *testing.T) {
 	b := newTab(t)
-	b.serve(baton.Worker{Team: must(team.Parse([]byte(`{team: idle, providers: {default: {type: echo}}, agents: [{name: a, role: Look., tools: [list_files]}]}`)))(t)})
+	b.serve(baton.Worker{Team: Must(team.Parse([]byte(`{team: idle, providers: {default: {type: echo}}, agents: [{name: a, role: Look., tools: [list_files]}]}`)))(t)})
 	b.serveCrew("hello")
 	b.signIn()
 	for id, c := range map[string][2]string{"quiet": {"Say hello", "Echo answered"}, "busy": {"list files", "Every reply came from Echo"}} {
-		must(b.bus.Submit(b.ctx, baton.Task{Team: "idle", ID: id, Text: c[0]}))(t)
+		Must(b.bus.Submit(b.ctx, baton.Task{Team: "idle", ID: id, Text: c[0]}))(t)
 		b.ends(id, events.Completed)
 		eval[string](b, "location.hash = '#/runs/"+id+"'")
 		b.sees("[data-key='No model ran']", c[1])
@@ -134,10 +135,10 @@ func TestPageSaysWhenNoModelRan(t *testing.T) {
 func TestPageShowsQueuesAndLeases(t *testing.T) {
 	b := newTab(t)
 	b.serveCrew("hello")
-	claims := must(b.bus.NewClaims(baton.Claimant{Workspace: b.workspace, Name: "editor"}))(t)
+	claims := Must(b.bus.NewClaims(baton.Claimant{Workspace: b.workspace, Name: "editor"}))(t)
 	defer claims.Close()
-	must(claims.Claim(b.ctx, "note.txt"))(t)
-	must(b.bus.Submit(b.ctx, baton.Task{Team: "crew", ID: "r1", Text: "Write"}))(t)
+	Must(claims.Claim(b.ctx, "note.txt"))(t)
+	Must(b.bus.Submit(b.ctx, baton.Task{Team: "crew", ID: "r1", Text: "Write"}))(t)
 	await[events.TurnBlocked](b.rig, "r1")
 	b.signIn()
 	b.press("2")
@@ -165,7 +166,7 @@ func TestPageKeepsHostileTextAsText(t *testing.T) {
 	}
 	b.counts("main :is(img, script)", 0)
 	b.shoot("hostile")
-	equal(t, "a string as HTML", eval[string](b, "try { document.body.innerHTML = '<b>' } catch (e) { e.name }"), "TypeError")
+	Equal(t, "a string as HTML", eval[string](b, "try { document.body.innerHTML = '<b>' } catch (e) { e.name }"), "TypeError")
 }
 
 func TestPageForksAnEditedHandoffWithItsBigIntegers(t *testing.T) {
@@ -193,9 +194,9 @@ func TestPageOutlivesItsServer(t *testing.T) {
 	b.sees(".timeline", "approval")
 	b.server.Close()
 	b.sees("#connection", "Reconnecting")
-	must(b.bus.Approve(b.ctx, "r1", ""))(t)
+	Must(b.bus.Approve(b.ctx, "r1", ""))(t)
 	b.ends("r1", events.Completed)
-	b.server = must(Start(b.bus, Options{Address: b.server.address.String(), Page: true}))(t)
+	b.server = Must(Start(b.bus, Options{Address: b.server.address.String(), Page: true}))(t)
 	b.sees(".node.finish", "completed")
 	b.counts(".node", 3)
 }
@@ -203,7 +204,7 @@ func TestPageOutlivesItsServer(t *testing.T) {
 func TestPageListsTenThousandRuns(t *testing.T) {
 	const runs = 10_000
 	b := newTab(t)
-	must(0, b.bus.Register(b.ctx, baton.Team{Name: "support", Agents: []baton.Agent{{Name: "triage", Role: "Sort."}}}))(t)
+	Must(0, b.bus.Register(b.ctx, baton.Team{Name: "support", Agents: []baton.Agent{{Name: "triage", Role: "Sort."}}}))(t)
 	var submitting errgroup.Group
 	submitting.SetLimit(16)
 	for i := range runs {
@@ -212,10 +213,10 @@ func TestPageListsTenThousandRuns(t *testing.T) {
 			return err
 		})
 	}
-	must(0, submitting.Wait())(t)
+	Must(0, submitting.Wait())(t)
 	b.signIn()
 	b.sees("[data-stage=all]", "10,000")
-	equal(t, "only the rows in sight are drawn", eval[int](b, "document.querySelectorAll('a.row').length") < 50, true)
+	Equal(t, "only the rows in sight are drawn", eval[int](b, "document.querySelectorAll('a.row').length") < 50, true)
 
 	b.serveCrew("hello")
 	b.parked("late", "Write a note")

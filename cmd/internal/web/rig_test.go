@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
@@ -31,13 +32,13 @@ func newRig(t *testing.T, o Options) *rig {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	r := &rig{T: t, ctx: ctx, workspace: t.TempDir()}
-	r.bus = must(baton.Connect(ctx, baton.Options{DataDir: t.TempDir(), SyncInterval: true, Logger: new(zerolog.Nop())}))(t)
+	r.bus = Must(baton.Connect(ctx, baton.Options{DataDir: t.TempDir(), SyncInterval: true, Logger: new(zerolog.Nop())}))(t)
 	t.Cleanup(r.bus.Close)
 	r.daemon(func(ctx context.Context, ready func()) error {
 		return r.bus.Coordinate(ctx, baton.Coordinator{Ready: ready})
 	})
 	o.Address, o.Page = "127.0.0.1:0", true
-	r.server = must(Start(r.bus, o))(t)
+	r.server = Must(Start(r.bus, o))(t)
 	t.Cleanup(func() { r.server.Close() })
 	return r
 }
@@ -49,7 +50,7 @@ func (r *rig) daemon(f func(ctx context.Context, ready func()) error) {
 	go func() { done <- f(ctx, func() { close(ready) }) }()
 	select {
 	case <-ready:
-		r.Cleanup(func() { stop(); equal(r, "the daemon's error", <-done, nil) })
+		r.Cleanup(func() { stop(); Equal(r, "the daemon's error", <-done, nil) })
 	case err := <-done:
 		stop()
 		r.Fatal(err)
@@ -66,12 +67,12 @@ func (r *rig) serve(w baton.Worker) {
 // serveCrew serves the team "crew". Its writer asks to write content to note.txt, and its checker
 // ends the run with the same text.
 func (r *rig) serveCrew(content string) {
-	crew := must(team.Parse([]byte(`team: crew
+	crew := Must(team.Parse([]byte(`team: crew
 agents:
   - {name: writer, role: Write., tools: [write_file], require_approval: true, owns: [note.txt]}
   - {name: checker, role: Check.}
 `)))(r)
-	arguments := must(json.Marshal(map[string]string{"path": "note.txt", "content": content}))(r)
+	arguments := Must(json.Marshal(map[string]string{"path": "note.txt", "content": content}))(r)
 	model := provider.Func(func(_ context.Context, in provider.Request) (provider.Reply, error) {
 		if in.Origin.Agent == "writer" && in.Origin.Replies == 0 {
 			return provider.Reply{Content: content, Calls: []provider.Call{{ID: "1", Name: "write_file", Arguments: string(arguments)}}}, nil
@@ -83,7 +84,7 @@ agents:
 
 // parked starts a run of the crew, and returns the call that it waits with.
 func (r *rig) parked(id, task string) baton.Approval {
-	must(r.bus.Submit(r.ctx, baton.Task{Team: "crew", ID: id, Text: task}))(r)
+	Must(r.bus.Submit(r.ctx, baton.Task{Team: "crew", ID: id, Text: task}))(r)
 	return await[events.ApprovalRequested](r, id).Approvals[0]
 }
 
@@ -103,7 +104,7 @@ func await[D events.Data](r *rig, id string) (found D) {
 
 func (r *rig) ends(id string, how events.Stage) {
 	r.Helper()
-	if s := must(r.bus.Wait(r.ctx, id))(r); s.Status != how {
+	if s := Must(r.bus.Wait(r.ctx, id))(r); s.Status != how {
 		r.Fatalf("run %s is %s (%s), want %s", id, s.Status, s.Error, how)
 	}
 }
@@ -118,7 +119,7 @@ type reply struct {
 func (r *rig) open(line, body string, headers ...string) *http.Response {
 	r.Helper()
 	method, path, _ := strings.Cut(line, " ")
-	request := must(http.NewRequestWithContext(r.ctx, method, r.server.URL()+path, strings.NewReader(body)))(r)
+	request := Must(http.NewRequestWithContext(r.ctx, method, r.server.URL()+path, strings.NewReader(body)))(r)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -134,7 +135,7 @@ func (r *rig) send(line, body string, headers ...string) reply {
 	r.Helper()
 	response := r.open(line, body, headers...)
 	defer response.Body.Close()
-	return reply{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body))(r))}
+	return reply{response.StatusCode, response.Header, string(Must(io.ReadAll(response.Body))(r))}
 }
 
 func (r *rig) signed(headers ...string) []string {
@@ -149,21 +150,4 @@ func call[T any](r *rig, line, body string, headers ...string) (out T) {
 		r.Fatalf("%s: %d %s", line, got.status, got.body)
 	}
 	return out
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }

@@ -5,9 +5,10 @@ package guard
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	. "example.com/baton/internal/testkit"
 )
 
 var blocked = map[string][]string{
@@ -106,11 +107,7 @@ func TestAllowList(t *testing.T) {
 }
 
 func TestHandoffKitCases(t *testing.T) {
-	dir := os.Getenv("BATON_TEST_VECTORS")
-	if dir == "" {
-		t.Skip("BATON_TEST_VECTORS is not set")
-	}
-	data, err := os.ReadFile(filepath.Join(dir, "handoffkit", "shell.json"))
+	data, err := os.ReadFile(Vector(t, "handoffkit/shell.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package baton_test
+package agent_test
 
 import (
 	"context"
@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"example.com/baton"
+	. "example.com/baton/internal/batontest"
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/host"
 	"example.com/baton/internal/journal"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
@@ -17,23 +19,23 @@ import (
 )
 
 func TestARunCutOffAfterAnyEventReachesTheSameEnd(t *testing.T) {
-	r, first := newBareRig(t), newErrand(t, "")
-	stopWorker, stopCoordinator := r.serve(first.Worker), r.coordinate()
-	finishErrand(r, parkedErrand(r, "whole"))
+	r, first := NewBareRig(t), NewErrand(t, "")
+	stopWorker, stopCoordinator := r.StartWorker(first.Worker), r.StartCoordinator()
+	FinishErrand(r, ParkedErrand(r, "whole"))
 	stopWorker()
 	stopCoordinator()
-	whole, j := must(r.Events(r.ctx, "whole"))(t), journal.New(underneath(r))
+	whole, j := Must(r.Events(r.Ctx, "whole"))(t), journal.New(Underneath(r))
 	for n := 1; n < len(whole); n++ {
-		copyRun(r.ctx, t, j, whole[:n], fmt.Sprint("cut", n))
+		CopyRun(r.Ctx, t, j, whole[:n], fmt.Sprint("cut", n))
 	}
 
-	second := newErrand(t, "")
-	r.serve(second.Worker)
-	r.coordinate()
+	second := NewErrand(t, "")
+	r.StartWorker(second.Worker)
+	r.StartCoordinator()
 	unpaid := 0
 	for n := 1; n < len(whole); n++ {
 		id := fmt.Sprint("cut", n)
-		finishErrand(r, id)
+		FinishErrand(r, id)
 		for i, e := range whole {
 			_, replied := e.Data.(events.ModelReplied)
 			if replied && i >= n {
@@ -44,12 +46,12 @@ func TestARunCutOffAfterAnyEventReachesTheSameEnd(t *testing.T) {
 				if i >= n {
 					want = 1
 				}
-				equal(t, id+": effects of "+d.CallID, second.effectsOf(id, d.CallID), want)
+				Equal(t, id+": effects of "+d.CallID, second.EffectsOf(id, d.CallID), want)
 			}
 		}
 	}
-	equal(t, "model calls", len(second.model.asked()), unpaid)
-	equal(t, "effects in the whole run", len(first.effects), 3)
+	Equal(t, "model calls", len(second.Model.Asked()), unpaid)
+	Equal(t, "effects in the whole run", len(first.Effects()), 3)
 	t.Logf("cut after each of %d events", len(whole)-1)
 }
 
@@ -57,13 +59,13 @@ func TestARunCutOffAfterAnyEventReachesTheSameEnd(t *testing.T) {
 func longTurn(t testing.TB) baton.Worker {
 	const yaml = "team: t\nlimits: {max_steps: 0}\nproviders: {default: {type: echo, context_window: 1000000}}\nagents: [{name: a, role: A., tools: [look]}]"
 	return baton.Worker{
-		Team: must(team.Parse([]byte(yaml)))(t), Workspace: t.TempDir(),
+		Team: Must(team.Parse([]byte(yaml)))(t), Workspace: t.TempDir(),
 		Tools: []*tools.Tool{tools.New("look", "Look.", func(context.Context, map[string]int) (string, error) { return strings.Repeat("seen ", 200), nil })},
-		Providers: map[string]provider.Provider{"default": replying(func(q provider.Request) provider.Reply {
+		Providers: map[string]provider.Provider{"default": Replying(func(q provider.Request) provider.Reply {
 			if fmt.Sprint(q.Origin.Replies) == q.Origin.Task {
-				return say("done")
+				return Say("done")
 			}
-			return call("look", fmt.Sprintf(`{"at":%d}`, q.Origin.Replies))
+			return Call("look", fmt.Sprintf(`{"at":%d}`, q.Origin.Replies))
 		})},
 	}
 }
@@ -71,14 +73,14 @@ func longTurn(t testing.TB) baton.Worker {
 // storedBy returns the bytes that a run of longTurn leaves in the log and the object store.
 func storedBy(t testing.TB, calls int) (bytes float64) {
 	ctx, dir := t.Context(), t.TempDir()
-	c := must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(t)
+	c := Must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(t)
 	defer c.Close()
-	below := must(host.Open(ctx, host.Options{Dir: dir, Role: host.Guest}))(t)
+	below := Must(host.Open(ctx, host.Options{Dir: dir, Role: host.Guest}))(t)
 	defer below.Close()
-	s := must(c.Run(ctx, longTurn(t), baton.Task{Text: fmt.Sprint(calls)}))(t)
-	equal(t, "output and hops", fmt.Sprint(s.Output, s.Hops), "done1")
+	s := Must(c.Run(ctx, longTurn(t), baton.Task{Text: fmt.Sprint(calls)}))(t)
+	Equal(t, "output and hops", fmt.Sprint(s.Output, s.Hops), "done1")
 	for _, name := range []string{bus.LogStream, "OBJ_" + bus.ObjectsBucket} {
-		bytes += float64(must(below.StreamInfo(ctx, name))(t).State.Bytes)
+		bytes += float64(Must(below.StreamInfo(ctx, name))(t).State.Bytes)
 	}
 	return bytes
 }
@@ -103,20 +105,20 @@ func BenchmarkStorage(b *testing.B) {
 // BenchmarkResume times a process that takes up a released turn of 200 tool calls, from its start to the run's end.
 func BenchmarkResume(b *testing.B) {
 	ctx, dir, w := b.Context(), b.TempDir(), longTurn(b)
-	c := must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(b)
+	c := Must(baton.Connect(ctx, baton.Options{DataDir: dir, SyncInterval: true}))(b)
 	defer c.Close()
-	below := must(host.Open(ctx, host.Options{Dir: dir, Role: host.Guest}))(b)
+	below := Must(host.Open(ctx, host.Options{Dir: dir, Role: host.Guest}))(b)
 	defer below.Close()
-	must(c.Run(ctx, w, baton.Task{ID: "whole", Text: "200"}))(b)
-	history := must(c.Events(ctx, "whole"))(b)
+	Must(c.Run(ctx, w, baton.Task{ID: "whole", Text: "200"}))(b)
+	history := Must(c.Events(ctx, "whole"))(b)
 	history = history[:len(history)-1]
 	last := &history[len(history)-1] // the final reply
 	last.To, last.Data = "a", events.TurnReleased{}
 	for b.Loop() {
 		b.StopTimer()
 		id := baton.NewID()
-		copyRun(ctx, b, journal.New(below), history, id)
+		CopyRun(ctx, b, journal.New(below), history, id)
 		b.StartTimer()
-		equal(b, "output", must(c.Run(ctx, w, baton.Task{ID: id}))(b).Output, "done")
+		Equal(b, "output", Must(c.Run(ctx, w, baton.Task{ID: id}))(b).Output, "done")
 	}
 }

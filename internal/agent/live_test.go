@@ -1,4 +1,4 @@
-package baton_test
+package agent_test
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"example.com/baton"
+	. "example.com/baton/internal/batontest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 )
@@ -18,11 +20,11 @@ func writes(r provider.Request, text string) {
 }
 
 // followLive follows a run that need not exist yet. It returns each event and piece in turn.
-func (r *rig) followLive(id string) <-chan any {
+func followLive(r *Rig, id string) <-chan any {
 	seen := make(chan any, 1000)
 	go func() {
 		defer close(seen)
-		_ = r.FollowLive(r.ctx, id, func(e baton.Event) bool { seen <- e; return true }, func(p baton.Piece) { seen <- p })
+		_ = r.FollowLive(r.Ctx, id, func(e baton.Event) bool { seen <- e; return true }, func(p baton.Piece) { seen <- p })
 	}()
 	return seen
 }
@@ -40,10 +42,10 @@ func nextPiece(t *testing.T, seen <-chan any) baton.Piece {
 }
 
 func TestRunStreamsEveryPartOfAReplyWithoutItsSecrets(t *testing.T) {
-	r := newBareRig(t)
+	r := NewBareRig(t)
 	long := strings.Repeat("é", 600<<10) // more than one message holds
 	heard := make(chan struct{}, 100)
-	w := worker(t, "agents: [{name: a, role: Work.}]", provider.Func(func(_ context.Context, in provider.Request) (provider.Reply, error) {
+	w := NewWorker(t, "agents: [{name: a, role: Work.}]", provider.Func(func(_ context.Context, in provider.Request) (provider.Reply, error) {
 		token := r.Token()
 		in.Stream(provider.Delta{Kind: provider.ReasoningDelta, Text: "It is " + token[:9]})
 		<-heard
@@ -52,29 +54,29 @@ func TestRunStreamsEveryPartOfAReplyWithoutItsSecrets(t *testing.T) {
 		in.Stream(provider.Delta{Kind: provider.CallDelta, Name: "finish", Text: `{"summary":`})
 		writes(in, "\xa9 "+token[:3])
 		in.Stream(provider.Delta{Kind: provider.CallDelta, Text: ` "done"}`})
-		return call("finish", `{"summary": "done"}`), nil
+		return Call("finish", `{"summary": "done"}`), nil
 	}))
 	got := map[string]string{}
-	w.Workspace, w.Stream = r.workspace, func(p baton.Piece) {
-		equal(t, "a gap", p.Gap, false)
+	w.Workspace, w.Stream = r.Workspace, func(p baton.Piece) {
+		Equal(t, "a gap", p.Gap, false)
 		got[string(p.Kind)+p.Name] += p.Text
 		heard <- struct{}{}
 	}
-	s := must(r.Run(r.ctx, w, baton.Task{Text: "work"}))(t)
-	equal(t, "the reasoning is whole and redacted", got["reasoning"] == "It is [redacted]. "+long, true)
-	equal(t, "text", got["text"], "Café "+r.Token()[:3])
-	equal(t, "call", got["callfinish"], `{"summary": "done"}`)
-	equal(t, "the log", fmt.Sprint(r.types(s.ID)), "[handoff turn.started model.replied run.completed]")
+	s := Must(r.Run(r.Ctx, w, baton.Task{Text: "work"}))(t)
+	Equal(t, "the reasoning is whole and redacted", got["reasoning"] == "It is [redacted]. "+long, true)
+	Equal(t, "text", got["text"], "Café "+r.Token()[:3])
+	Equal(t, "call", got["callfinish"], `{"summary": "done"}`)
+	Equal(t, "the log", fmt.Sprint(r.Types(s.ID)), "[handoff turn.started model.replied run.completed]")
 }
 
 func TestARetryStartsTheTextAgain(t *testing.T) {
-	r := newRig(t)
+	r := NewRig(t)
 	step := make(chan struct{})
 	failed := false
-	r.serve(worker(t, "agents: [{name: a, role: Work.}]", provider.Func(func(_ context.Context, in provider.Request) (provider.Reply, error) {
+	r.StartWorker(NewWorker(t, "agents: [{name: a, role: Work.}]", provider.Func(func(_ context.Context, in provider.Request) (provider.Reply, error) {
 		if <-step; failed {
 			writes(in, "three.")
-			return say("three."), nil
+			return Say("three."), nil
 		}
 		writes(in, "one.")
 		<-step
@@ -84,21 +86,21 @@ func TestARetryStartsTheTextAgain(t *testing.T) {
 		failed = true
 		return provider.Reply{}, errors.New("the line dropped")
 	})))
-	seen := r.followLive(r.submit("work"))
+	seen := followLive(r, r.Send("work"))
 	<-seen
 	for _, want := range []string{"text one.", "restart ", "text two.", "restart ", "text three."} {
 		if want == "restart " || want == "text one." || want == "text three." {
 			step <- struct{}{}
 		}
 		p := nextPiece(t, seen)
-		equal(t, "piece", string(p.Kind)+" "+p.Text, want)
+		Equal(t, "piece", string(p.Kind)+" "+p.Text, want)
 	}
 }
 
 func TestBranchesStreamAtOnceToFollowersWhoComeLateOrAreStuck(t *testing.T) {
-	r := newRig(t)
+	r := NewRig(t)
 	begin, end := make(chan struct{}), make(chan struct{})
-	r.serve(worker(t, "agents: [{name: lead, role: Split., fan_out: [hand], finish: true}, {name: hand, role: Work.}]",
+	r.StartWorker(NewWorker(t, "agents: [{name: lead, role: Split., fan_out: [hand], finish: true}, {name: hand, role: Work.}]",
 		provider.Func(func(_ context.Context, in provider.Request) (provider.Reply, error) {
 			switch {
 			case in.Origin.Agent == "hand":
@@ -107,28 +109,28 @@ func TestBranchesStreamAtOnceToFollowersWhoComeLateOrAreStuck(t *testing.T) {
 				<-end
 				writes(in, in.Origin.Task+" ends.")
 			case in.Origin.Replies == 0:
-				return call("fan_out", `{"branches": [{"agent": "hand", "task": "left"}, {"agent": "hand", "task": "right"}]}`), nil
+				return Call("fan_out", `{"branches": [{"agent": "hand", "task": "left"}, {"agent": "hand", "task": "right"}]}`), nil
 			}
-			return say("done"), nil
+			return Say("done"), nil
 		})))
-	id := r.submit("work")
-	early, stuck := r.followLive(id), make(chan struct{})
+	id := r.Send("work")
+	early, stuck := followLive(r, id), make(chan struct{})
 	isStuck := sync.OnceFunc(func() { close(stuck) })
-	go r.FollowLive(r.ctx, id, func(baton.Event) bool { isStuck(); <-r.ctx.Done(); return false }, func(baton.Piece) {}) //nolint:errcheck // it ends with the test
+	go r.FollowLive(r.Ctx, id, func(baton.Event) bool { isStuck(); <-r.Ctx.Done(); return false }, func(baton.Piece) {}) //nolint:errcheck // it ends with the test
 	<-early
 	<-stuck
 	close(begin)
 	first, second := nextPiece(t, early), nextPiece(t, early)
-	contains(t, first.Text+second.Text, "left begins.", "right begins.")
-	equal(t, "the branches differ", first.Branch != second.Branch, true)
+	Contains(t, first.Text+second.Text, "left begins.", "right begins.")
+	Equal(t, "the branches differ", first.Branch != second.Branch, true)
 
-	late := r.followLive(id)
+	late := followLive(r, id)
 	<-late
 	close(end)
 	for _, follower := range []<-chan any{early, early, late, late} {
 		p := nextPiece(t, follower)
-		contains(t, p.Text, " ends.")
-		equal(t, "a gap", p.Gap, follower == late)
+		Contains(t, p.Text, " ends.")
+		Equal(t, "a gap", p.Gap, follower == late)
 	}
-	r.ends(id, events.Completed)
+	r.Ends(id, events.Completed)
 }

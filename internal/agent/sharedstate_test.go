@@ -1,4 +1,4 @@
-package baton_test
+package agent_test
 
 import (
 	"context"
@@ -15,7 +15,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
+	. "example.com/baton/internal/batontest"
 	"example.com/baton/internal/natstest"
+	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
 )
@@ -54,7 +56,7 @@ var oneKey = porcupine.Model{
 // stateUsers is a model whose parallel branches make random calls. It records
 // when each call was first asked for, and when its result was first seen.
 type stateUsers struct {
-	t        *testing.T
+	T        *testing.T
 	branches int
 	calls    int
 
@@ -67,13 +69,13 @@ func (u *stateUsers) reply(q provider.Request) provider.Reply {
 	n := q.Origin.Replies
 	if q.Origin.Agent == "lead" {
 		if n > 0 {
-			return say("done")
+			return Say("done")
 		}
 		var branches []string
 		for i := range u.branches {
 			branches = append(branches, fmt.Sprintf(`{"agent":"user","task":"%c"}`, 'a'+i))
 		}
-		return call("fan_out", `{"branches":[`+strings.Join(branches, ",")+`]}`)
+		return Call("fan_out", `{"branches":[`+strings.Join(branches, ",")+`]}`)
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -86,7 +88,7 @@ func (u *stateUsers) reply(q provider.Request) provider.Reply {
 		}
 	}
 	if n == u.calls {
-		return say("done")
+		return Say("done")
 	}
 	c := stateCall{tool: "state_set", value: fmt.Sprint(q.Origin.Task, n)}
 	arguments := fmt.Sprintf(`{"key":"k","value":[%q]}`, c.value)
@@ -101,7 +103,7 @@ func (u *stateUsers) reply(q provider.Request) provider.Reply {
 	if u.history[c.value] == nil {
 		u.history[c.value] = &porcupine.Operation{Input: c, Call: u.clock + 1}
 	}
-	return call(c.tool, arguments)
+	return Call(c.tool, arguments)
 }
 
 func (u *stateUsers) parse(result string) (v stateView) {
@@ -112,7 +114,7 @@ func (u *stateUsers) parse(result string) (v stateView) {
 	// Reads that happen to see no change are followed by the runtime's hint.
 	result, _, _ = strings.Cut(result, "\n\n[From the runtime")
 	if v.conflict = strings.Contains(result, "conflict:"); !v.conflict && json.Unmarshal([]byte(result), &entry) != nil {
-		u.t.Errorf("a call gave %q", result)
+		u.T.Errorf("a call gave %q", result)
 	}
 	for _, item := range entry.Value {
 		v.list += item + ","
@@ -134,30 +136,30 @@ func TestSharedStateIsLinearizableWithWorkersCutOff(t *testing.T) {
 }
 
 func checkSharedState(t *testing.T, url string) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	t.Cleanup(cancel)
-	join := func(onAppend func(baton.Event)) *rig {
-		c := must(baton.Connect(ctx, baton.Options{URL: url, DataDir: t.TempDir(), Logger: new(zerolog.Nop()), OnAppend: onAppend}))(t)
+	join := func(onAppend func(baton.Event)) *Rig {
+		c := Must(baton.Connect(ctx, baton.Options{URL: url, DataDir: t.TempDir(), Logger: new(zerolog.Nop()), OnAppend: onAppend}))(t)
 		t.Cleanup(c.Close)
-		return &rig{Client: c, t: t, ctx: ctx, workspace: t.TempDir()}
+		return &Rig{Client: c, T: t, Ctx: ctx, Workspace: t.TempDir()}
 	}
-	users := &stateUsers{t: t, branches: 6, calls: 16, history: map[string]*porcupine.Operation{}}
-	w := worker(t, `triggers: {errors: 100}
+	users := &stateUsers{T: t, branches: 6, calls: 16, history: map[string]*porcupine.Operation{}}
+	w := NewWorker(t, `triggers: {errors: 100}
 providers: {default: {type: echo, context_window: 100000}}
 agents:
   - {name: lead, role: Lead., fan_out: [user], handoffs: [], finish: true}
-  - {name: user, role: Use., tools: [state_get, state_set, state_append]}`, replying(users.reply))
+  - {name: user, role: Use., tools: [state_get, state_set, state_append]}`, Replying(users.reply))
 	w.Lease = 600 * time.Millisecond
 	r := join(nil)
-	check(t, r.Register(ctx, w.Team))
-	r.coordinate()
-	id := r.submit("Share")
+	NoError(t, r.Register(ctx, w.Team))
+	r.StartCoordinator()
+	id := r.Send("Share")
 
 	// Each worker loses the bus at the worst moment: a change is stored, and its call has no result yet.
 	const cuts = 2
 	for range cuts {
 		var changes atomic.Int64
-		var doomed *rig
+		var doomed *Rig
 		cut := make(chan struct{})
 		doomed = join(func(e baton.Event) {
 			if _, ok := e.Data.(events.StateChanged); ok && changes.Add(1) == 10 {
@@ -165,7 +167,7 @@ agents:
 				close(cut)
 			}
 		})
-		stop := doomed.serve(w)
+		stop := doomed.StartWorker(w)
 		select {
 		case <-cut:
 		case <-ctx.Done():
@@ -173,9 +175,9 @@ agents:
 		}
 		stop()
 	}
-	r.serve(w)
-	r.serve(w)
-	equal(t, "failed branches", fmt.Sprint(r.ends(id, events.Completed).State.Errors), "[]")
+	r.StartWorker(w)
+	r.StartWorker(w)
+	Equal(t, "failed branches", fmt.Sprint(r.Ends(id, events.Completed).State.Errors), "[]")
 
 	var history []porcupine.Operation
 	changes := 0
@@ -185,8 +187,8 @@ agents:
 			changes++
 		}
 	}
-	equal(t, "calls", len(history), users.branches*users.calls)
-	equal(t, "changes in the log", len(all[events.StateChanged](r, id)), changes)
-	equal(t, "calls that were cut off and repeated", len(all[events.ToolStarted](r, id)) >= len(history)+cuts, true)
-	equal(t, "linearizable", porcupine.CheckOperationsTimeout(oneKey, history, patience), porcupine.Ok)
+	Equal(t, "calls", len(history), users.branches*users.calls)
+	Equal(t, "changes in the log", len(All[events.StateChanged](r, id)), changes)
+	Equal(t, "calls that were cut off and repeated", len(All[events.ToolStarted](r, id)) >= len(history)+cuts, true)
+	Equal(t, "linearizable", porcupine.CheckOperationsTimeout(oneKey, history, Patience), porcupine.Ok)
 }
