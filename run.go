@@ -27,9 +27,9 @@ func (c *Client) Run(ctx context.Context, w Worker, t Task) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	defer config.Staff.Close()
-	c.control.Journal.Conceal(config.Staff.Secrets...)
-	r, err := c.startOrResume(bus.RefuseWhenFull(ctx), config.Staff.Team, t)
+	defer config.Agents.Close()
+	c.control.Journal.Conceal(config.Agents.Secrets...)
+	r, err := c.startOrResume(bus.RefuseWhenFull(ctx), config.Agents.Team, t)
 	if err != nil {
 		return Status{}, err
 	}

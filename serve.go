@@ -59,7 +59,7 @@ func (c *Client) Serve(ctx context.Context, w Worker) error {
 	if err != nil {
 		return err
 	}
-	defer config.Staff.Close()
+	defer config.Agents.Close()
 	return unlessStopped(ctx, agent.Serve(ctx, c.control, config))
 }
 
@@ -116,7 +116,7 @@ func (w Worker) prepare(ctx context.Context, log zerolog.Logger, hidden, secrets
 	if err != nil {
 		return config, err
 	}
-	config.Staff, err = agent.Hire(ctx, agent.Hiring{
+	config.Agents, err = agent.Prepare(ctx, agent.Setup{
 		Team: resolved, Agents: w.Agents, Tools: w.Tools, Providers: w.Providers, RequireModel: w.RequireModel,
 		Workspace: config.Workspace, Secrets: secrets, Log: log,
 	})

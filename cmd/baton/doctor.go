@@ -18,6 +18,7 @@ import (
 	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/agent"
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
 	"example.com/baton/pkg/tools"
@@ -135,20 +136,21 @@ func checkTools(ctx context.Context, t team.Team, dir string) []finding {
 		return []finding{found("tools", err, "")}
 	}
 	t.Sandbox, t.Limits.MaxCost = string(tools.SandboxOff), 0
-	hiring := agent.Hiring{Team: t, Workspace: dir, Providers: map[string]provider.Provider{}}
+	setup := agent.Setup{Team: t, Workspace: dir, Providers: map[string]provider.Provider{}}
 	for _, name := range providersOf(t) {
-		hiring.Providers[name] = provider.Echo{}
+		setup.Providers[name] = provider.Echo{}
 	}
-	staff, err := agent.Hire(ctx, hiring)
+	agents, err := agent.Prepare(ctx, setup)
 	if err == nil {
-		staff.Close()
+		agents.Close()
 	}
 	findings := []finding{found("tools", err, "every agent has the tools that it names")}
 	for _, a := range t.Agents {
-		if len(a.Command) == 0 {
+		command := run.KindOf(a).Program
+		if len(command) == 0 {
 			continue
 		}
-		program := a.Command[0]
+		program := command[0]
 		if filepath.Base(program) != program && !filepath.IsAbs(program) {
 			program, _ = filepath.Abs(filepath.Join(dir, program))
 		}
@@ -162,7 +164,7 @@ func checkTools(ctx context.Context, t team.Team, dir string) []finding {
 func providersOf(t team.Team) []string {
 	names := slices.Collect(maps.Keys(t.Providers))
 	for _, a := range t.Agents {
-		if len(a.Command) == 0 && !a.External {
+		if run.KindOf(a).UsesModel {
 			names = append(names, a.Provider)
 		}
 	}

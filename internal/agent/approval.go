@@ -25,17 +25,17 @@ func (t *turn) askApproval(calls []events.Call) error {
 			return t.do(run.Refuse(c, err))
 		case err == nil && json.Valid(arguments): // the others are looked at again when their time comes
 			request.Approvals = append(request.Approvals,
-				events.Approval{ID: c.ID, Name: c.Name, Arguments: arguments, Preview: preview, Agent: t.b.Agent, Branch: t.b.ID})
+				events.Approval{ID: c.ID, Name: c.Name, Arguments: arguments, Preview: preview, Agent: t.branch.Agent, Branch: t.branch.ID})
 		}
 	}
-	_, err := t.try(request)
+	_, err := t.tryAppend(request)
 	return err
 }
 
 // preview returns what a call would do, exactly as the log will give it back.
 func (t *turn) preview(c events.Call) (string, error) {
 	text, err := t.member.registry.Preview(t.ctx, t.toolCall(c))
-	return string([]rune(t.Journal.Redact(text))), err // like JSON, this replaces each stray byte
+	return string([]rune(t.journal.Redact(text))), err // like JSON, this replaces each stray byte
 }
 
 // runAsApproved runs a call, unless it would do something other than what a person was shown.
@@ -64,7 +64,7 @@ func covers(approved, preview string, wrote []string) bool {
 
 // wroteInStep returns the files that the calls of the latest reply have written so far.
 func (t *turn) wroteInStep() (files []string) {
-	steps := t.b.Turn.Steps
+	steps := t.branch.Turn.Steps
 	for _, c := range steps[len(steps)-1].Calls {
 		if c.Result != nil {
 			files = append(files, c.Result.Wrote...)

@@ -5,31 +5,29 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nats-io/nuid"
-
 	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 )
 
-// begin claims the turn, with its paths and its files. If another append comes first, there is no claim yet.
-func (t *turn) begin() error {
-	b := t.b
+// claim takes the turn, with its paths and its files. If another append comes first, there is no claim yet.
+func (t *turn) claim() error {
+	b := t.branch
 	lease := t.lease()
 	done, err := t.goForPaths(lease)
 	if err != nil {
 		return err
 	}
 	defer done()
-	if b.Progress.Files != nil && t.member.Agent.Func == nil {
+	if b.Progress.Files != nil && t.member.Kind().UsesFiles {
 		if err := t.fetchFiles(); err != nil || t.folder == nil {
 			return err
 		}
 	}
-	started := events.TurnStarted{Holder: events.Holder{Worker: t.id, Inbox: t.inbox(), Claim: nuid.Next(), LeaseMS: t.Lease.Milliseconds()}}
+	var started events.TurnStarted
 	if b.Progress.Files == nil {
-		started.Workspace = t.Workspace
+		started.Workspace = t.workspace
 	}
-	if t.member.UsesModel() && b.Turn.Prompt == nil {
+	if t.member.Kind().UsesModel && b.Turn.Prompt == nil {
 		prompt, err := t.prompt()
 		if err != nil {
 			return err
@@ -37,19 +35,19 @@ func (t *turn) begin() error {
 		started.Prompt = &prompt
 	}
 	// Listening starts before the claim, so that a later cancel cannot fall between the two.
-	ends, err := t.Journal.ListenForEnd(b.Team, b.Run)
+	ends, err := t.journal.ListenForEnd(b.Team, b.Run)
 	if err != nil {
 		return err
 	}
-	t.claims.Store(started.Holder.Claim, nil)
-	if stored, err := t.try(started); !stored {
-		t.claims.Delete(started.Holder.Claim)
+	started.Holder = t.life.newHolder()
+	if stored, err := t.tryAppend(started); !stored {
+		t.life.drop(started.Holder.Claim)
 		ends.Close()
 		return err
 	}
-	t.claim, lease.Token = started.Holder.Claim, b.Last
-	t.paths, t.shared = t.newPaths(lease), &sharedState{Control: t.Control, team: b.Team, run: b.Run, agent: b.Agent}
-	watch := watch{turn: t, ends: ends, run: b.Run, branch: b.ID, session: t.Bus.Session()}
+	t.hold.Claim, lease.Token = started.Holder.Claim, b.Last
+	t.paths = t.newPaths(lease)
+	watch := watch{turn: t, ends: ends, run: b.Run, branch: b.ID, session: t.bus.Session()}
 	t.watching.Go(watch.keep)
 	return t.takePaths(lease)
 }
@@ -67,7 +65,7 @@ var errReplaced = errors.New("the turn has passed to another worker")
 func (w watch) keep() {
 	t := w.turn
 	defer w.ends.Close()
-	tick := time.NewTicker(t.Lease / 3)
+	tick := time.NewTicker(t.life.lease / 3)
 	defer tick.Stop()
 	for {
 		select {
@@ -76,7 +74,7 @@ func (w watch) keep() {
 		case <-w.ends.C:
 		case <-tick.C:
 		case <-w.session.Done():
-			w.session = t.Bus.Session()
+			w.session = t.bus.Session()
 		}
 		cause := w.lost()
 		if cause == nil {
@@ -91,9 +89,9 @@ func (w watch) keep() {
 // lost returns why the turn's calls must stop, going by the events that its fold does not have yet.
 func (w watch) lost() error {
 	t := w.turn
-	fresh, _ := t.Journal.Since(t.ctx, w.run, w.branch, t.known.Load()) // fails only when the turn is over
+	fresh, _ := t.journal.Since(t.ctx, w.run, w.branch, t.known.Load()) // fails only when the turn is over
 	if w.branch != events.MainBranch {
-		if last, _ := t.Journal.Last(t.ctx, w.run, events.MainBranch); last != nil {
+		if last, _ := t.journal.Last(t.ctx, w.run, events.MainBranch); last != nil {
 			fresh = append(fresh, *last)
 		}
 	}
@@ -106,7 +104,7 @@ func (w watch) lost() error {
 				return errReplaced
 			}
 		case events.TurnStarted:
-			if d.Holder.Claim != t.claim {
+			if d.Holder.Claim != t.hold.Claim {
 				return errReplaced
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +23,11 @@ import (
 
 // folders has a worker's copies of travelling files. They are a cache, kept so that only changes move.
 type folders struct {
+	journal   *journal.Journal
+	workspace string
+	// temporary keeps the copies out of the workspace.
+	temporary bool
+
 	mu   sync.Mutex
 	root string
 	all  map[string]*folder
@@ -40,9 +44,9 @@ type folder struct {
 func (f *folder) done() { f.inUse.Unlock() }
 
 // take returns a branch's folder, locked.
-func (c *folders) take(w *worker, run, branch string) (*folder, error) {
+func (c *folders) take(run, branch string) (*folder, error) {
 	for {
-		f, err := c.find(w, run, branch)
+		f, err := c.find(run, branch)
 		if err != nil {
 			return nil, err
 		}
@@ -53,13 +57,13 @@ func (c *folders) take(w *worker, run, branch string) (*folder, error) {
 	}
 }
 
-func (c *folders) find(w *worker, run, branch string) (f *folder, err error) {
+func (c *folders) find(run, branch string) (f *folder, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.root == "" {
 		// Inside a repository, an agent's git commands would find that repository.
-		parent := w.Workspace
-		if _, inRepository := workspace.GitRoot(parent); inRepository || w.Only != "" {
+		parent := c.workspace
+		if _, inRepository := workspace.GitRoot(parent); inRepository || c.temporary {
 			parent = ""
 		}
 		if c.root, err = os.MkdirTemp(parent, "baton-work-"); err != nil {
@@ -72,13 +76,13 @@ func (c *folders) find(w *worker, run, branch string) (f *folder, err error) {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return nil, err
 		}
-		c.all[dir] = &folder{Folder: filetree.NewFolder(dir, w.Journal.Blobs(run)), dir: dir, run: run}
+		c.all[dir] = &folder{Folder: filetree.NewFolder(dir, c.journal.Blobs(run)), dir: dir, run: run}
 	}
 	return c.all[dir], nil
 }
 
 // sweep removes the folders of runs that have ended.
-func (c *folders) sweep(ctx context.Context, j *journal.Journal) {
+func (c *folders) sweep(ctx context.Context) {
 	for bus.Sleep(ctx, 10*time.Second) {
 		c.mu.Lock()
 		var all []*folder
@@ -87,7 +91,7 @@ func (c *folders) sweep(ctx context.Context, j *journal.Journal) {
 		}
 		c.mu.Unlock()
 		for _, f := range all {
-			r, err := j.Load(ctx, f.run)
+			r, err := c.journal.Load(ctx, f.run)
 			if (errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended()) && f.inUse.TryLock() {
 				c.remove(f)
 			}
@@ -133,11 +137,11 @@ func removeTree(dir string) {
 // the fault is this machine's, and otherwise the branch fails.
 func (t *turn) fetchFiles() (err error) {
 	if t.folder == nil {
-		if t.folder, err = t.folders.take(t.worker, t.b.Run, t.b.ID); err != nil {
+		if t.folder, err = t.folders.take(t.branch.Run, t.branch.ID); err != nil {
 			return t.leaveToOthers(err)
 		}
 	}
-	if err = t.insist(func() error { return t.folder.Checkout(t.io, t.b.Progress.Files.Tree) }); err == nil || t.io.Err() != nil {
+	if err = t.retryTransfer(func() error { return t.folder.Checkout(t.stop.bus, t.branch.Progress.Files.Tree) }); err == nil || t.stop.bus.Err() != nil {
 		return err
 	}
 	t.folders.remove(t.folder) // a part of the files would only take up room
@@ -145,7 +149,7 @@ func (t *turn) fetchFiles() (err error) {
 	if ofThisMachine(err) {
 		return t.leaveToOthers(err)
 	}
-	_, err = t.try(t.run.Abort(t.b, fmt.Sprintf("the run's files cannot be fetched: %v", err)))
+	_, err = t.tryAppend(t.run.Abort(t.branch, fmt.Sprintf("the run's files cannot be fetched: %v", err)))
 	return err
 }
 
@@ -155,23 +159,19 @@ func ofThisMachine(err error) bool {
 	return ok && errno != syscall.ENAMETOOLONG
 }
 
-// leaveToOthers records what the turn waits for, and puts its delivery back.
+// leaveToOthers records what the turn waits for, so that its delivery goes back.
 func (t *turn) leaveToOthers(cause error) error {
 	const wanted = "a worker that can write the run's files"
 	// The first cause stays, or two such workers would add events by turns.
-	if !strings.HasPrefix(t.b.Turn.Blocked, wanted) {
+	if !strings.HasPrefix(t.branch.Turn.Wait.Detail, wanted) {
 		t.log.Warn().Err(cause).Msg("cannot write a run's files here; leaving its turn to other workers")
 		host, _ := os.Hostname()
 		reason := fmt.Sprintf("%s (on %s: %s)", wanted, host, events.Shorten(cause.Error(), 300))
-		if stored, err := t.try(events.TurnBlocked{Reason: reason}); !stored {
+		if stored, err := t.tryAppend(events.TurnBlocked{Reason: reason}); !stored {
 			return err
 		}
 	}
-	// Each try may fetch much, so the pause grows. It is random, or the queue could pick this worker every time.
-	_, times, _ := journal.Delivered(t.delivery)
-	t.inFlight.Delete(t) // a progress ack would undo the nak
-	_ = t.delivery.NakWithDelay(rand.N(min(100*time.Millisecond<<min(times, 10), t.Lease)))
-	return errElsewhere
+	return errUnfit
 }
 
 // saveFiles stores what a call changed, and returns the new tree, or nil if it is the same.
@@ -180,24 +180,24 @@ func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 	var tree string
 	known := t.folder.Stranded()
 	// A transfer that waits for room in the store must end with its run, so that its chunks are dropped.
-	saving, stop := context.WithCancel(t.io)
+	saving, stop := context.WithCancel(t.stop.bus)
 	defer stop()
 	defer context.AfterFunc(t.ctx, func() {
 		if errors.Is(context.Cause(t.ctx), errUnwanted) {
 			stop()
 		}
 	})()
-	err := t.insist(func() (err error) {
+	err := t.retryTransfer(func() (err error) {
 		tree, err = t.folder.Snapshot(saving)
 		return err
 	})
 	f.Output += strandedNotice(known, t.folder.Stranded())
 	switch {
-	case t.io.Err() != nil:
-		return nil, context.Cause(t.io)
+	case t.stop.bus.Err() != nil:
+		return nil, context.Cause(t.stop.bus)
 	case err != nil:
 		f.Success, f.Error = false, fmt.Sprintf("the files cannot be saved, and will not reach the next agent: %v", err)
-	case tree != t.b.Progress.Files.Tree:
+	case tree != t.branch.Progress.Files.Tree:
 		return &tree, nil
 	}
 	return nil, nil
@@ -217,15 +217,15 @@ func strandedNotice(before, after []string) string {
 	return "\n[These links could lead out of the workspace, and will not reach the next agent: " + events.Shorten(strings.Join(names, ", "), 300) + "]"
 }
 
-// insist repeats a transfer that a change of connection may have broken off.
-func (t *turn) insist(transfer func() error) error {
+// retryTransfer repeats a transfer that a change of connection may have broken off.
+func (t *turn) retryTransfer(transfer func() error) error {
 	for failures := 0; ; {
-		session := t.Bus.Session()
+		session := t.bus.Session()
 		err := transfer()
-		if session.Err() == nil && t.alive() {
+		if session.Err() == nil && t.life.alive() {
 			failures++
 		}
-		if err == nil || failures == 3 || !bus.Sleep(t.io, 100*time.Millisecond) {
+		if err == nil || failures == 3 || !bus.Sleep(t.stop.bus, 100*time.Millisecond) {
 			return err
 		}
 	}

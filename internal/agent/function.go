@@ -19,16 +19,16 @@ import (
 func (t *turn) runFunction() error {
 	ctx, cancel := t.callContext()
 	defer cancel()
-	state, function := detached(t.b.State), t.member.Agent.Func
-	done := start(func() (handoff.Update, error) { return function(ctx, state) })
-	slow := time.NewTimer(t.pulse())
+	state, function := privateCopy(t.branch.State), t.member.Agent.Func
+	done := goGuarded(func() (handoff.Update, error) { return function(ctx, state) })
+	slow := time.NewTimer(t.life.pulse())
 	defer slow.Stop()
 	var o outcome[handoff.Update]
 	select {
 	case o = <-done:
 	case <-slow.C:
-		for t.claim == "" && t.mine() {
-			if err := t.begin(); err != nil {
+		for !t.claimed() && t.mine() {
+			if err := t.claim(); err != nil {
 				return err
 			}
 		}
@@ -41,20 +41,20 @@ func (t *turn) runFunction() error {
 		if ctx.Err() != nil {
 			o.err = fmt.Errorf("%w; %w", context.Cause(ctx), tools.ErrUnknown)
 		}
-		return t.conclude(events.ToolFinished{CallID: t.b.NextCallID(1), Name: run.FunctionCall,
+		return t.recordResult(events.ToolFinished{CallID: t.branch.NextCallID(1), Name: run.FunctionCall,
 			Error: events.Shorten(o.err.Error(), 2000), Unknown: errors.Is(o.err, tools.ErrUnknown)})
 	}
 	// A request may come between, and the function must not run again for that.
 	for t.mine() {
-		if err := t.do(t.member.EndWith(t.b, o.value)); err != nil {
+		if err := t.do(t.member.EndWith(t.branch, o.value)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// detached returns a copy of s that a user's code may sort or filter in place without changing the record.
-func detached(s handoff.State) handoff.State {
+// privateCopy returns a copy of s that a user's code may sort or filter in place without changing the record.
+func privateCopy(s handoff.State) handoff.State {
 	e := &s.Evidence
 	for _, list := range []*[]string{&s.Completed, &s.Pending, &s.Constraints, &s.NextSteps, &s.ImportantFiles, &s.Errors, &s.Risks, &e.Written} {
 		*list = slices.Clone(*list)

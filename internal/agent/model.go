@@ -12,24 +12,24 @@ import (
 	"example.com/baton/pkg/provider"
 )
 
-// passOn returns the ending of a turn in which Echo has nothing to carry out.
+// echoEnding returns the ending of a turn in which Echo has nothing to carry out.
 // No model and no tool is called then, so the turn needs no claim.
-func (t *turn) passOn() run.Action {
+func (t *turn) echoEnding() run.Action {
 	echo, ok := t.member.model.(provider.Echo)
-	if !ok || t.claim != "" || len(t.b.Turn.Steps) > 0 {
+	if !ok || t.claimed() || len(t.branch.Turn.Steps) > 0 {
 		return nil
 	}
 	request := run.Opening(events.Prompt{Tools: t.member.specs})
-	request.Origin = t.b.Origin()
+	request.Origin = t.branch.Origin()
 	reply, err := echo.Complete(t.ctx, request)
 	if err != nil || len(reply.Calls) > 0 {
 		return nil
 	}
-	return t.member.EndWith(t.b, handoff.Update{Summary: reply.Content})
+	return t.member.EndWith(t.branch, handoff.Update{Summary: reply.Content})
 }
 
 func (t *turn) askModel() error {
-	m, b := t.member, t.b
+	m, b := t.member, t.branch
 	request := b.Request()
 	// Some servers count the reply's cap against the window.
 	if room := b.Turn.Prompt.Window - b.NextSize(); room > 0 && room < m.provider.MaxOutputTokens {
@@ -38,12 +38,12 @@ func (t *turn) askModel() error {
 	ctx, cancel := t.callContext()
 	defer cancel()
 	ctx, span := trace.Model(ctx, m.provider.Type, m.provider.Model)
-	live := t.Journal.Broadcast(b)
+	live := t.journal.Broadcast(b)
 	request.Stream = live.Add
 	reply, err := complete(ctx, m.model, request)
 	live.Close(err == nil)
 	if err == nil {
-		replied := m.price(m.Replied(b, request, withoutSecretCalls(reply, t.Journal.Secrets())))
+		replied := m.price(m.Replied(b, request, withoutSecretCalls(reply, t.journal.Secrets())))
 		span.End(replied)
 		return t.record(replied)
 	}
@@ -51,7 +51,7 @@ func (t *turn) askModel() error {
 		err = context.Cause(ctx)
 	}
 	tooLong, overflow := errors.AsType[*provider.OverflowError](err)
-	failed := events.ModelFailed{Error: events.Shorten(t.Journal.Redact(err.Error()), 2000), Overflow: overflow}
+	failed := events.ModelFailed{Error: events.Shorten(t.journal.Redact(err.Error()), 2000), Overflow: overflow}
 	if overflow {
 		failed.Window = tooLong.Window
 	}
@@ -66,5 +66,5 @@ func (t *turn) askModel() error {
 }
 
 func complete(ctx context.Context, model provider.Provider, request provider.Request) (provider.Reply, error) {
-	return await(ctx, start(func() (provider.Reply, error) { return model.Complete(ctx, request) }))
+	return await(ctx, goGuarded(func() (provider.Reply, error) { return model.Complete(ctx, request) }))
 }

@@ -17,7 +17,9 @@ var errPathsLost = errors.New("the lease on the turn's paths was lost")
 
 // paths is what a running turn may write. It is the [tools.Policy] of its calls.
 type paths struct {
-	worker    *worker
+	kv        *kvstate.Store
+	stop      *shutdown
+	life      *liveness
 	rules     kvstate.Rules
 	owns      []string
 	interrupt context.CancelCauseFunc
@@ -30,8 +32,8 @@ type paths struct {
 
 // lease returns the lease that the turn needs in order to run.
 func (t *turn) lease() kvstate.Lease {
-	b := t.b
-	l := kvstate.Lease{Workspace: t.Workspace, Holder: b.Run + "/" + b.ID, Agent: b.Agent, Token: b.Last, TTL: t.Lease}
+	b := t.branch
+	l := kvstate.Lease{Workspace: t.workspace, Holder: b.Run + "/" + b.ID, Agent: b.Agent, Token: b.Last, TTL: t.life.lease}
 	if b.Progress.Files != nil {
 		l.Workspace = "run " + b.Run
 	}
@@ -40,9 +42,9 @@ func (t *turn) lease() kvstate.Lease {
 }
 
 func (t *turn) newPaths(l kvstate.Lease) *paths {
-	b := t.b
+	b := t.branch
 	l.Patterns = nil
-	return &paths{worker: t.worker, interrupt: t.interrupt, lease: l, owns: t.member.Owns(b), claims: b.Turn.Claims,
+	return &paths{kv: t.bus.KV, stop: t.stop, life: t.life, interrupt: t.interrupt, lease: l, owns: t.member.Owns(b), claims: b.Turn.Claims,
 		rules: run.PathRules(t.member.Ownership(b), b.Progress.Scope, b.Agent)}
 }
 
@@ -52,7 +54,7 @@ func (t *turn) takePaths(l kvstate.Lease) error {
 		return nil
 	}
 	t.paths.mu.Lock()
-	err := t.paths.hold(t.io, t.paths.claims)
+	err := t.paths.hold(t.stop.bus, t.paths.claims)
 	t.paths.mu.Unlock()
 	if conflict, ok := errors.AsType[*kvstate.ConflictError](err); ok {
 		return t.block(l, conflict)
@@ -67,7 +69,7 @@ func (t *turn) takePaths(l kvstate.Lease) error {
 func (p *paths) hold(ctx context.Context, claims []string) error {
 	next := p.lease
 	next.Patterns = slices.Concat(p.owns, claims)
-	if err := p.worker.Bus.KV.Acquire(ctx, next); err != nil {
+	if err := p.kv.Acquire(ctx, next); err != nil {
 		return p.noticeLoss(err)
 	}
 	p.lease, p.changed, p.claims = next, p.changed || !slices.Equal(claims, p.claims), claims
@@ -85,7 +87,7 @@ func (p *paths) noticeLoss(err error) error {
 func (p *paths) renew(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.lease.Patterns) > 0 && errors.Is(p.worker.Bus.KV.Renew(ctx, p.lease), kvstate.ErrLeaseLost) {
+	if len(p.lease.Patterns) > 0 && errors.Is(p.kv.Renew(ctx, p.lease), kvstate.ErrLeaseLost) {
 		return errPathsLost
 	}
 	return nil
@@ -95,9 +97,9 @@ func (p *paths) release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.lease.Patterns) > 0 {
-		ctx, cancel := context.WithTimeout(p.worker.io, min(p.lease.TTL, 5*time.Second))
+		ctx, cancel := context.WithTimeout(p.stop.bus, min(p.lease.TTL, 5*time.Second))
 		defer cancel()
-		_ = p.worker.Bus.KV.Release(ctx, p.lease) // it expires anyway
+		_ = p.kv.Release(ctx, p.lease) // it expires anyway
 		p.lease.Patterns = nil
 	}
 }
@@ -158,7 +160,7 @@ func (p *paths) CheckWrite(ctx context.Context, path string, appending bool) err
 	if err != nil {
 		return err
 	}
-	if p.worker.silence() > p.worker.Lease {
+	if p.life.outOfTouch() {
 		p.interrupt(errPathsLost)
 		return errors.New("this worker has been out of touch for too long to write")
 	}
@@ -170,7 +172,7 @@ func (p *paths) CheckWrite(ctx context.Context, path string, appending bool) err
 	if needsLease && !slices.ContainsFunc(p.lease.Patterns, func(held string) bool { return kvstate.Match(held, path) }) {
 		return p.hold(ctx, append(slices.Clip(p.claims), literal.Replace(path)))
 	}
-	return p.noticeLoss(p.worker.Bus.KV.CheckWrite(ctx, p.lease, path))
+	return p.noticeLoss(p.kv.CheckWrite(ctx, p.lease, path))
 }
 
 // literal makes a pattern of a path.
@@ -180,7 +182,7 @@ var literal = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 func (p *paths) Protected(ctx context.Context) (readOnly, except []string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	holders, _, err := p.worker.Bus.KV.Locks(ctx, p.lease.Workspace)
+	holders, _, err := p.kv.Locks(ctx, p.lease.Workspace)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the leases: %w", err)
 	}

@@ -20,10 +20,7 @@ const summaryTokens = 16000
 
 // runProgram runs an agent that is a command. Like run_command, it is never repeated after a crash.
 func (t *turn) runProgram() error {
-	agent, b := t.member.Agent, t.b
-	if agent.Func != nil {
-		return t.runFunction()
-	}
+	agent, b := t.member.Agent, t.branch
 	input := []byte(b.State.Markdown())
 	if agent.Input != "markdown" {
 		input, _ = json.Marshal(b.State)
@@ -44,7 +41,7 @@ func (t *turn) runProgram() error {
 	if err != nil {
 		return err
 	}
-	return t.conclude(finished)
+	return t.recordResult(finished)
 }
 
 func (t *turn) programFinished(call events.Call, ran tools.CommandRun, failure error) (events.ToolFinished, error) {
@@ -53,10 +50,10 @@ func (t *turn) programFinished(call events.Call, ran tools.CommandRun, failure e
 		failure = fmt.Errorf("exit status %d", ran.ExitCode)
 	}
 	if failure == nil {
-		update, failure = parseOutput(t.Journal.Redact(ran.Stdout), t.b.Agent)
+		update, failure = parseOutput(t.journal.Redact(ran.Stdout), t.branch.Agent)
 	}
 	if failure == nil {
-		_, failure = t.b.State.Merge(update, t.b.Agent, t.b.Progress.Fixed)
+		_, failure = t.branch.State.Merge(update, t.branch.Agent, t.branch.Progress.Fixed)
 	}
 	result := tools.Result{Success: failure == nil, Text: strings.TrimSpace(ran.Stdout + "\n" + ran.Stderr)}
 	if ran.Command != "" {
@@ -65,7 +62,7 @@ func (t *turn) programFinished(call events.Call, ran tools.CommandRun, failure e
 	if failure != nil {
 		result.Error, result.Unknown = failure.Error(), errors.Is(failure, tools.ErrUnknown)
 	}
-	f, err := t.finished(call, result, t.member.OutputBudget(t.b))
+	f, err := t.finished(call, result, t.member.OutputBudget(t.branch))
 	if f.Success {
 		f.Update = &update
 	}

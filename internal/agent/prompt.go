@@ -14,12 +14,12 @@ import (
 )
 
 func (t *turn) prompt() (events.Prompt, error) {
-	m, b := t.member, t.b
+	m, b := t.member, t.branch
 	s := run.Surroundings{Window: m.provider.ContextWindow, Tools: m.specs, ToolNotes: m.serverInstructions}
 	if s.Window <= 0 {
-		s.Window = provider.Window(t.stopping, m.model)
+		s.Window = provider.Window(t.stop.steps, m.model)
 	}
-	if t.stopping.Err() != nil {
+	if t.stop.steps.Err() != nil {
 		return events.Prompt{}, errStopping
 	}
 	if drift := workspace.Verify(t.ctx, t.dir(), b.State); len(drift) > 0 {
@@ -27,7 +27,7 @@ func (t *turn) prompt() (events.Prompt, error) {
 	}
 	if slices.Contains(m.Agent.Tools, rememberTool) {
 		var err error
-		if s.Memories, err = t.Bus.KV.Memories(t.io, b.Team, b.Agent); err != nil {
+		if s.Memories, err = t.bus.KV.Memories(t.stop.bus, b.Team, b.Agent); err != nil {
 			return events.Prompt{}, err
 		}
 	}
@@ -55,7 +55,7 @@ func (t *turn) instructions(mentions []string) []run.Instructions {
 	if search {
 		paths = workspace.FindInstructions(t.dir(), mentions)
 	}
-	had := t.b.Turn.Instructed()
+	had := t.branch.Turn.Instructed()
 	var files []run.Instructions
 	for _, path := range paths {
 		if slices.Contains(had, path) {
@@ -76,10 +76,10 @@ func (t *turn) instructionsBefore(action run.Action) []run.Instructions {
 	record, _ := action.(run.Record)
 	_, triggers := record.Data.(events.Trigger)
 	_, asks := action.(run.AskModel)
-	if t.claim == "" || t.b.Turn.Prompt == nil || !asks && !triggers {
+	if !t.claimed() || t.branch.Turn.Prompt == nil || !asks && !triggers {
 		return nil
 	}
-	touched := t.b.Turn.Touched()
+	touched := t.branch.Turn.Touched()
 	if len(touched) == 0 {
 		return nil
 	}

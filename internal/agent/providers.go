@@ -61,17 +61,17 @@ func ProviderConfig(p team.Provider) provider.Config {
 	}
 }
 
-func (h Hiring) model(name string) (team.Provider, provider.Provider, error) {
-	for given, model := range h.Providers {
+func (setup Setup) model(name string) (team.Provider, provider.Provider, error) {
+	for given, model := range setup.Providers {
 		if strings.EqualFold(given, name) {
-			p := h.Team.Providers[name] // for its price and window
+			p := setup.Team.Providers[name] // for its price and window
 			p.Type = "custom"
-			return p, model, h.checkPrice(name, p)
+			return p, model, setup.checkPrice(name, p)
 		}
 	}
-	p, err := ProviderOf(h.Team, name)
-	if errors.Is(err, ErrNoModel) && !h.RequireModel {
-		h.Log.Warn().Msg("no model runs: there are no providers and " + noKey + ", so Echo stands in and only passes the state on")
+	p, err := ProviderOf(setup.Team, name)
+	if errors.Is(err, ErrNoModel) && !setup.RequireModel {
+		setup.Log.Warn().Msg("no model runs: there are no providers and " + noKey + ", so Echo stands in and only passes the state on")
 		return team.Provider{Type: providertype.Echo}, provider.Echo{}, nil
 	}
 	if err != nil {
@@ -81,12 +81,12 @@ func (h Hiring) model(name string) (team.Provider, provider.Provider, error) {
 	if err != nil {
 		return p, nil, fmt.Errorf("provider %s: %w", name, err)
 	}
-	return p, model, h.checkPrice(name, p)
+	return p, model, setup.checkPrice(name, p)
 }
 
-func (h Hiring) checkPrice(name string, p team.Provider) error {
+func (setup Setup) checkPrice(name string, p team.Provider) error {
 	kind, builtIn := providertype.Find(p.Type)
-	if h.Team.Limits.MaxCost > 0 && p.Price == nil && (kind.RunsModel || !builtIn) {
+	if setup.Team.Limits.MaxCost > 0 && p.Price == nil && (kind.RunsModel || !builtIn) {
 		return fmt.Errorf("max_cost needs a price for provider %s", name)
 	}
 	return nil

@@ -21,11 +21,11 @@ type recallArgs struct {
 // taskID reads the task as if it were a call's result.
 const taskID = "task"
 
-func (s *setting) recall(ctx context.Context, in recallArgs) (string, error) {
+func (s *callScope) recall(ctx context.Context, in recallArgs) (string, error) {
 	if in.CallID == "" && strings.TrimSpace(in.Query) == "" {
 		return "", errors.New("give a query or a call_id")
 	}
-	history, err := s.Journal.History(ctx, s.run)
+	history, err := s.journal.History(ctx, s.run)
 	if err != nil {
 		return "", err
 	}
@@ -40,7 +40,7 @@ func (s *setting) recall(ctx context.Context, in recallArgs) (string, error) {
 		} else if !ok {
 			return "", fmt.Errorf("no finished call has the id %q", in.CallID)
 		}
-		if text, err = s.Journal.Output(ctx, f); err != nil {
+		if text, err = s.journal.Output(ctx, f); err != nil {
 			return "", err
 		}
 	}
@@ -79,7 +79,7 @@ func page(text string, offset, budget int) (string, error) {
 }
 
 // search looks in the state, then in earlier summaries and tool results, newest first.
-func (s *setting) search(ctx context.Context, history []events.Event, query string) (string, error) {
+func (s *callScope) search(ctx context.Context, history []events.Event, query string) (string, error) {
 	var found []string
 	for _, hit := range s.state.Recall(query) {
 		if hit.Field == taskID {
@@ -100,7 +100,7 @@ func (s *setting) search(ctx context.Context, history []events.Event, query stri
 			if d.Name == recallTool {
 				continue
 			}
-			text, err := s.Journal.Output(ctx, d)
+			text, err := s.journal.Output(ctx, d)
 			if err != nil {
 				return "", err
 			}
@@ -123,13 +123,14 @@ func passages(callID, label, text, query string) []string {
 }
 
 // fit returns as many of the findings as the budget takes.
-func (s *setting) fit(found []string) string {
+func (s *callScope) fit(found []string) string {
 	if len(found) == 0 {
 		return "Nothing in the record matches."
 	}
 	room := s.budget - 20
 	for i, line := range found {
-		if room -= handoff.EstimateTokens(line) + 1; room < 0 && i > 0 {
+		room -= handoff.EstimateTokens(line) + 1
+		if room < 0 && i > 0 {
 			return fmt.Sprintf("%s\n[%d more: narrow the query]", strings.Join(found[:i], "\n"), len(found)-i)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"example.com/baton/internal/control"
+	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 	"example.com/baton/pkg/kvstate"
@@ -17,9 +17,11 @@ const (
 	rememberTool = "remember"
 )
 
-// setting is what a tool of the runtime knows of the call that it serves.
-type setting struct {
-	*control.Control
+// callScope is what a tool of the runtime knows of the call that it serves.
+type callScope struct {
+	journal *journal.Journal
+	kv      *kvstate.Store
+
 	team, run, agent, call string
 
 	state  handoff.State
@@ -28,16 +30,16 @@ type setting struct {
 	shared *sharedState
 }
 
-type settingKey struct{}
+type callScopeKey struct{}
 
-func withSetting(ctx context.Context, s *setting) context.Context {
-	return context.WithValue(ctx, settingKey{}, s)
+func withCallScope(ctx context.Context, s *callScope) context.Context {
+	return context.WithValue(ctx, callScopeKey{}, s)
 }
 
 // runtimeTool makes a tool that needs the bus. All of them are safe to repeat, and leave the workspace alone.
-func runtimeTool[In, Out any](name, description string, fn func(*setting, context.Context, In) (Out, error)) *tools.Tool {
+func runtimeTool[In, Out any](name, description string, fn func(*callScope, context.Context, In) (Out, error)) *tools.Tool {
 	tool := tools.New(name, description, func(ctx context.Context, in In) (Out, error) {
-		return fn(ctx.Value(settingKey{}).(*setting), ctx, in)
+		return fn(ctx.Value(callScopeKey{}).(*callScope), ctx, in)
 	})
 	tool.Repeatable, tool.ReadOnly = true, true
 	return tool
@@ -45,17 +47,17 @@ func runtimeTool[In, Out any](name, description string, fn func(*setting, contex
 
 // RuntimeTools returns the tools that work only within a turn.
 func RuntimeTools() []*tools.Tool {
-	set := runtimeTool("state_set", "Set a key of the run's shared state. With revision (0: unset), only if it is still at that revision.", (*setting).stateSet)
-	add := runtimeTool("state_append", "Add a value to the list under a key of the run's shared state, atomically.", (*setting).stateAppend)
+	set := runtimeTool("state_set", "Set a key of the run's shared state. With revision (0: unset), only if it is still at that revision.", (*callScope).stateSet)
+	add := runtimeTool("state_append", "Add a value to the list under a key of the run's shared state, atomically.", (*callScope).stateAppend)
 	set.Schema = json.RawMessage(`{"type":"object","properties":{"key":{"type":"string"},"value":{"description":"any JSON"},"revision":{"type":"integer","minimum":0}},"required":["key","value"]}`)
 	add.Schema = json.RawMessage(`{"type":"object","properties":{"key":{"type":"string"},"value":{"description":"any JSON"}},"required":["key","value"]}`)
 	return []*tools.Tool{
-		runtimeTool(recallTool, "Search the whole record for what your prompt left out. Or read a long result (or \"task\") by call_id from offset.", (*setting).recall),
-		runtimeTool(rememberTool, "Keep a short note for yourself, shown to you in later runs.", (*setting).remember),
-		runtimeTool("state_get", "Get a key of the run's shared state, with its revision.", (*setting).stateGet),
+		runtimeTool(recallTool, "Search the whole record for what your prompt left out. Or read a long result (or \"task\") by call_id from offset.", (*callScope).recall),
+		runtimeTool(rememberTool, "Keep a short note for yourself, shown to you in later runs.", (*callScope).remember),
+		runtimeTool("state_get", "Get a key of the run's shared state, with its revision.", (*callScope).stateGet),
 		set, add,
-		runtimeTool("claim", "Lease paths (globs) for the rest of your turn: all of them or none. It never waits.", (*setting).claim),
-		runtimeTool("release", "Give up paths that you claimed.", (*setting).release),
+		runtimeTool("claim", "Lease paths (globs) for the rest of your turn: all of them or none. It never waits.", (*callScope).claim),
+		runtimeTool("release", "Give up paths that you claimed.", (*callScope).release),
 	}
 }
 
@@ -80,15 +82,15 @@ type (
 	}
 )
 
-func (s *setting) remember(ctx context.Context, in textArgs) (string, error) {
-	return "Remembered.", s.Bus.KV.Remember(ctx, s.team, s.agent, s.Journal.Redact(in.Text))
+func (s *callScope) remember(ctx context.Context, in textArgs) (string, error) {
+	return "Remembered.", s.kv.Remember(ctx, s.team, s.agent, s.journal.Redact(in.Text))
 }
 
-func (s *setting) claim(ctx context.Context, in pathsArgs) (string, error) {
+func (s *callScope) claim(ctx context.Context, in pathsArgs) (string, error) {
 	return holding(s.paths.claim(ctx, in.Paths))
 }
 
-func (s *setting) release(ctx context.Context, in pathsArgs) (string, error) {
+func (s *callScope) release(ctx context.Context, in pathsArgs) (string, error) {
 	return holding(s.paths.unclaim(ctx, in.Paths))
 }
 
@@ -102,16 +104,16 @@ func holding(patterns []string, err error) (string, error) {
 	return "You hold " + strings.Join(patterns, ", "), nil
 }
 
-func (s *setting) stateGet(ctx context.Context, in keyArgs) (kvstate.Entry, error) {
+func (s *callScope) stateGet(ctx context.Context, in keyArgs) (kvstate.Entry, error) {
 	return s.shared.get(ctx, in.Key)
 }
 
-func (s *setting) stateSet(ctx context.Context, in changeArgs) (changed, error) {
+func (s *callScope) stateSet(ctx context.Context, in changeArgs) (changed, error) {
 	revision, err := s.shared.change(ctx, events.StateChanged{CallID: s.call, Key: in.Key, Value: in.Value}, in.Revision)
 	return changed{in.Key, revision}, err
 }
 
-func (s *setting) stateAppend(ctx context.Context, in changeArgs) (changed, error) {
+func (s *callScope) stateAppend(ctx context.Context, in changeArgs) (changed, error) {
 	revision, err := s.shared.change(ctx, events.StateChanged{CallID: s.call, Key: in.Key, Value: in.Value, Append: true}, nil)
 	return changed{in.Key, revision}, err
 }

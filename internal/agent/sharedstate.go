@@ -5,7 +5,6 @@ import (
 	"errors"
 	"sync"
 
-	"example.com/baton/internal/control"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
@@ -15,7 +14,10 @@ import (
 // sharedState is a turn's way to its run's state branch. The fence on that
 // branch is what makes every change atomic, and a call id makes it happen once.
 type sharedState struct {
-	*control.Control
+	journal *journal.Journal
+	// mirror copies a changed entry to KV.
+	mirror func(ctx context.Context, run string, changed kvstate.Entry)
+
 	team, run, agent string
 
 	mu   sync.Mutex
@@ -25,21 +27,21 @@ type sharedState struct {
 func (s *sharedState) get(ctx context.Context, key string) (kvstate.Entry, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.Journal.SyncShared(ctx, s.run, &s.fold)
+	err := s.journal.SyncShared(ctx, s.run, &s.fold)
 	return s.fold.Get(key), err
 }
 
 // amend appends d unless it is done already, or check refuses it as things stand. The caller has the lock.
 func (s *sharedState) amend(ctx context.Context, d events.Data, done func() bool, check func() error) (refusal, err error) {
 	for {
-		if err := s.Journal.SyncShared(ctx, s.run, &s.fold); err != nil || done() {
+		if err := s.journal.SyncShared(ctx, s.run, &s.fold); err != nil || done() {
 			return nil, err
 		}
 		if refusal := check(); refusal != nil {
 			return refusal, nil
 		}
 		address := events.Address{Team: s.team, To: events.Nobody, Run: s.run, Branch: events.StateBranch}
-		e, err := s.Journal.Write(ctx, events.Event{Address: address, Agent: s.agent, Data: d}, s.fold.Last)
+		e, err := s.journal.Write(ctx, events.Event{Address: address, Agent: s.agent, Data: d}, s.fold.Last)
 		if err == nil {
 			s.fold.Apply(e)
 		}
@@ -56,10 +58,7 @@ func (s *sharedState) change(ctx context.Context, c events.StateChanged, revisio
 	if err := errors.Join(refusal, err); err != nil {
 		return 0, err
 	}
-	// The change stands, whatever becomes of its copy in KV, which replay can mend.
-	if _, err := s.Bus.KV.PutState(ctx, s.run, s.fold.Get(c.Key)); err != nil && s.Bus.Mend(ctx) == nil {
-		_, _ = s.MirrorShared(ctx, s.run)
-	}
+	s.mirror(ctx, s.run, s.fold.Get(c.Key))
 	return s.fold.Changed(c.CallID), nil
 }
 
@@ -70,4 +69,11 @@ func (s *sharedState) reserve(ctx context.Context, callID string, n int, allow f
 	refusal, err = s.amend(ctx, events.BranchesReserved{CallID: callID, Count: n},
 		func() bool { return len(s.fold.Reserved(callID)) > 0 }, func() error { return allow(&s.fold) })
 	return s.fold.Reserved(callID), refusal, err
+}
+
+// mirror copies a change to KV. The change stands if that fails, and replay can make the copy again.
+func (w *worker) mirror(ctx context.Context, run string, changed kvstate.Entry) {
+	if _, err := w.bus.KV.PutState(ctx, run, changed); err != nil && w.bus.Mend(ctx) == nil {
+		_, _ = w.control.MirrorShared(ctx, run)
+	}
 }

@@ -20,21 +20,21 @@ const streamTokens = 4000
 func (t *turn) env() tools.Env {
 	team := t.member.Team
 	return tools.Env{
-		Dir: t.dir(), Hidden: t.Hidden, Sandbox: tools.SandboxMode(team.Sandbox), Caches: team.Caches, AllowCommands: team.AllowCommands,
-		PassEnv: t.member.Agent.Env, Secrets: t.Journal.Secrets().Values(), Timeout: max(0, team.Limits.ToolTimeout),
-		Seen: maps.Clone(t.b.Turn.Seen), Policy: t.paths, Lease: t.Lease, Alive: t.alive,
+		Dir: t.dir(), Hidden: t.hidden, Sandbox: tools.SandboxMode(team.Sandbox), Caches: team.Caches, AllowCommands: team.AllowCommands,
+		PassEnv: t.member.Agent.Env, Secrets: t.journal.Secrets().Values(), Timeout: max(0, team.Limits.ToolTimeout),
+		Seen: maps.Clone(t.branch.Turn.Seen), Policy: t.paths, Lease: t.life.lease, Alive: t.life.alive,
 	}
 }
 
 func (t *turn) toolCall(c events.Call) tools.Call {
-	return tools.Call{ID: t.b.Run + "/" + c.ID, Name: c.Name, Arguments: json.RawMessage(strings.TrimSpace(c.Arguments)), Env: t.env()}
+	return tools.Call{ID: t.branch.Run + "/" + c.ID, Name: c.Name, Arguments: json.RawMessage(strings.TrimSpace(c.Arguments)), Env: t.env()}
 }
 
 // startCall records that a call starts, and reports whether it may. If the acknowledgement
 // comes late, another worker may have taken the turn, and given the call up, meanwhile.
 func (t *turn) startCall(started events.ToolStarted) (bool, error) {
 	sent := time.Now()
-	if stored, err := t.try(started); !stored || time.Since(sent) < t.Lease/3 {
+	if stored, err := t.tryAppend(started); !stored || time.Since(sent) < t.life.lease/3 {
 		return stored, err
 	}
 	err := t.sync()
@@ -48,10 +48,10 @@ func (t *turn) runTool(c events.Call) error {
 	ctx, cancel := t.callContext()
 	defer cancel()
 	ctx, span := trace.Tool(ctx, c.Name, c.ID)
-	budget := t.member.OutputBudget(t.b)
-	ctx = withSetting(ctx, &setting{
-		Control: t.Control, team: t.b.Team, run: t.b.Run, agent: t.b.Agent, call: c.ID,
-		state: t.b.State, budget: budget, paths: t.paths, shared: t.shared,
+	budget := t.member.OutputBudget(t.branch)
+	ctx = withCallScope(ctx, &callScope{
+		journal: t.journal, kv: t.bus.KV, team: t.branch.Team, run: t.branch.Run, agent: t.branch.Agent, call: c.ID,
+		state: t.branch.State, budget: budget, paths: t.paths, shared: t.shared,
 	})
 	call := t.toolCall(c)
 	call.Env.Fits = func(text string) bool {
@@ -64,11 +64,11 @@ func (t *turn) runTool(c events.Call) error {
 	if err != nil {
 		return err
 	}
-	return t.conclude(finished)
+	return t.recordResult(finished)
 }
 
-// conclude records a call's result. One that the runtime itself cut off has none, and so counts as unknown.
-func (t *turn) conclude(f events.ToolFinished) error {
+// recordResult records a call's result. One that the runtime itself cut off has none, and so counts as unknown.
+func (t *turn) recordResult(f events.ToolFinished) error {
 	if t.ctx.Err() != nil && !f.Success {
 		return t.sync()
 	}
@@ -78,17 +78,18 @@ func (t *turn) conclude(f events.ToolFinished) error {
 // finished turns a result into its event. Whatever the event refers to is stored first.
 func (t *turn) finished(c events.Call, r tools.Result, budget int) (f events.ToolFinished, err error) {
 	f = events.ToolFinished{
-		CallID: c.ID, Name: c.Name, Success: r.Success, Unknown: r.Unknown, Error: events.Shorten(t.Journal.Redact(r.Error), 2000),
+		CallID: c.ID, Name: c.Name, Success: r.Success, Unknown: r.Unknown, Error: events.Shorten(t.journal.Redact(r.Error), 2000),
 		Seen: r.Effects.Seen, Wrote: r.Effects.Wrote, Claims: t.paths.changedClaims(),
 	}
 	if ran := r.Effects.Command; ran != nil {
 		f.Command = &events.Command{Command: ran.Command, Cwd: ran.Cwd, ExitCode: ran.ExitCode,
-			Stdout: clip(t.Journal.Redact(ran.Stdout), streamTokens), Stderr: clip(t.Journal.Redact(ran.Stderr), streamTokens)}
+			Stdout: clip(t.journal.Redact(ran.Stdout), streamTokens), Stderr: clip(t.journal.Redact(ran.Stderr), streamTokens)}
 	}
-	text := strings.ToValidUTF8(t.Journal.Redact(r.Text), "\uFFFD")
+	text := strings.ToValidUTF8(t.journal.Redact(r.Text), "\uFFFD")
 	head, tail, cut := handoff.Clip(text, budget)
-	if f.Output = head; cut {
-		if f.Stored, err = t.Journal.Store(t.io, t.b.Run, text); err != nil {
+	f.Output = head
+	if cut {
+		if f.Stored, err = t.journal.Store(t.stop.bus, t.branch.Run, text); err != nil {
 			return f, err
 		}
 		f.Output += fmt.Sprintf("\n[… %d bytes left out: recall with call_id %q and offset %d reads on …]\n%s", len(text)-len(head)-len(tail), c.ID, len(head), tail)
@@ -112,8 +113,8 @@ func (t *turn) fanOut(f run.FanOut) error {
 		return err
 	}
 	total := t.run.Total()
-	ids, refusal, err := t.shared.reserve(t.io, f.Call.ID, len(f.Branches), func(s *run.Shared) error {
-		return t.member.AllowBranches(t.b, total, s, len(f.Branches))
+	ids, refusal, err := t.shared.reserve(t.stop.bus, f.Call.ID, len(f.Branches), func(s *run.Shared) error {
+		return t.member.AllowBranches(t.branch, total, s, len(f.Branches))
 	})
 	switch {
 	case err != nil:
@@ -122,5 +123,5 @@ func (t *turn) fanOut(f run.FanOut) error {
 		return t.do(run.Refuse(f.Call, refusal))
 	}
 	t.paths.release() // the branches may need the same paths
-	return t.record(t.member.SealFanOut(t.b, f, t.withEvidence(t.b.State), ids, time.Now()))
+	return t.record(t.member.SealFanOut(t.branch, f, t.withEvidence(t.branch.State), ids, time.Now()))
 }

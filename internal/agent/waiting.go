@@ -6,12 +6,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/bus"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
 
 // waiters has the deliveries that were put back to wait for paths, and brings them forward when some are freed.
 type waiters struct {
+	bus  *bus.Bus
+	stop *shutdown
+
 	mu         sync.Mutex
 	workspaces map[string]*waitingRoom
 	watchers   sync.WaitGroup
@@ -35,15 +41,14 @@ func (ws *waiters) wait() { ws.watchers.Wait() }
 const roomLife = time.Minute
 
 // enter makes sure that a workspace is watched, and returns its count of signals.
-func (w *worker) enter(workspace string) (int, error) {
-	ws := &w.waiters
+func (ws *waiters) enter(workspace string) (int, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if room := ws.workspaces[workspace]; room != nil {
 		return room.freed, nil
 	}
-	ctx, cancel := context.WithTimeout(w.io, roomLife)
-	freed, err := w.Bus.KV.Freed(ctx, workspace)
+	ctx, cancel := context.WithTimeout(ws.stop.bus, roomLife)
+	freed, err := ws.bus.KV.Freed(ctx, workspace)
 	if err != nil {
 		cancel()
 		return 0, err
@@ -59,7 +64,7 @@ func (w *worker) enter(workspace string) (int, error) {
 			_, open = <-freed
 			ws.mu.Lock()
 			for _, reply := range room.replies {
-				w.wake(reply)
+				ws.wake(reply)
 			}
 			clear(room.replies)
 			if room.freed++; !open {
@@ -72,7 +77,7 @@ func (w *worker) enter(workspace string) (int, error) {
 }
 
 // wake naks a delivery again, without a delay this time.
-func (w *worker) wake(reply string) { _ = w.Bus.Conn.Publish(reply, []byte("-NAK")) }
+func (ws *waiters) wake(reply string) { _ = ws.bus.Conn.Publish(reply, []byte("-NAK")) }
 
 // goForPaths is checkPaths that lets one of this worker's turns at a time go on to the same free
 // paths, until it calls done. The others would each claim their turn, only to find the paths taken.
@@ -95,7 +100,7 @@ func (t *turn) goForPaths(l kvstate.Lease) (done func(), err error) {
 
 // checkPaths returns errBlocked if somebody holds paths that the turn needs.
 func (t *turn) checkPaths(l kvstate.Lease) error {
-	conflict, err := t.Bus.KV.Wait(t.io, l)
+	conflict, err := t.bus.KV.Wait(t.stop.bus, l)
 	if err != nil || conflict == nil {
 		return err
 	}
@@ -104,17 +109,17 @@ func (t *turn) checkPaths(l kvstate.Lease) error {
 
 // block records what the turn waits for, unless the log says so already.
 func (t *turn) block(l kvstate.Lease, conflict *kvstate.ConflictError) error {
-	freed, err := t.enter(l.Workspace)
+	freed, err := t.waiters.enter(l.Workspace)
 	if err != nil {
 		return err
 	}
 	// The paths may have been freed before the watch began.
-	if still, err := t.Bus.KV.Wait(t.io, l); err != nil || still == nil {
+	if still, err := t.bus.KV.Wait(t.stop.bus, l); err != nil || still == nil {
 		freed = -1
 	}
 	t.blocked = &blockage{l, freed}
 	reason := fmt.Sprintf("%s, held by %s of run %s", conflict.Pattern, conflict.With.Agent, conflict.With.Holder)
-	if t.b.Turn.Blocked != reason {
+	if t.branch.Turn.Wait.Detail != reason {
 		if err := t.record(events.TurnBlocked{Reason: reason}); err != nil {
 			return err
 		}
@@ -122,23 +127,23 @@ func (t *turn) block(l kvstate.Lease, conflict *kvstate.ConflictError) error {
 	return errBlocked
 }
 
-// waitForPaths puts the delivery back. It comes again when paths are freed, or soon anyway.
-func (t *turn) waitForPaths() {
-	ws, l := &t.waiters, t.blocked.lease
+// putBack returns a blocked delivery to its queue. It comes again when paths are freed, or soon anyway.
+func (ws *waiters) putBack(m jetstream.Msg, blocked *blockage) {
+	l := blocked.lease
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	room := ws.workspaces[l.Workspace]
-	if room == nil || room.freed != t.blocked.freed {
-		_ = t.delivery.Nak()
+	if room == nil || room.freed != blocked.freed {
+		_ = m.Nak()
 		return
 	}
-	_ = t.delivery.NakWithDelay(min(t.Lease/3, time.Second))
-	room.replies[l.Holder] = t.delivery.Reply()
+	_ = m.NakWithDelay(min(l.TTL/3, time.Second))
+	room.replies[l.Holder] = m.Reply()
 }
 
 // stopWaiting takes a branch off the list of waiters, if this worker put it there.
 func (t *turn) stopWaiting() {
-	holder := t.b.Run + "/" + t.b.ID
+	holder := t.branch.Run + "/" + t.branch.ID
 	var workspaces []string
 	t.waiters.mu.Lock()
 	for workspace, room := range t.waiters.workspaces {
@@ -149,6 +154,6 @@ func (t *turn) stopWaiting() {
 	}
 	t.waiters.mu.Unlock()
 	for _, workspace := range workspaces {
-		_ = t.Bus.KV.Release(t.io, kvstate.Lease{Workspace: workspace, Holder: holder, Token: t.ticket, TTL: t.Lease}) // it lapses anyway
+		_ = t.bus.KV.Release(t.stop.bus, kvstate.Lease{Workspace: workspace, Holder: holder, Token: t.hold.Ticket, TTL: t.life.lease}) // it lapses anyway
 	}
 }

@@ -9,25 +9,24 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/nats-io/nuid"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
+	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
 
 // Config says how a worker works.
 type Config struct {
-	Staff       *Staff
+	Agents      *Agents
 	Workspace   string   // absolute, with links resolved
 	Hidden      []string // folders that no tool may see
 	Concurrency int
@@ -45,53 +44,50 @@ type Config struct {
 
 // worker serves some agents of one team.
 type worker struct {
-	*control.Control
-	Config
-	id      string
+	config  Config
+	control *control.Control
+	bus     *bus.Bus
+	journal *journal.Journal
 	started time.Time
 
-	// The stages of stopping: take no new step, cut calls off, give up on the bus.
-	stopping, calls, io context.Context
+	stop    *shutdown
+	life    *liveness
+	waiters *waiters
+	folders *folders
 
-	slots *semaphore.Weighted
-	busy  atomic.Int64
-	turns sync.WaitGroup
-	idle  chan *turn
-	// pullers ends once the worker has withdrawn its requests for deliveries.
-	pullers sync.WaitGroup
-
-	contact  atomic.Pointer[time.Time] // when the latest ping that the log answered was sent
-	inFlight sync.Map                  // *turn -> nothing
-	claims   sync.Map                  // claim -> nothing
-	waiters  waiters
-	folders  folders
+	slots    *semaphore.Weighted
+	busy     atomic.Int64
+	turns    sync.WaitGroup
+	idle     chan *delivery
+	inFlight sync.Map // *delivery -> nothing
 }
-
-var errStopping = errors.New("the worker is stopping")
 
 // Serve works until ctx ends. It then finishes the steps under way, gives their turns back, and returns.
 func Serve(ctx context.Context, c *control.Control, config Config) error {
-	w := &worker{Control: c, Config: config, id: nuid.Next(), stopping: ctx, idle: make(chan *turn), slots: semaphore.NewWeighted(int64(config.Concurrency))}
-	var giveUp, cutOff context.CancelCauseFunc
-	w.io, giveUp = context.WithCancelCause(context.WithoutCancel(ctx))
-	w.calls, cutOff = context.WithCancelCause(w.io)
-	defer cutOff(nil)
+	stop := newShutdown(ctx)
+	w := &worker{
+		config: config, control: c, bus: c.Bus, journal: c.Journal, stop: stop,
+		life:    newLiveness(c, config.Lease, stop),
+		waiters: &waiters{bus: c.Bus, stop: stop},
+		folders: &folders{journal: c.Journal, workspace: config.Workspace, temporary: config.Only != ""},
+		slots:   semaphore.NewWeighted(int64(config.Concurrency)),
+		idle:    make(chan *delivery),
+	}
 	var background sync.WaitGroup
 	defer func() {
-		giveUp(errStopping)
+		stop.leaveBus(errStopping)
 		background.Wait()
 		w.waiters.wait()
 		w.folders.removeAll()
 	}()
-	c.Journal.Conceal(config.Staff.Secrets...)
-	w.contact.Store(new(time.Now()))
+	c.Journal.Conceal(config.Agents.Secrets...)
 
-	inbox, err := c.Bus.Conn.Subscribe(w.inbox(), w.confirm)
+	inbox, err := c.Bus.Conn.Subscribe(w.life.inbox(), w.life.confirm)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = inbox.Unsubscribe() }()
-	if err := c.Register(ctx, run.RosterOf(w.Staff.Team), w.Only == ""); err != nil {
+	if err := c.Register(ctx, run.RosterOf(config.Agents.Team), config.Only == ""); err != nil {
 		return err
 	}
 	queues, err := w.queues(ctx)
@@ -100,28 +96,22 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 	}
 	w.started = time.Now()
 	w.announce(ctx)
-	background.Go(func() { w.beat(giveUp) })
-	background.Go(w.keepContact)
+	background.Go(w.keepDeliveries)
+	background.Go(w.life.keepContact)
 	background.Go(w.keepPresence)
-	background.Go(func() { w.folders.sweep(w.io, c.Journal) })
-	if w.Grace > 0 {
-		background.Go(func() {
-			if <-ctx.Done(); bus.Sleep(w.io, w.Grace) {
-				cutOff(errStopping)
-			}
-		})
+	background.Go(func() { w.folders.sweep(stop.bus) })
+	background.Go(func() { stop.cutCallsAfter(config.Grace) })
+	if config.Ready != nil {
+		config.Ready()
 	}
-	if w.Ready != nil {
-		w.Ready()
-	}
-	w.pullers.Add(len(queues))
+	stop.pullers.Add(len(queues))
 	for _, q := range queues {
 		go w.pull(q, len(queues))
 	}
 	<-ctx.Done()
-	w.pullers.Wait()
+	stop.pullers.Wait()
 	w.turns.Wait()
-	if w.Only != "" {
+	if config.Only != "" {
 		for _, q := range queues {
 			q.Delete()
 		}
@@ -131,26 +121,26 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 
 // queues returns each agent's durable queue, or for one run a passing queue of its own.
 func (w *worker) queues(ctx context.Context) ([]*bus.Queue, error) {
-	teamName := w.Staff.Team.Name
+	teamName := w.config.Agents.Team.Name
 	var configs []jetstream.ConsumerConfig
 	var filters []string
-	for name := range w.Staff.members {
+	for name := range w.config.Agents.members {
 		address := events.Address{Team: teamName, To: name, Run: "*", Branch: "*"}
 		configs = append(configs, jetstream.ConsumerConfig{Durable: bus.QueueName(teamName, name), FilterSubject: address.Subject()})
-		address.Run = w.Only
+		address.Run = w.config.Only
 		filters = append(filters, address.Subject())
 	}
-	if w.Only != "" && len(filters) > 0 {
+	if w.config.Only != "" && len(filters) > 0 {
 		configs = []jetstream.ConsumerConfig{{
-			Name: "run-" + w.id, FilterSubjects: filters, MemoryStorage: true, Replicas: 1, InactiveThreshold: max(time.Minute, w.Lease),
-			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: max(1, w.From),
+			Name: "run-" + w.life.id, FilterSubjects: filters, MemoryStorage: true, Replicas: 1, InactiveThreshold: max(time.Minute, w.config.Lease),
+			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: max(1, w.config.From),
 		}}
 	}
 	var queues []*bus.Queue
 	for _, config := range configs {
 		// An early redelivery is harmless: whoever gets it asks the holder first.
-		config.AckWait = w.Lease / 3
-		q, err := w.Bus.Queue(ctx, bus.LogStream, config)
+		config.AckWait = w.config.Lease / 3
+		q, err := w.bus.Queue(ctx, bus.LogStream, config)
 		if err != nil {
 			return nil, err
 		}
@@ -161,11 +151,11 @@ func (w *worker) queues(ctx context.Context) ([]*bus.Queue, error) {
 
 // pull takes deliveries for its share of the free slots.
 func (w *worker) pull(q *bus.Queue, queues int) {
-	defer w.pullers.Done()
+	defer w.stop.pullers.Done()
 	const most = 64
-	for w.slots.Acquire(w.stopping, 1) == nil && w.stopping.Err() == nil {
+	for w.slots.Acquire(w.stop.steps, 1) == nil && w.stop.steps.Err() == nil {
 		w.slots.Release(1)
-		q.Pull(w.stopping, min(most, max(1, (w.Concurrency-int(w.busy.Load()))/queues)), w.dispatch)
+		q.Pull(w.stop.steps, min(most, max(1, (w.config.Concurrency-int(w.busy.Load()))/queues)), w.dispatch)
 	}
 }
 
@@ -173,7 +163,7 @@ func (w *worker) pull(q *bus.Queue, queues int) {
 // meanwhile, and then the delivery soon goes back for another worker.
 func (w *worker) dispatch(m jetstream.Msg) {
 	if !w.slots.TryAcquire(1) {
-		brief, cancel := context.WithTimeout(w.stopping, 250*time.Millisecond)
+		brief, cancel := context.WithTimeout(w.stop.steps, 250*time.Millisecond)
 		defer cancel()
 		if w.slots.Acquire(brief, 1) != nil {
 			_ = m.Nak()
@@ -182,26 +172,54 @@ func (w *worker) dispatch(m jetstream.Msg) {
 	}
 	w.busy.Add(1)
 	w.turns.Add(1)
-	t := &turn{worker: w, delivery: m, slots: 1, received: time.Now()}
+	d := &delivery{worker: w, message: m, slots: 1, received: time.Now()}
 	select {
-	case w.idle <- t:
+	case w.idle <- d:
 	default:
-		go w.runTurns(t)
+		go w.handleAll(d)
 	}
 }
 
-// runTurns handles t, and then further turns, since a new goroutine would have to grow its stack again.
-func (w *worker) runTurns(t *turn) {
+// handleAll handles d, and then further deliveries, since a new goroutine would have to grow its stack again.
+func (w *worker) handleAll(d *delivery) {
 	for {
-		w.inFlight.Store(t, nil)
-		t.handle()
+		w.inFlight.Store(d, nil)
+		d.handle()
 		w.busy.Add(-1)
-		w.slots.Release(t.slots)
+		w.slots.Release(d.slots)
 		w.turns.Done()
 		select {
-		case t = <-w.idle:
-		case <-w.stopping.Done():
+		case d = <-w.idle:
+		case <-w.stop.steps.Done():
 			return
 		}
+	}
+}
+
+// keepDeliveries tells the server that deliveries are being worked on. A stopping worker that
+// has been without the bus for a lease has lost its turns anyway, and gives up.
+func (w *worker) keepDeliveries() {
+	pulse := w.life.pulse()
+	for bus.Sleep(w.stop.bus, pulse) {
+		for key := range w.inFlight.Range {
+			if d := key.(*delivery); time.Since(d.received) > pulse/2 {
+				_ = d.message.InProgress()
+			}
+		}
+		if w.stop.steps.Err() != nil && w.life.outOfTouch() {
+			w.stop.leaveBus(errStopping)
+		}
+	}
+}
+
+// newTurn returns the turn that a delivery is about, with nothing read yet.
+func (w *worker) newTurn(d run.Delivery, redelivered bool) *turn {
+	r := run.New(d.Run)
+	return &turn{
+		bus: w.bus, journal: w.journal, stop: w.stop, life: w.life, waiters: w.waiters, folders: w.folders,
+		workspace: w.config.Workspace, hidden: w.config.Hidden, member: w.config.Agents.members[d.To],
+		log:    w.config.Log.With().Str("run", d.Run).Str("branch", d.Branch).Str("agent", d.To).Logger(),
+		shared: &sharedState{journal: w.journal, mirror: w.mirror, team: d.Team, run: d.Run, agent: d.To},
+		run:    r, branch: r.Branch(d.Branch), hold: run.Hold{Ticket: d.Seq}, redelivered: redelivered,
 	}
 }

@@ -120,10 +120,13 @@ func (b *Branch) Apply(e events.Event) {
 }
 
 func (b *Branch) arrive(e events.Event, h events.Handoff) {
-	if h.Progress.Hops > 0 {
+	switch {
+	case h.Progress.Hops > 0:
 		b.Progress = h.Progress
-	} else if b.Progress.Hops++; b.Progress.Hops == 1 {
-		b.Progress.Fixed = len(h.State.Constraints)
+	case b.Progress.Hops == 0:
+		b.Progress.Hops, b.Progress.Fixed = 1, len(h.State.Constraints)
+	default:
+		b.Progress.Hops++
 	}
 	b.Agent, b.State, b.Fanout, b.Joined, b.End = e.To, h.State, nil, nil, nil
 	b.Turn = Turn{Began: e.Seq, Arrived: h.State, Cause: h.Cause, Seen: unread(h.Progress.PartlyRead)}
@@ -189,35 +192,41 @@ func with[V any](m map[string]V, key string, value V) map[string]V {
 
 // Event returns d as the branch's next event, addressed to whoever must act on it.
 func (b *Branch) Event(d events.Data) events.Event {
-	e := events.Event{
-		Address: events.Address{Team: b.Team, To: events.Nobody, Run: b.Run, Branch: b.ID},
-		Agent:   b.Agent, Traceparent: b.Traceparent, Data: d,
-	}
-	switch d := d.(type) {
-	case events.Handoff:
-		if e.To = d.State.To; e.Agent == "" {
-			e.Agent = e.To
-		}
-	case events.Fanout, events.BranchFinished:
-		e.To = events.Coordinator
-	case events.RunEnded:
-		e.To = events.Done
-	case events.RunRetried:
-		if e.To = b.Agent; b.Fanout != nil || d.Redo != nil {
-			e.To = events.Coordinator
-		}
-	case events.TurnReleased, events.TurnRequeued:
-		if e.To = b.Agent; b.Fanout != nil || b.Finished != nil {
-			e.To = events.Coordinator
-		}
-	case events.ApprovalDecided:
-		if next := b.Turn.nextCall(); b.Turn.Parked && next != nil && next.ID == d.CallID {
-			e.To = b.Agent
-		}
-	case events.HandoffRequested:
-		if b.Turn.Parked {
-			e.To = b.Agent
-		}
+	at := events.Address{Team: b.Team, To: b.actorAfter(d), Run: b.Run, Branch: b.ID}
+	e := events.Event{Address: at, Agent: b.Agent, Traceparent: b.Traceparent, Data: d}
+	if _, isHandoff := d.(events.Handoff); isHandoff && e.Agent == "" {
+		e.Agent = at.To
 	}
 	return e
+}
+
+// actorAfter returns who must act once d is appended.
+func (b *Branch) actorAfter(d events.Data) string {
+	switch d := d.(type) {
+	case events.Handoff:
+		return d.State.To
+	case events.Fanout, events.BranchFinished:
+		return events.Coordinator
+	case events.RunEnded:
+		return events.Done
+	case events.RunRetried:
+		if b.Fanout != nil || d.Redo != nil {
+			return events.Coordinator
+		}
+		return b.Agent
+	case events.TurnReleased, events.TurnRequeued:
+		if b.Fanout != nil || b.Finished != nil {
+			return events.Coordinator
+		}
+		return b.Agent
+	case events.ApprovalDecided:
+		if next := b.Turn.nextCall(); b.Turn.Wait.Parked() && next != nil && next.ID == d.CallID {
+			return b.Agent
+		}
+	case events.HandoffRequested:
+		if b.Turn.Wait.Parked() {
+			return b.Agent
+		}
+	}
+	return events.Nobody
 }

@@ -93,7 +93,7 @@ func (r *Run) Judge(d Delivery) Verdict {
 		return Settle
 	case b.Last < d.Seq:
 		return Behind
-	case b.Ticket != d.Seq, b.End != nil, b.Turn.Parked && b.Finished == nil:
+	case b.Ticket != d.Seq, b.End != nil, b.Turn.Wait.Parked() && b.Finished == nil:
 		return Settle
 	case (d.To == events.Coordinator) != (b.Fanout != nil || b.Finished != nil):
 		return Settle // it went to the wrong actor
@@ -179,7 +179,7 @@ func (r *Run) line(b *Branch) []*Branch {
 func (r *Run) Awaited(b *Branch) (Delivery, bool) {
 	d := Delivery{events.Address{Team: b.Team, To: b.Agent, Run: b.Run, Branch: b.ID}, b.Ticket}
 	switch {
-	case r.Main().Ended(), !b.Exists(), b.Ended(), b.Broken != "", b.Turn.Parked:
+	case r.Main().Ended(), !b.Exists(), b.Ended(), b.Broken != "", b.Turn.Wait.Parked():
 		return d, false
 	case b.Progress.Retries < r.Main().Progress.Retries:
 		return d, false // its parent passes the retry on first

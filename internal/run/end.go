@@ -127,7 +127,8 @@ func (r Rules) Seal(run *Run, b *Branch, end End, now time.Time) events.Data {
 		if err == nil {
 			// Only an agent's own ending shows that its fresh start has worked.
 			progress.Restarted = end.To == b.Agent && (end.Cause == events.ErrorsTrigger || end.Cause != "" && progress.Restarted)
-			if progress.PartlyRead = nil; end.To == b.Agent {
+			progress.PartlyRead = nil
+			if end.To == b.Agent {
 				progress.PartlyRead = b.Turn.partlyRead()
 			}
 			return events.Handoff{State: state, Progress: progress, Cause: end.Cause}

@@ -79,7 +79,8 @@ func onlyAdding(u handoff.Update, title string) handoff.Update {
 			text += "\n" + f[0] + ": " + f[1]
 		}
 	}
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		u.Notes = append(slices.Clip(u.Notes), handoff.Note{Title: title, Text: text})
 	}
 	u.To, u.Failed, u.Summary, u.Reason, u.Phase, u.Plan, u.NextSteps, u.Pending = "", false, "", "", "", "", nil, nil

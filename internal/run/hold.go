@@ -19,7 +19,7 @@ func (h Hold) Has(b *Branch) bool {
 	if h.Claim != "" {
 		return holder != nil && holder.Claim == h.Claim
 	}
-	return b.Ticket == h.Ticket && !b.Turn.Parked && (holder == nil || h.Before != nil && holder.Claim == h.Before.Claim)
+	return b.Ticket == h.Ticket && !b.Turn.Wait.Parked() && (holder == nil || h.Before != nil && holder.Claim == h.Before.Claim)
 }
 
 // Stands reports whether a holder still appends d when somebody else has appended first.

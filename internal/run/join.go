@@ -109,7 +109,8 @@ func (r *Run) joined(b *Branch, files *Merged) (state handoff.State, p events.Pr
 	}
 	// The summary is replaced at the next hop, and the note stays.
 	u.Summary = strings.TrimSpace(b.State.Summary + bullets(heading, outcomes))
-	if u.Errors = failures; len(outcomes) > 0 {
+	u.Errors = failures
+	if len(outcomes) > 0 {
 		u.Notes = []handoff.Note{{Title: title, Text: "- " + strings.Join(outcomes, "\n- ")}}
 	}
 	if files != nil && files.Failure == nil {

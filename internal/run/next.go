@@ -35,8 +35,10 @@ type (
 	}
 	// AskApproval parks the turn until the first of the calls is decided.
 	AskApproval struct{ Calls []events.Call }
-	// RunProgram runs the agent's command or function.
+	// RunProgram runs the agent's command.
 	RunProgram struct{}
+	// RunFunction calls the agent's function.
+	RunFunction struct{}
 )
 
 func (Record) action()      {}
@@ -44,6 +46,7 @@ func (AskModel) action()    {}
 func (RunTool) action()     {}
 func (AskApproval) action() {}
 func (RunProgram) action()  {}
+func (RunFunction) action() {}
 func (End) action()         {}
 func (FanOut) action()      {}
 
@@ -62,9 +65,12 @@ func (r Rules) Next(b *Branch, total events.Tally, now time.Time) Action {
 		return fail(b, "%s", TimedOut)
 	case t.Takeovers >= MaxTakeovers:
 		return fail(b, "%d workers in a row died during this turn of %s, so the task itself may be killing them", t.Takeovers, b.Agent)
-	case !r.UsesModel():
-		return r.nextForProgram(b)
 	}
+	return r.Kind().next(r, b, total, now)
+}
+
+func (r Rules) nextForModel(b *Branch, total events.Tally, now time.Time) Action {
+	t := &b.Turn
 	if action := r.answer(b, now); action != nil {
 		return action
 	}
@@ -98,9 +104,6 @@ func (t *Turn) lastFailure() string {
 	}
 	return "; the last failure was " + t.Failures[len(t.Failures)-1]
 }
-
-// UsesModel reports whether the agent is a model, and not a command or a function.
-func (r Rules) UsesModel() bool { return r.Agent.Func == nil && len(r.Agent.Command) == 0 }
 
 // TimedOut is the cause of a run that passed its deadline.
 const TimedOut = "run_timeout reached: the run passed its deadline"
@@ -198,7 +201,8 @@ func (t *Turn) corrections() (n int, why string) {
 		if step.Reply.Correction == "" {
 			break
 		}
-		if n++; n == 1 {
+		n++
+		if n == 1 {
 			why = step.Reply.Correction
 		}
 	}

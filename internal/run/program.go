@@ -7,8 +7,8 @@ import (
 	"example.com/baton/pkg/handoff"
 )
 
-// nextForProgram is Next for an agent that is a command or a function.
-func (r Rules) nextForProgram(b *Branch) Action {
+// nextForProgram is Next for an agent that is a command or a function, which start runs.
+func (r Rules) nextForProgram(b *Branch, start Action) Action {
 	t := &b.Turn
 	var c *Call
 	if step := t.lastStep(); step != nil && step.byProgram() {
@@ -27,7 +27,7 @@ func (r Rules) nextForProgram(b *Branch) Action {
 	}
 	switch {
 	case c != nil && c.Result == nil && c.Name == FunctionCall:
-		return RunProgram{}
+		return start
 	case c != nil && c.Result == nil && len(t.Steps) > t.Retried:
 		return cutOff(c)
 	case c != nil && c.Result != nil && c.Result.Success && (len(t.Steps) > t.Retried || r.usable(b, update)):
@@ -35,7 +35,7 @@ func (r Rules) nextForProgram(b *Branch) Action {
 	case (len(t.Steps) == t.Retried || c == nil) && t.Request != nil:
 		return r.announce(b, End{State: b.State})
 	case len(t.Steps) == t.Retried || c == nil:
-		return RunProgram{}
+		return start
 	}
 	cause := fmt.Sprintf("%s failed: %s", b.Agent, Shown(c.Result))
 	if r.Agent.OnError == "" {

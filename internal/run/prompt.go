@@ -103,7 +103,8 @@ func (r Rules) opener(b *Branch) string {
 // within returns the first lines, as many as fit.
 func within(lines []string, room int) []string {
 	for i, line := range lines {
-		if room -= handoff.EstimateTokens(line); room < 0 {
+		room -= handoff.EstimateTokens(line)
+		if room < 0 {
 			return lines[:i]
 		}
 	}

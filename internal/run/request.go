@@ -121,7 +121,8 @@ func (b *Branch) NextSize() int {
 func (b *Branch) density() float64 { return max(1, b.Progress.Density[b.Agent]) }
 
 func (b *Branch) raiseDensity(to float64) {
-	if to = min(maxDensity, math.Ceil(to*20)/20); to > b.density() {
+	to = min(maxDensity, math.Ceil(to*20)/20)
+	if to > b.density() {
 		b.Progress.Density = with(b.Progress.Density, b.Agent, to)
 	}
 }
@@ -131,7 +132,8 @@ func (b *Branch) raiseDensity(to float64) {
 func (b *Branch) overflowed(told int) {
 	const smallestWindow = 4096 // that is assumed without being told
 	t := &b.Turn
-	if t.Overflow = true; t.Prompt == nil {
+	t.Overflow = true
+	if t.Prompt == nil {
 		return
 	}
 	prompt := *t.Prompt

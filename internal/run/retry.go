@@ -79,7 +79,8 @@ func (r *Run) redo(b *Branch, history []events.Event) (*events.Redo, error) {
 		if child.Finished == nil {
 			return nil, ErrBehind
 		}
-		if total = total.Plus(child.Progress.Tally); child.started() && !child.succeeded() {
+		total = total.Plus(child.Progress.Tally)
+		if child.started() && !child.succeeded() {
 			f.Branches = append(f.Branches, a)
 			f.Progress = withoutChild(f.Progress, child) // the next join adds all of it
 			redo.Joined[a.ID] = events.BranchFinished{State: child.State, Progress: child.Progress, Error: child.Finished.Error}

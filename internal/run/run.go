@@ -164,10 +164,8 @@ func (r *Run) stage(b *Branch) (events.Stage, string) {
 		return events.Completed, ""
 	case b.Fanout != nil:
 		return r.joinStage(b)
-	case b.Turn.Parked:
-		return events.Waiting, "approval"
-	case b.Turn.Blocked != "":
-		return events.Waiting, b.Turn.Blocked
+	case b.Turn.Wait != Wait{}:
+		return events.Waiting, b.Turn.Wait.String()
 	case b.Turn.Holder == nil:
 		return events.Queued, "a worker for " + b.Agent
 	}
@@ -182,7 +180,7 @@ func (r *Run) joinStage(b *Branch) (events.Stage, string) {
 		switch {
 		case childStage.Ended():
 			continue
-		case why == "approval":
+		case r.parkedBelow(child):
 			return events.Waiting, why
 		case childStage != events.Waiting:
 			stage = events.Running
@@ -193,6 +191,11 @@ func (r *Run) joinStage(b *Branch) (events.Stage, string) {
 		return events.Running, "a coordinator"
 	}
 	return stage, fmt.Sprintf("branches %s", strings.Join(open, ", "))
+}
+
+// parkedBelow reports whether b, or a branch that it waits for, is parked.
+func (r *Run) parkedBelow(b *Branch) bool {
+	return !b.Ended() && (b.Turn.Wait.Parked() || slices.ContainsFunc(r.Children(b), r.parkedBelow))
 }
 
 // Ending returns the event data that ends the run as it stands.

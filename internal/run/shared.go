@@ -32,7 +32,8 @@ type Shared struct {
 
 // Apply folds the state branch's next event.
 func (s *Shared) Apply(e events.Event) {
-	if s.Last = e.Seq; s.entries == nil {
+	s.Last = e.Seq
+	if s.entries == nil {
 		s.entries, s.changed, s.reserved = map[string]kvstate.Entry{}, map[string]uint64{}, map[string][]string{}
 	}
 	switch d := e.Data.(type) {

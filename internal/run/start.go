@@ -27,7 +27,8 @@ type Roster struct {
 func RosterOf(t team.Team) Roster {
 	r := Roster{Team: t.Name, RunTimeout: max(0, t.Limits.RunTimeout), PerRun: t.Workspace == team.PerRun}
 	for _, a := range t.Agents {
-		if r.Agents = append(r.Agents, a.Name); a.External {
+		r.Agents = append(r.Agents, a.Name)
+		if !KindOf(a).Served {
 			r.MaxHops = max(0, t.Limits.MaxHops)
 		}
 	}

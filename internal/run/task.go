@@ -29,11 +29,13 @@ func ParseTask(body []byte, seq uint64) (Task, error) {
 	if err != nil {
 		return t, err
 	}
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") {
 		t.State.Task = text
 		return t, nil
 	}
-	if err = t.readJSON([]byte(text), true); err != nil && t.State.Task == "" {
+	err = t.readJSON([]byte(text), true)
+	if err != nil && t.State.Task == "" {
 		t.State.Task = text
 	}
 	return t, err
@@ -88,7 +90,8 @@ func (t *Task) readEvent(data []byte) error {
 	if len(event.Data) > 0 && json.Unmarshal(event.Data, &text) != nil {
 		return t.readJSON(event.Data, false)
 	}
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "{") {
 		return t.readJSON([]byte(text), false)
 	}
 	t.State.Task = text

@@ -15,10 +15,9 @@ type Turn struct {
 	Arrived handoff.State
 	Cause   events.TriggerKind
 
-	Holder  *events.Holder
-	Prompt  *events.Prompt
-	Parked  bool   // for an approval
-	Blocked string // why it waits for paths
+	Holder *events.Holder
+	Prompt *events.Prompt
+	Wait   Wait
 	// Takeovers counts holders in a row that vanished without finishing a call.
 	Takeovers int
 
@@ -141,7 +140,7 @@ func (b *Branch) applyToTurn(e events.Event) {
 			t.Takeovers++
 		}
 		t.letGo(b.Updated)
-		t.Holder, t.since, t.Parked, t.Blocked = &d.Holder, e.Time, false, ""
+		t.Holder, t.since, t.Wait = &d.Holder, e.Time, Wait{}
 		if d.Prompt != nil {
 			t.Prompt = d.Prompt
 		}
@@ -154,7 +153,7 @@ func (b *Branch) applyToTurn(e events.Event) {
 		t.letGo(e.Time)
 	case events.TurnBlocked:
 		t.letGo(b.Updated)
-		t.Blocked = d.Reason
+		t.Wait = Wait{Reason: ForResource, Detail: d.Reason}
 	case events.ModelReplied:
 		b.replied(d)
 	case events.ModelFailed:
@@ -165,7 +164,7 @@ func (b *Branch) applyToTurn(e events.Event) {
 		b.finished(d)
 	case events.ApprovalRequested:
 		t.letGo(e.Time)
-		t.Parked, t.Claims = true, nil
+		t.Wait, t.Claims = Wait{Reason: ForApproval}, nil
 		for _, a := range d.Approvals {
 			if c := t.find(a.ID); c != nil {
 				c.Approval, c.Decision = &a, nil // an answer to an earlier preview does not count
@@ -180,8 +179,8 @@ func (b *Branch) applyToTurn(e events.Event) {
 	case events.Trigger:
 		t.Trigger = &d
 	}
-	if e.Seq == b.Ticket {
-		t.Parked = false
+	if e.Seq == b.Ticket && t.Wait.Parked() {
+		t.Wait = Wait{}
 	}
 }
 

@@ -70,8 +70,10 @@ func retell(steps []Step, room int) string {
 	for first > 0 && improve(first-1, bare) {
 		first--
 	}
-	for i := len(steps) - 1; i >= first && improve(i, gist); {
-		i--
+	for i := len(steps) - 1; i >= first; i-- {
+		if !improve(i, gist) {
+			break
+		}
 	}
 	for i := len(steps) - 1; i >= first; i-- {
 		if improve(i, unabridged) {

@@ -110,7 +110,7 @@ func (t *turn) do(action run.Action) {
 
 func (t *turn) begin() {
 	started := events.TurnStarted{Holder: events.Holder{Worker: "w", Inbox: "inbox", Claim: t.name("claim"), LeaseMS: 1000}}
-	if t.rules.UsesModel() && t.b.Turn.Prompt == nil {
+	if t.rules.Kind().UsesModel && t.b.Turn.Prompt == nil {
 		started.Prompt = new(t.rules.Prompt(t.b, run.Surroundings{Window: 3000}))
 	}
 	if t.claim = started.Holder.Claim; t.try(started) {

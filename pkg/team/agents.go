@@ -41,7 +41,7 @@ func (f *faults) agents(t Team) (agents []Agent, coordinator string) {
 func (r roster) work(at place, a Agent) Agent {
 	a.Provider = cmp.Or(lower(a.Provider), DefaultProvider)
 	a.Command = r.command(at.key("command"), a.Command)
-	if len(a.Command) > 0 {
+	if a.Kind() == ProgramAgent {
 		a.Input = r.choice(at, "input", cmp.Or(a.Input, "json"))
 	}
 	a.Tools = distinct(each(at.key("tools"), a.Tools, r.tool))
@@ -59,19 +59,19 @@ func (r roster) work(at place, a Agent) Agent {
 }
 
 func (r roster) checkKind(at place, a Agent) {
-	program, function := len(a.Command) > 0, a.Func != nil
+	kind := a.Kind()
 	switch {
 	case r.unread[at.key("role")] || r.unread[at.key("command")] || r.unread[at.key("external")]:
 		return // its kind is unknown
-	case a.usesModel() && strings.TrimSpace(a.Role) == "":
+	case kind == ModelAgent && strings.TrimSpace(a.Role) == "":
 		r.add(at, "the agent %.80q needs a role, a command, or external: true", a.Name)
-	case program && function || a.External && (program || function):
+	case len(a.declaredKinds()) > 1:
 		r.add(at, "the agent %.80q can be only one of a command, a function and external", a.Name)
 	}
-	if !program && a.Input != "" {
+	if kind != ProgramAgent && a.Input != "" {
 		r.add(at.key("input"), "is only for an agent with a command")
 	}
-	if !program && !function {
+	if kind != ProgramAgent && kind != FunctionAgent {
 		return
 	}
 	if len(a.Tools) > 0 {

@@ -71,7 +71,7 @@ func (f *faults) checkProviderNames(t Team) {
 	for i, a := range t.Agents {
 		_, ok := t.Providers[a.Provider]
 		switch at := place("agents").item(i).key("provider"); {
-		case ok || !a.usesModel() || f.unread["providers"]:
+		case ok || a.Kind() != ModelAgent || f.unread["providers"]:
 		case a.Provider != DefaultProvider:
 			f.add(at, "there is no provider %.80q%s", a.Provider, suggest(a.Provider, known))
 		case len(known) > 0:

@@ -141,7 +141,7 @@ func limit[T int | float64 | time.Duration](f *faults, at place, value, fallback
 func (f *faults) checkPrices(t Team) {
 	named := map[string]bool{}
 	for _, a := range t.Agents {
-		if t.Limits.MaxCost > 0 && a.usesModel() && t.Providers[a.Provider].Price == nil && !named[a.Provider] {
+		if t.Limits.MaxCost > 0 && a.Kind() == ModelAgent && t.Providers[a.Provider].Price == nil && !named[a.Provider] {
 			named[a.Provider] = true
 			f.add("limits.max_cost", "needs a price on the provider %.80q, as in price: {input: 0.15, output: 0.60}", a.Provider)
 		}

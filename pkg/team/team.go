@@ -174,7 +174,3 @@ var validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
 func ValidName(name string) bool {
 	return validName.MatchString(name)
 }
-
-func (a Agent) usesModel() bool {
-	return len(a.Command) == 0 && a.Func == nil && !a.External
-}

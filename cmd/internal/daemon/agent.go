@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/team"
 )
 
@@ -69,7 +70,7 @@ func served(w baton.Worker) []string {
 	}
 	var names []string
 	for _, a := range w.Team.Agents {
-		if !a.External {
+		if run.KindOf(a).Served {
 			names = append(names, a.Name)
 		}
 	}

@@ -25,17 +25,17 @@ type grant struct {
 	server string // the MCP server that has it, if any
 }
 
-// equip gives an agent its tools, and works out which of them need approval.
-func (s *Staff) equip(ctx context.Context, h Hiring, m *member, known map[string]*tools.Tool) (err error) {
+// giveTools gives an agent its tools, and works out which of them need approval.
+func (s *Agents) giveTools(ctx context.Context, setup Setup, m *member, known map[string]*tools.Tool) (err error) {
 	grants := []grant{{tool: known[recallTool], listed: recallTool}}
 	for _, name := range m.Agent.Tools {
-		found, err := s.toolsNamed(ctx, h, name, known)
+		found, err := s.toolsNamed(ctx, setup, name, known)
 		if err != nil {
 			return err
 		}
 		grants = append(grants, found...)
 	}
-	mine := nameApart(grants, h.Log.With().Str("agent", m.Agent.Name).Logger())
+	mine := withUniqueNames(grants, setup.Log.With().Str("agent", m.Agent.Name).Logger())
 	if m.registry, err = tools.NewRegistry(slices.Collect(maps.Values(mine))...); err != nil {
 		return err
 	}
@@ -65,8 +65,8 @@ func (s *Staff) equip(ctx context.Context, h Hiring, m *member, known map[string
 	return nil
 }
 
-// nameApart returns each tool as the agent knows it. A server's tool whose name is taken gets another.
-func nameApart(grants []grant, log zerolog.Logger) map[*tools.Tool]*tools.Tool {
+// withUniqueNames returns each tool as the agent knows it. A server's tool whose name is taken gets another.
+func withUniqueNames(grants []grant, log zerolog.Logger) map[*tools.Tool]*tools.Tool {
 	mine, taken := map[*tools.Tool]*tools.Tool{}, map[string]bool{}
 	for _, g := range slices.SortedStableFunc(slices.Values(grants), func(a, b grant) int { return strings.Compare(a.server, b.server) }) {
 		if mine[g.tool] != nil {
@@ -85,9 +85,9 @@ func nameApart(grants []grant, log zerolog.Logger) map[*tools.Tool]*tools.Tool {
 }
 
 // toolsNamed returns what a name in an agent's list stands for: a tool, an MCP server's tools, or one of those.
-func (s *Staff) toolsNamed(ctx context.Context, h Hiring, name string, known map[string]*tools.Tool) ([]grant, error) {
-	if _, isServer := h.Team.MCPServers[name]; isServer && (known[name] != nil || run.IsOwnTool(name)) {
-		h.Log.Warn().Msgf("%s in a list of tools means the tool, and not the MCP server of that name: rename the server", name)
+func (s *Agents) toolsNamed(ctx context.Context, setup Setup, name string, known map[string]*tools.Tool) ([]grant, error) {
+	if _, isServer := setup.Team.MCPServers[name]; isServer && (known[name] != nil || run.IsOwnTool(name)) {
+		setup.Log.Warn().Msgf("%s in a list of tools means the tool, and not the MCP server of that name: rename the server", name)
 	}
 	if tool := known[name]; tool != nil {
 		return []grant{{tool: tool, listed: name}}, nil
@@ -96,11 +96,11 @@ func (s *Staff) toolsNamed(ctx context.Context, h Hiring, name string, known map
 		return nil, nil // offered anyway to an agent that may use it
 	}
 	var found []grant
-	for _, server := range slices.Sorted(maps.Keys(h.Team.MCPServers)) {
+	for _, server := range slices.Sorted(maps.Keys(setup.Team.MCPServers)) {
 		if name != server && !strings.HasPrefix(name, server+"_") {
 			continue
 		}
-		session, err := s.server(ctx, h, server)
+		session, err := s.server(ctx, setup, server)
 		if err != nil {
 			return nil, err
 		}
@@ -116,13 +116,13 @@ func (s *Staff) toolsNamed(ctx context.Context, h Hiring, name string, known map
 	return found, nil
 }
 
-func (s *Staff) server(ctx context.Context, h Hiring, name string) (*tools.MCPSession, error) {
+func (s *Agents) server(ctx context.Context, setup Setup, name string) (*tools.MCPSession, error) {
 	if s.servers[name] == nil {
 		const mostLines = 20 // of a minute, since a server may print without end
-		log := h.Log.Sample(&zerolog.BurstSampler{Burst: mostLines, Period: time.Minute})
-		config := h.Team.MCPServers[name]
+		log := setup.Log.Sample(&zerolog.BurstSampler{Burst: mostLines, Period: time.Minute})
+		config := setup.Team.MCPServers[name]
 		session, err := tools.ConnectMCP(ctx, name, tools.MCPServer{
-			Command: config.Command, Dir: h.Workspace, PassEnv: config.Env, Secrets: s.Secrets, URL: config.URL, Headers: config.Headers,
+			Command: config.Command, Dir: setup.Workspace, PassEnv: config.Env, Secrets: s.Secrets, URL: config.URL, Headers: config.Headers,
 			Stray: func(line string) {
 				log.Warn().Msgf("MCP server %s printed a line that is no message: %.300q", name, line)
 			},

@@ -10,8 +10,8 @@ type outcome[T any] struct {
 	err   error
 }
 
-// start runs a user's code apart from the turn, which must survive its panic and its ignoring a context.
-func start[T any](f func() (T, error)) <-chan outcome[T] {
+// goGuarded runs a user's code in a goroutine of its own, so that the turn survives if it panics or ignores its context.
+func goGuarded[T any](f func() (T, error)) <-chan outcome[T] {
 	done := make(chan outcome[T], 1)
 	go func() {
 		var o outcome[T]

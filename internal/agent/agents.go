@@ -15,8 +15,8 @@ import (
 	"example.com/baton/pkg/tools"
 )
 
-// Hiring says which agents of a team to make ready, and with what.
-type Hiring struct {
+// Setup says which agents of a team to make ready, and with what.
+type Setup struct {
 	Team   team.Team // resolved
 	Agents []string  // default: all that are not external
 	Tools  []*tools.Tool
@@ -29,8 +29,8 @@ type Hiring struct {
 	Log          zerolog.Logger
 }
 
-// Staff is the agents that a worker serves, with their models and tools.
-type Staff struct {
+// Agents are those that a worker serves, with their models and tools.
+type Agents struct {
 	Team    team.Team
 	Secrets []string
 
@@ -49,11 +49,11 @@ type member struct {
 	serverInstructions []string
 }
 
-// Hire checks a team against what this process has, and starts the MCP servers that its agents use.
-func Hire(ctx context.Context, h Hiring) (*Staff, error) {
-	s := &Staff{Team: h.Team, Secrets: slices.Concat(h.Secrets, SecretsOf(h.Team)), members: map[string]*member{}, servers: map[string]*tools.MCPSession{}}
-	warnOfWeakSecrets(h.Team, h.Log)
-	if err := s.hire(ctx, h); err != nil {
+// Prepare checks a team against what this process has, and starts the MCP servers that its agents use.
+func Prepare(ctx context.Context, setup Setup) (*Agents, error) {
+	s := &Agents{Team: setup.Team, Secrets: slices.Concat(setup.Secrets, SecretsOf(setup.Team)), members: map[string]*member{}, servers: map[string]*tools.MCPSession{}}
+	warnOfWeakSecrets(setup.Team, setup.Log)
+	if err := s.prepare(ctx, setup); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -61,19 +61,19 @@ func Hire(ctx context.Context, h Hiring) (*Staff, error) {
 }
 
 // Close stops the MCP servers.
-func (s *Staff) Close() {
+func (s *Agents) Close() {
 	for _, server := range s.servers {
 		_ = server.Close()
 	}
 }
 
-func (s *Staff) hire(ctx context.Context, h Hiring) error {
-	agents, err := chosen(h.Team, h.Agents)
+func (s *Agents) prepare(ctx context.Context, setup Setup) error {
+	agents, err := chosen(setup.Team, setup.Agents)
 	if err != nil {
 		return err
 	}
 	known := map[string]*tools.Tool{}
-	for _, tool := range slices.Concat(tools.Builtins(), RuntimeTools(), h.Tools) {
+	for _, tool := range slices.Concat(tools.Builtins(), RuntimeTools(), setup.Tools) {
 		if run.IsOwnTool(tool.Name) {
 			return fmt.Errorf("a tool may not be called %q: the runtime has that name", tool.Name)
 		}
@@ -81,30 +81,30 @@ func (s *Staff) hire(ctx context.Context, h Hiring) error {
 	}
 	models, runsCommands := map[string]*member{}, false
 	for _, a := range agents {
-		m := &member{Rules: run.Rules{Team: h.Team, Agent: a}}
-		if m.UsesModel() {
+		m := &member{Rules: run.Rules{Team: setup.Team, Agent: a}}
+		if m.Kind().UsesModel {
 			if first := models[a.Provider]; first != nil {
 				m.provider, m.model = first.provider, first.model
-			} else if m.provider, m.model, err = h.model(a.Provider); err != nil {
+			} else if m.provider, m.model, err = setup.model(a.Provider); err != nil {
 				return fmt.Errorf("agent %s: %w", a.Name, err)
 			}
 			models[a.Provider] = m
 		}
-		if err := s.equip(ctx, h, m, known); err != nil {
+		if err := s.giveTools(ctx, setup, m, known); err != nil {
 			return fmt.Errorf("agent %s: %w", a.Name, err)
 		}
 		s.members[a.Name] = m
-		runsCommands = runsCommands || len(a.Command) > 0 || slices.Contains(a.Tools, "run_command")
+		runsCommands = runsCommands || len(m.Kind().Program) > 0 || slices.Contains(a.Tools, "run_command")
 	}
 	if runsCommands {
-		return checkSandbox(tools.SandboxMode(h.Team.Sandbox), h.Log)
+		return checkSandbox(tools.SandboxMode(setup.Team.Sandbox), setup.Log)
 	}
 	return nil
 }
 
 func chosen(t team.Team, names []string) ([]team.Agent, error) {
 	if len(names) == 0 {
-		return slices.DeleteFunc(slices.Clone(t.Agents), func(a team.Agent) bool { return a.External }), nil
+		return slices.DeleteFunc(slices.Clone(t.Agents), func(a team.Agent) bool { return !run.KindOf(a).Served }), nil
 	}
 	var agents []team.Agent
 	for _, name := range names {
@@ -112,7 +112,7 @@ func chosen(t team.Team, names []string) ([]team.Agent, error) {
 		switch {
 		case !ok:
 			return nil, fmt.Errorf("team %s has no agent %q: it has %s", t.Name, name, strings.Join(run.RosterOf(t).Agents, ", "))
-		case a.External:
+		case !run.KindOf(a).Served:
 			return nil, fmt.Errorf("agent %s is external: its own worker serves it", a.Name)
 		}
 		agents = append(agents, a)
