@@ -119,7 +119,8 @@ func (c *Control) RequestHandoff(ctx context.Context, id, branch, to string) err
 
 // Retry opens a run again at its last event, with fresh limits. Its failed branches are redone first.
 func (c *Control) Retry(ctx context.Context, id string) (*run.Run, error) {
-	for backoff := new(journal.Backoff); ; {
+	var backoff journal.Backoff
+	for {
 		r, err := c.retryOnce(ctx, id)
 		if !errors.Is(err, journal.ErrConflict) && !errors.Is(err, run.ErrBehind) {
 			return r, err

@@ -68,7 +68,9 @@ func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 			one, err := c.pruneRun(ctx, p, left)
 			mu.Lock()
 			defer mu.Unlock()
-			total = Pruned{append(total.Runs, one.Runs...), total.Objects + one.Objects, total.Tombstones + one.Tombstones}
+			total.Runs = append(total.Runs, one.Runs...)
+			total.Objects += one.Objects
+			total.Tombstones += one.Tombstones
 			return err
 		})
 	}
@@ -101,7 +103,8 @@ func (c *Control) survey(ctx context.Context) ([]*remains, error) {
 	}
 	err = c.Journal.Scan(ctx, 0, func(e journal.Entry) error {
 		left := of(e.Run, e.Time)
-		left.branches[e.Branch], left.events = e.Seq, left.events+1
+		left.branches[e.Branch] = e.Seq
+		left.events++
 		return nil
 	})
 	if err != nil {
@@ -126,7 +129,8 @@ func (c *Control) listObjects(ctx context.Context) (list []*jetstream.ObjectInfo
 		return nil, err
 	}
 	err = c.Bus.RetryWithin(ctx, 5*time.Minute, func(ctx context.Context) error {
-		if list, err = store.List(ctx); errors.Is(err, jetstream.ErrNoObjectsFound) {
+		list, err = store.List(ctx)
+		if errors.Is(err, jetstream.ErrNoObjectsFound) {
 			return nil
 		}
 		return err
@@ -139,9 +143,9 @@ func (c *Control) pruneRun(ctx context.Context, p Pruning, left *remains) (done 
 	if err := c.Journal.Sync(ctx, main); err != nil {
 		return done, err
 	}
-	// A stray message behind a tombstone needs another one, or the sweep would leave only the stray.
-	buried := main.Pruned && len(main.Warnings) == 0
-	expired := buried && p.Now.Sub(main.Updated) > tombstoneLife
+	// A stray message behind a tombstone needs another one, or only the stray would be left.
+	endsInTombstone := main.Pruned && len(main.Warnings) == 0
+	expired := endsInTombstone && p.Now.Sub(main.Updated) > tombstoneLife
 	switch {
 	case expired:
 		done.Tombstones = 1
@@ -155,24 +159,26 @@ func (c *Control) pruneRun(ctx context.Context, p Pruning, left *remains) (done 
 	default:
 		return done, nil
 	}
-	if done.Objects = len(left.objects); p.DryRun {
+	done.Objects = len(left.objects)
+	if p.DryRun {
 		return done, nil
 	}
-	if !buried {
+	if !endsInTombstone {
 		if _, err := c.Journal.Extend(ctx, main, events.RunPruned{}); errors.Is(err, journal.ErrConflict) {
 			return Pruned{}, nil // it was retried, or has begun after all
 		} else if err != nil {
 			return Pruned{}, err
 		}
 	}
-	if err = c.sweep(ctx, left, main.Last); err == nil && expired {
+	err = c.removeRemains(ctx, left, main.Last)
+	if err == nil && expired {
 		err = c.purge(ctx, bus.LogStream, events.BranchFilter(left.id, events.MainBranch), main.Last+1)
 	}
 	return done, err
 }
 
-// sweep removes all of a run but its tombstone. The events go last: they show a later prune that work is left.
-func (c *Control) sweep(ctx context.Context, left *remains, tombstone uint64) error {
+// removeRemains removes all of a run but its tombstone. The events go last: they show a later prune that work is left.
+func (c *Control) removeRemains(ctx context.Context, left *remains, tombstone uint64) error {
 	const stream, prefix = "OBJ_" + bus.ObjectsBucket, "$O." + bus.ObjectsBucket
 	for _, o := range left.objects {
 		// The object store's own Delete would leave a marker for ever.

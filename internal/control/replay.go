@@ -58,10 +58,13 @@ func (c *Control) Replay(ctx context.Context, progress func(seq, last uint64)) (
 	group.SetLimit(parallel)
 	for _, id := range slices.Sorted(maps.Keys(open)) {
 		group.Go(func() error {
-			one, err := c.mend(ctx, id, open[id])
+			one, err := c.replayStateAndQueues(ctx, id, open[id])
 			mu.Lock()
 			defer mu.Unlock()
-			m.Runs, m.Open, m.StateKeys, m.Requeued = m.Runs+1, m.Open+one.Open, m.StateKeys+one.StateKeys, append(m.Requeued, one.Requeued...)
+			m.Runs++
+			m.Open += one.Open
+			m.StateKeys += one.StateKeys
+			m.Requeued = append(m.Requeued, one.Requeued...)
 			return err
 		})
 	}
@@ -85,17 +88,18 @@ func (c *Control) ReplayRun(ctx context.Context, id string) (Mended, error) {
 	if err != nil {
 		return Mended{}, err
 	}
-	m, err := c.mend(ctx, id, !r.Main().Ended())
+	m, err := c.replayStateAndQueues(ctx, id, !r.Main().Ended())
 	if wrote {
 		m.Entries = 1
 	}
 	return m, err
 }
 
-// mend puts right a run's shared state and its deliveries.
-func (c *Control) mend(ctx context.Context, id string, open bool) (m Mended, err error) {
+// replayStateAndQueues puts right a run's shared state and its deliveries.
+func (c *Control) replayStateAndQueues(ctx context.Context, id string, open bool) (m Mended, err error) {
 	m.Runs = 1
-	if m.StateKeys, err = c.MirrorShared(ctx, id); err != nil || !open {
+	m.StateKeys, err = c.MirrorShared(ctx, id)
+	if err != nil || !open {
 		return m, err
 	}
 	m.Open = 1

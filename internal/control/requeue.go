@@ -86,17 +86,22 @@ func ticketOf(r *run.Run, b *run.Branch) (Ticket, bool) {
 	return Ticket{queue{d.Team, d.To}, d.Seq}, ok
 }
 
-// queues has nil for a queue that does not exist.
+// queues has the state of each queue that was looked up, or nil if it does not exist.
 type queues map[queue]*jetstream.ConsumerInfo
 
 // lookUp adds the tickets' queues to those known.
-func (c *Control) lookUp(ctx context.Context, known queues, tickets []Ticket) (err error) {
+func (c *Control) lookUp(ctx context.Context, known queues, tickets []Ticket) error {
 	for _, t := range tickets {
-		if _, ok := known[t.queue]; !ok && err == nil {
-			known[t.queue], err = c.Bus.QueueInfo(ctx, t.queue.team, t.queue.actor)
+		if _, ok := known[t.queue]; ok {
+			continue
 		}
+		info, err := c.Bus.QueueInfo(ctx, t.queue.team, t.queue.actor)
+		if err != nil {
+			return err
+		}
+		known[t.queue] = info
 	}
-	return err
+	return nil
 }
 
 // settled reports whether a ticket will surely not be delivered again.

@@ -76,7 +76,7 @@ func (c *Control) Roster(ctx context.Context, name string) (run.Roster, error) {
 		c.rosters.Store(name, cachedRoster{r, time.Now()})
 		return nil
 	})
-	// Its bucket was deleted, which must not cost a task.
+	// A team of this process is unknown only if its bucket was deleted. Its tasks must not be rejected for that.
 	if own, ok := c.registered.Load(name); ok && errors.Is(err, ErrUnknownTeam) {
 		return own.(run.Roster), c.Register(ctx, own.(run.Roster), false)
 	}

@@ -101,21 +101,22 @@ func (c *Control) StartCampaign(ctx context.Context, t team.Team, id string, fir
 // seedShared writes the state branch of a run that is about to start. It goes on where an earlier try stopped.
 func (c *Control) seedShared(ctx context.Context, teamName, id string, seed []events.Data) error {
 	done, err := c.Journal.Since(ctx, id, events.StateBranch, 0)
+	if err != nil {
+		return err
+	}
 	var last uint64
 	if len(done) > 0 {
 		last = done[len(done)-1].Seq
 	}
+	at := events.Address{Team: teamName, To: events.Nobody, Run: id, Branch: events.StateBranch}
 	for _, d := range seed[min(len(done), len(seed)):] {
+		e, err := c.Journal.Append(ctx, events.Event{Address: at, Data: d}, last)
 		if err != nil {
-			break
+			return err
 		}
-		var e events.Event
-		e, err = c.Journal.Append(ctx, events.Event{Address: events.Address{Team: teamName, To: events.Nobody, Run: id, Branch: events.StateBranch}, Data: d}, last)
 		last = e.Seq
 	}
-	if err == nil {
-		_, err = c.MirrorShared(ctx, id)
-	}
+	_, err = c.MirrorShared(ctx, id)
 	return err
 }
 

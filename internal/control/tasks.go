@@ -86,7 +86,8 @@ func (c *Control) Status(ctx context.Context, id string) (events.Status, error) 
 		return events.Status{}, err
 	}
 	s := r.Status()
-	if moves := s.Status == events.Queued || s.Status == events.Running; moves && c.Bus.Room(ctx) != nil {
+	needsRoom := s.Status == events.Queued || s.Status == events.Running
+	if needsRoom && c.Bus.Room(ctx) != nil {
 		s.Status, s.WaitingFor = events.Waiting, "room in the store, which is full" // the log cannot say so
 	}
 	return s, nil

@@ -16,9 +16,9 @@ import (
 	"example.com/baton/pkg/events"
 )
 
-// steer handles an event addressed to the coordinator: a fan-out, the end of a
-// branch, or a retry. Whichever it is, it does all that the wait for those branches lacks.
-func (c *Coordinator) steer(ctx context.Context, m jetstream.Msg) error {
+// handleBranches handles an event addressed to the coordinator: a fan-out, the end of a
+// branch, or a retry. Whichever it is, it does all that is still to do for that fan-out.
+func (c *Coordinator) handleBranches(ctx context.Context, m jetstream.Msg) error {
 	meta, err := m.Metadata()
 	if err != nil {
 		return err
@@ -27,7 +27,8 @@ func (c *Coordinator) steer(ctx context.Context, m jetstream.Msg) error {
 	d, r := run.Delivery{Address: at, Seq: meta.Sequence.Stream}, run.New(at.Run)
 	verdict, err := c.Journal.Judge(ctx, r, d)
 	for err == nil && verdict == run.Act {
-		if err = c.tend(ctx, r, r.Waiter(d)); errors.Is(err, journal.ErrConflict) {
+		err = c.doDuties(ctx, r, r.Waiter(d))
+		if errors.Is(err, journal.ErrConflict) {
 			verdict, err = c.Journal.Judge(ctx, r, d)
 		} else {
 			verdict = r.Judge(d)
@@ -39,8 +40,8 @@ func (c *Coordinator) steer(ctx context.Context, m jetstream.Msg) error {
 	return err
 }
 
-// tend does the duties of b's wait for branches, and folds what it appends.
-func (c *Coordinator) tend(ctx context.Context, r *run.Run, b *run.Branch) error {
+// doDuties starts, reopens or joins the branches that b waits for, and folds what it appends.
+func (c *Coordinator) doDuties(ctx context.Context, r *run.Run, b *run.Branch) error {
 	history := sync.OnceValues(func() ([]events.Event, error) { return c.Journal.History(ctx, r.ID) })
 	for _, duty := range r.Duties(b) {
 		var err error
@@ -118,10 +119,11 @@ func (c *Coordinator) mergeFiles(ctx context.Context, r *run.Run, b *run.Branch)
 	// A branch that was redone brings only what it has changed since its first join.
 	for _, side := range sides {
 		base := cmp.Or(b.Joined[side.Name].Progress.Files, b.Progress.Files).Tree
-		var more []string
-		if tree, more, err = filetree.Merge(ctx, blobs, base, []filetree.Side{{Name: b.ID, Tree: tree}, side}, appendOnly); err != nil {
+		merged, more, err := filetree.Merge(ctx, blobs, base, []filetree.Side{{Name: b.ID, Tree: tree}, side}, appendOnly)
+		if err != nil {
 			return "", nil, err
 		}
+		tree = merged
 		conflicts = append(conflicts, more...)
 	}
 	return tree, conflicts, nil

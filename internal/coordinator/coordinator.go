@@ -62,7 +62,7 @@ func (c *Coordinator) Run(ctx context.Context) error {
 	}
 	var wg sync.WaitGroup
 	wg.Go(func() { c.serve(ctx, tasks, c.admit) })
-	wg.Go(func() { c.serve(ctx, branches, c.steer) })
+	wg.Go(func() { c.serve(ctx, branches, c.handleBranches) })
 	wg.Go(func() { c.enforceDeadlines(ctx) })
 	wg.Go(func() { c.sweep(ctx) })
 	c.Index.Keep(ctx, index.Observer{
@@ -90,7 +90,7 @@ func (c *Coordinator) serve(ctx context.Context, q *bus.Queue, handle func(conte
 				case err == nil:
 					_ = m.Ack()
 				case errors.Is(err, errNotYet):
-					_ = m.NakWithDelay(lookAgain(m))
+					_ = m.NakWithDelay(redeliveryDelay(m))
 				case ctx.Err() != nil:
 					_ = m.Nak()
 				default:
@@ -120,8 +120,8 @@ func showProgress(m jetstream.Msg) (done func()) {
 // errNotYet keeps a message that needs no work now, and may not be acknowledged either.
 var errNotYet = errors.New("the delivery is still needed")
 
-// lookAgain returns how long such a message rests: twice as long each time, up to about half a minute.
-func lookAgain(m jetstream.Msg) time.Duration {
+// redeliveryDelay returns how long a message that gave errNotYet is put back for: twice as long each time, up to about half a minute.
+func redeliveryDelay(m jetstream.Msg) time.Duration {
 	const first, doublings = 50 * time.Millisecond, 9
 	_, times, _ := journal.Delivered(m)
 	return first << min(times, doublings)
@@ -150,7 +150,7 @@ func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
 	}
 }
 
-// abort ends an open branch in failure, if cause still gives a cause when it is read. It reports whether it could decide.
+// abort reads a run afresh, and fails a branch of it unless cause returns "". It returns false if it must be tried again.
 func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*run.Run) string) bool {
 	_, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
 		b := r.Branch(branch)

@@ -12,30 +12,44 @@ import (
 	"example.com/baton/pkg/events"
 )
 
-// deadlines has the open runs that have one. It is a hint: the log decides.
+// deadlines has the deadline of each open run that has one. It is a hint: the log decides.
 type deadlines struct {
 	mu   sync.Mutex
 	runs map[string]time.Time
+	// nextLook is no later than any deadline. Until then, the runs need not be gone through.
+	nextLook time.Time
 }
 
 func (d *deadlines) set(id string, deadline time.Time, ended bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if ended || deadline.IsZero() {
+		delete(d.runs, id)
+		return
+	}
 	if d.runs == nil {
 		d.runs = map[string]time.Time{}
 	}
-	if d.runs[id] = deadline; ended || deadline.IsZero() {
-		delete(d.runs, id)
+	d.runs[id] = deadline
+	if deadline.Before(d.nextLook) {
+		d.nextLook = deadline
 	}
 }
 
 func (d *deadlines) takeDue(now time.Time) (due []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if now.Before(d.nextLook) {
+		return nil
+	}
+	d.nextLook = now.Round(0).Add(time.Hour) // by the wall clock, like the deadlines
 	for id, deadline := range d.runs {
-		if now.After(deadline) {
+		switch {
+		case now.After(deadline):
 			due = append(due, id)
 			delete(d.runs, id)
+		case deadline.Before(d.nextLook):
+			d.nextLook = deadline
 		}
 	}
 	return due
@@ -43,7 +57,10 @@ func (d *deadlines) takeDue(now time.Time) (due []string) {
 
 func (c *Coordinator) enforceDeadlines(ctx context.Context) {
 	const every = 100 * time.Millisecond
-	for c.recallDeadlines(ctx) != nil && bus.Sleep(ctx, every) {
+	for c.recallDeadlines(ctx) != nil {
+		if !bus.Sleep(ctx, every) {
+			return
+		}
 	}
 	for bus.Sleep(ctx, every) {
 		for _, id := range c.deadlines.takeDue(time.Now()) {

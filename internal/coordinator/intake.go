@@ -36,16 +36,18 @@ func (c *Coordinator) admit(ctx context.Context, m jetstream.Msg) error {
 	}
 	var first events.Handoff
 	if fault == nil {
-		if fault = cmp.Or(err, c.Journal.CheckWords(task.State)); fault == nil {
-			first, fault = roster.Start(task.State, nil, time.Now())
-		}
+		fault = cmp.Or(err, c.Journal.CheckWords(task.State))
+	}
+	if fault == nil {
+		first, fault = roster.Start(task.State, nil, time.Now())
 	}
 	log := c.Log.With().Str("run", task.ID).Str("branch", events.MainBranch).Str("agent", first.State.To).Logger()
 	if fault != nil {
 		log.Warn().Err(fault).Msg("task rejected")
 		return c.reject(ctx, teamName, task.ID, task.State.Task, fault)
 	}
-	if _, err = c.Start(ctx, roster.Team, task.ID, task.State.Task, first); errors.Is(err, control.ErrIDTaken) {
+	_, err = c.Start(ctx, roster.Team, task.ID, task.State.Task, first)
+	if errors.Is(err, control.ErrIDTaken) {
 		log.Warn().Err(err).Msg("task ignored")
 		return nil
 	}
@@ -54,7 +56,8 @@ func (c *Coordinator) admit(ctx context.Context, m jetstream.Msg) error {
 
 // reject records a failed run, unless one of that id exists.
 func (c *Coordinator) reject(ctx context.Context, teamName, id, task string, cause error) error {
-	if teamName = strings.ToLower(teamName); !team.ValidName(teamName) {
+	teamName = strings.ToLower(teamName)
+	if !team.ValidName(teamName) {
 		teamName = "_"
 	}
 	_, err := c.Start(ctx, teamName, id, task, run.Rejection(id, teamName, task, cause, time.Now().UTC()))

@@ -25,13 +25,16 @@ func (a *awaited) set(id string, tickets []control.Ticket) {
 	a.put(id, tickets)
 }
 
+// put is set for a caller that has the lock.
 func (a *awaited) put(id string, tickets []control.Ticket) {
+	if len(tickets) == 0 {
+		delete(a.runs, id)
+		return
+	}
 	if a.runs == nil {
 		a.runs = map[string][]control.Ticket{}
 	}
-	if a.runs[id] = tickets; len(tickets) == 0 {
-		delete(a.runs, id)
-	}
+	a.runs[id] = tickets
 }
 
 func (a *awaited) all() map[string][]control.Ticket {
@@ -43,9 +46,13 @@ func (a *awaited) all() map[string][]control.Ticket {
 // sweep requeues work that a queue has dropped, so that no run depends on a queue's state.
 func (c *Coordinator) sweep(ctx context.Context) {
 	every := cmp.Or(c.SweepEvery, 15*time.Second)
-	for bus.Sleep(ctx, every) && c.recallTickets(ctx) != nil {
+	for bus.Sleep(ctx, every) {
+		if c.recallTickets(ctx) == nil {
+			break
+		}
 	}
-	for before := c.awaited.all(); bus.Sleep(ctx, every); {
+	before := c.awaited.all()
+	for bus.Sleep(ctx, every) {
 		now := c.awaited.all()
 		requeued, err := c.RequeueLost(ctx, unmoved(before, now))
 		for _, at := range requeued {
