@@ -48,12 +48,14 @@ func (b *backlog) add(key string, d decision) (first bool) {
 	return !served
 }
 
-// take adds the new decisions to those left over, less any whose callers have gone. With none, the serving ends.
+// take adds the new decisions to those left over, less any whose callers have gone.
+// If none remain, it removes the key, and its goroutine must end.
 func (b *backlog) take(key string, left []decision) []decision {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	batch := slices.DeleteFunc(append(left, b.tables[key]...), func(d decision) bool { return d.ctx.Err() != nil })
-	if b.tables[key] = nil; len(batch) == 0 {
+	b.tables[key] = nil
+	if len(batch) == 0 {
 		delete(b.tables, key)
 	}
 	return batch

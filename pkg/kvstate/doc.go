@@ -21,6 +21,9 @@
 // ended once it was released, taken, or replaced by a higher token of the same
 // holder; an ended lease answers [ErrLeaseLost].
 //
+// The record also holds a queue: see [Store.Queue]. It decides who goes next,
+// and never who may write, so a process that ignores it harms only the order.
+//
 // Every time is read from the server that leads the bucket, so workers' clocks
 // need not agree. If the lead passes to a server whose clock differs, leases
 // lapse that much earlier or later, but no path gets two holders.

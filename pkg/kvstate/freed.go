@@ -16,7 +16,7 @@ const (
 )
 
 // Freed signals whenever a lease in the workspace is given up, shrinks or
-// lapses, from the moment that it returns. Renewals and new waiters do not
+// lapses, or a place in its queue is given up, from the moment that it returns. Renewals and new waiters do not
 // signal, and signals that are not received in time merge into one. The channel
 // is closed when ctx ends.
 func (s *Store) Freed(ctx context.Context, workspace string) (<-chan struct{}, error) {
@@ -34,7 +34,8 @@ func (s *Store) Freed(ctx context.Context, workspace string) (<-chan struct{}, e
 	go func() {
 		defer close(freed)
 		defer func() { _ = subscription.Unsubscribe() }()
-		for pause := known.untilNextLapse(freedPoll); ; {
+		pause := known.untilNextLapse(freedPoll)
+		for {
 			select {
 			case <-ctx.Done():
 				return
@@ -74,7 +75,8 @@ func (t *table) untilNextLapse(atMost time.Duration) time.Duration {
 func (t *table) freedSince(old *table) bool {
 	for _, r := range t.Holders {
 		before, ok := find(old.Holders, r.Holder)
-		if knownLapsed := ok && !old.live(before) && before.Until.Equal(r.Until); !t.live(r) && !knownLapsed {
+		knownLapsed := ok && !old.live(before) && before.Until.Equal(r.Until)
+		if !t.live(r) && !knownLapsed {
 			return true
 		}
 	}

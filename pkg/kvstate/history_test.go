@@ -55,7 +55,8 @@ func (h *history) record(input any, call func() error) outcome {
 	case err != nil:
 		h.t.Error(err)
 	}
-	if operation.Output = result; result == unknown {
+	operation.Output = result
+	if result == unknown {
 		operation.Return = math.MaxInt64
 	}
 	h.mutex.Lock()

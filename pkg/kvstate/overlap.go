@@ -23,7 +23,7 @@ func Overlap(a, b string) bool {
 func (g glob) overlaps(other glob) bool {
 	for i := range min(len(g), len(other)) {
 		if g[i] == anyDepth || other[i] == anyDepth {
-			return true // it swallows the rest of the other, which covers all below
+			return true // ** matches the rest of the other, and a pattern covers all that is below it
 		}
 		if !shareName(atoms(g[i]), atoms(other[i])) {
 			return false
@@ -107,7 +107,8 @@ func atoms(segment string) []atom {
 
 // class parses what follows an opening bracket.
 func class(text []rune) (a atom, rest []rune) {
-	if rest = text; rest[0] == '!' || rest[0] == '^' {
+	rest = text
+	if rest[0] == '!' || rest[0] == '^' {
 		a.negated, rest = true, rest[1:]
 	}
 	for rest[0] != ']' {

@@ -88,10 +88,12 @@ func parsePattern(p string) (clean string, globs []glob, err error) {
 		}
 		return found
 	})
-	if globs, err = expand(clean); err != nil {
+	globs, err = expand(clean)
+	if err != nil {
 		return "", nil, fmt.Errorf("pattern %.80q: %w", p, err)
 	}
-	if clean = path.Clean(clean); clean == "." {
+	clean = path.Clean(clean)
+	if clean == "." {
 		clean = anyDepth
 	}
 	return clean, globs, nil
@@ -141,7 +143,8 @@ func openBraces(pattern string) []string {
 		case inClass || c == '[':
 			inClass = c != ']'
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				cuts = append(cuts, i)
 			}
 		case c == ',' && depth == 1:

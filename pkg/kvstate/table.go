@@ -20,7 +20,7 @@ type table struct {
 	// bucket. Floor is the highest token that Ended has forgotten.
 	Ended []ending `json:"ended,omitempty"`
 	Floor uint64   `json:"floor,omitempty"`
-	Freed uint64   `json:"freed,omitempty"` // counts the times that paths were given up
+	Freed uint64   `json:"freed,omitempty"` // counts the times that paths or places were given up
 
 	now     time.Time     // by the server's clock, like every time in the table
 	skew    time.Duration // how far the caller's clock is ahead of that
@@ -33,6 +33,11 @@ type row struct {
 	Lease
 	Span  time.Duration `json:"span"`
 	Until time.Time     `json:"until,omitzero"`
+
+	// Queued marks a waiter that has a place in the queue, and Admitted one that is about to acquire.
+	// A release without the queue drops both when it writes, and the waiter then takes its place again.
+	Queued   bool `json:"queued,omitempty"`
+	Admitted bool `json:"admitted,omitempty"`
 }
 
 type ending struct {
@@ -67,7 +72,9 @@ func (t *table) acquire(l Lease) error {
 			t.end(r.Holder, r.Token) // it has lapsed, or it would be a conflict
 		}
 	}
-	if old, ok := find(t.Holders, l.Holder); ok && slices.ContainsFunc(old.Patterns, func(p string) bool { return !slices.Contains(l.Patterns, p) }) {
+	old, _ := find(t.Holders, l.Holder)
+	givenUp := func(p string) bool { return !slices.Contains(l.Patterns, p) }
+	if slices.ContainsFunc(old.Patterns, givenUp) {
 		t.Freed++
 	}
 	t.Ended = slices.DeleteFunc(t.Ended, func(e ending) bool { return e.Holder == l.Holder })
@@ -96,10 +103,7 @@ func (t *table) renew(l Lease) error {
 }
 
 func (t *table) release(l Lease) {
-	if _, ok := find(t.Waiters, l.Holder); ok {
-		t.Waiters = without(t.Waiters, l.Holder)
-		t.changed = true
-	}
+	t.stopWaiting(l)
 	if r, ok := find(t.Holders, l.Holder); ok && r.Token <= l.Token {
 		t.end(l.Holder, l.Token)
 	}
@@ -107,7 +111,8 @@ func (t *table) release(l Lease) {
 
 func (t *table) checkWrite(l Lease, path string) error {
 	own, ok := find(t.Holders, l.Holder)
-	if current := ok && own.Token == l.Token && t.live(own); !current && len(l.Patterns) > 0 {
+	current := ok && own.Token == l.Token && t.live(own)
+	if !current && len(l.Patterns) > 0 {
 		if err := t.renew(l); err != nil {
 			return err
 		}
@@ -127,7 +132,8 @@ func (t *table) wait(l Lease) *ConflictError {
 	}
 	span := waiterTTLs * l.TTL
 	r, ok := find(t.Waiters, l.Holder)
-	if fresh := ok && r.Until.Sub(t.now) > span-l.TTL && slices.Equal(r.Patterns, l.Patterns); !fresh {
+	fresh := ok && r.Until.Sub(t.now) > span-l.TTL && slices.Equal(r.Patterns, l.Patterns)
+	if !fresh {
 		t.Waiters = append(without(t.Waiters, l.Holder), row{Lease: l, Span: span})
 		t.changed = true
 	}
@@ -142,8 +148,9 @@ func (t *table) tidy() {
 			t.end(r.Holder, r.Token)
 		}
 	}
-	for ; len(t.Ended) > keepEnded; t.Ended = t.Ended[1:] {
+	for len(t.Ended) > keepEnded {
 		t.Floor = max(t.Floor, t.Ended[0].Token)
+		t.Ended = t.Ended[1:]
 	}
 }
 
@@ -155,8 +162,13 @@ func (t *table) end(holder string, token uint64) {
 }
 
 func (t *table) conflict(l Lease) *ConflictError {
-	for _, r := range t.Holders {
-		if r.Holder == l.Holder || !t.live(r) {
+	return t.conflictAmong(t.Holders, l, func(row) bool { return true })
+}
+
+// conflictAmong returns the first live row of another holder that counts and overlaps l.
+func (t *table) conflictAmong(rows []row, l Lease, counts func(row) bool) *ConflictError {
+	for _, r := range rows {
+		if r.Holder == l.Holder || !t.live(r) || !counts(r) {
 			continue
 		}
 		if pattern := clash(l, r.Lease); pattern != "" {
