@@ -12,11 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"example.com/baton/internal/bus"
+	"example.com/baton/internal/lease"
 	"example.com/baton/pkg/kvstate"
 )
-
-const maxClaims = 256 // as many as one lease takes
 
 // Claimant says who claims paths from outside a run.
 type Claimant struct {
@@ -31,13 +29,13 @@ type Claimant struct {
 // Claims is the paths that one caller holds. They are the leases that the agents in the
 // workspace respect, and are renewed until [Claims.Close]. It is safe for concurrent use.
 type Claims struct {
-	bus     *bus.Bus
-	folders []string // the workspace as it was given, and with its links followed
-	stop    func()
+	folders      []string // the workspace as it was given, and with its links followed
+	stopRenewing func()
+	newKeeper    func() *lease.Keeper
 
-	mu    sync.Mutex
-	lease kvstate.Lease
-	lost  []string
+	mu     sync.Mutex
+	keeper *lease.Keeper
+	lost   []string
 }
 
 // NewClaims returns claims that hold nothing yet. Close them before the client.
@@ -55,18 +53,10 @@ func (c *Client) NewClaims(who Claimant) (*Claims, error) {
 		return nil, fmt.Errorf("a lease lasts from 1s to 1h, not %v", ttl)
 	}
 	// No other process ever acts for this holder, so there is nothing for tokens to order.
-	cl := &Claims{bus: c.control.Bus, folders: []string{given, dir}, lease: kvstate.Lease{
-		Workspace: dir, Holder: "assistant " + strings.ToLower(rand.Text()[:8]), Agent: who.Name, Token: 1, TTL: ttl,
-	}}
-	ctx, cancel := context.WithCancel(context.Background())
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		for bus.Sleep(ctx, ttl/4) {
-			cl.renew(ctx)
-		}
-	})
-	cl.stop = func() { cancel(); renewing.Wait() }
-	return cl, nil
+	holder := kvstate.Lease{Workspace: dir, Holder: "assistant " + strings.ToLower(rand.Text()[:8]), Agent: who.Name, Token: 1, TTL: ttl}
+	renewing, stop := context.WithCancel(context.Background())
+	newKeeper := func() *lease.Keeper { return lease.NewKeeper(renewing, c.control.Bus, holder, nil) }
+	return &Claims{folders: []string{given, dir}, stopRenewing: stop, newKeeper: newKeeper, keeper: newKeeper()}, nil
 }
 
 // Claim adds paths or patterns (see [kvstate.CleanPattern]), all of them or none, and returns
@@ -90,6 +80,7 @@ func (cl *Claims) Release(ctx context.Context, paths ...string) (held []string, 
 func (cl *Claims) Lost() (paths []string) {
 	cl.mu.Lock()
 	defer cl.mu.Unlock()
+	cl.startOverIfLost()
 	paths, cl.lost = cl.lost, nil
 	return paths
 }
@@ -98,46 +89,50 @@ func (cl *Claims) Lost() (paths []string) {
 func (cl *Claims) Holders(ctx context.Context) (held []string, others []kvstate.Lease, err error) {
 	cl.mu.Lock()
 	defer cl.mu.Unlock()
-	err = cl.request(ctx, func(ctx context.Context) (err error) {
-		others, _, err = cl.bus.KV.Locks(ctx, cl.lease.Workspace)
-		return err
-	})
-	return slices.Clone(cl.lease.Patterns), slices.DeleteFunc(others, func(l kvstate.Lease) bool { return l.Holder == cl.lease.Holder }), err
+	others, err = cl.keeper.Others(ctx)
+	cl.startOverIfLost()
+	return cl.keeper.Held(), others, err
 }
 
 // Close gives up everything. If the bus is away, the claims lapse by themselves.
 func (cl *Claims) Close() {
-	cl.stop()
-	ctx, cancel := context.WithTimeout(context.Background(), bus.RequestTimeout)
-	defer cancel()
-	_, _ = cl.Release(ctx)
+	cl.stopRenewing()
+	cl.mu.Lock()
+	defer cl.mu.Unlock()
+	cl.keeper.Release(context.Background())
 }
 
 func (cl *Claims) change(ctx context.Context, paths []string, decide func(held, given []string) []string) ([]string, error) {
-	given := make([]string, len(paths))
-	for i, path := range paths {
-		var err error
-		if given[i], err = kvstate.CleanPattern(cl.relative(path)); err != nil {
+	var given []string
+	for _, path := range paths {
+		pattern, err := kvstate.CleanPattern(cl.relative(path))
+		if err != nil {
 			return nil, err
 		}
+		given = append(given, pattern)
 	}
-	// Acquiring would quietly take back paths that somebody else has had in the meantime.
-	cl.renew(ctx)
 	cl.mu.Lock()
 	defer cl.mu.Unlock()
-	next := cl.lease
-	next.Patterns = decide(slices.Clone(next.Patterns), given)
-	if len(next.Patterns) > maxClaims {
-		return nil, fmt.Errorf("at most %d paths can be held at once, not %d: claim their folder instead", maxClaims, len(next.Patterns))
+	hold := func() error {
+		cl.startOverIfLost()
+		return cl.keeper.Hold(ctx, decide(cl.keeper.Held(), given))
 	}
-	if len(cl.lease.Patterns)+len(next.Patterns) == 0 {
-		return nil, nil
+	err := hold()
+	if errors.Is(err, kvstate.ErrLeaseLost) { // the loss came to light only now
+		err = hold()
 	}
-	if err := cl.request(ctx, func(ctx context.Context) error { return cl.bus.KV.Acquire(ctx, next) }); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	cl.lease = next
-	return slices.Clone(next.Patterns), nil
+	return cl.keeper.Held(), nil
+}
+
+// startOverIfLost notes the paths of a lease that was lost, and goes on with none. The caller has the lock.
+func (cl *Claims) startOverIfLost() {
+	if cl.keeper.Lost() {
+		cl.lost = append(cl.lost, cl.keeper.Held()...)
+		cl.keeper = cl.newKeeper()
+	}
 }
 
 // relative shortens an absolute path that is inside the workspace, and leaves any other as it is.
@@ -148,29 +143,4 @@ func (cl *Claims) relative(path string) string {
 		}
 	}
 	return path
-}
-
-// renew notices a loss. After any other failure, the next renewal may do.
-func (cl *Claims) renew(ctx context.Context) {
-	cl.mu.Lock()
-	defer cl.mu.Unlock()
-	if len(cl.lease.Patterns) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout) // others wait for the lock
-	defer cancel()
-	if errors.Is(cl.request(ctx, func(ctx context.Context) error { return cl.bus.KV.Renew(ctx, cl.lease) }), kvstate.ErrLeaseLost) {
-		cl.lost, cl.lease.Patterns = append(cl.lost, cl.lease.Patterns...), nil
-	}
-}
-
-// request repeats a request about leases until it has an answer, across a change of host too.
-func (cl *Claims) request(ctx context.Context, attempt func(context.Context) error) error {
-	return cl.bus.Retry(ctx, func(ctx context.Context) error {
-		err := attempt(ctx)
-		if _, held := errors.AsType[*kvstate.ConflictError](err); held || errors.Is(err, kvstate.ErrLeaseLost) {
-			return bus.Final(err)
-		}
-		return err
-	})
 }
