@@ -10,6 +10,8 @@ linters:
     rules:
       # Many servers know only this field. A nolint comment would fail whenever staticcheck misses the deprecation.
       - {path: pkg/provider/, linters: [staticcheck], text: "SA1019: .*MaxTokens"}
+      # The runtime may use what is exported only for its sake. Examples and the benchmark are users' programs, and may not.
+      - {path-except: '^(examples|bench)/|example_test\.go$', linters: [staticcheck], text: "SA1019: .*Only Baton's runtime needs this"}
   settings:
     nolintlint:
       require-explanation: true

@@ -12,6 +12,8 @@ import (
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
 
 // EncodeData returns the JSON of a payload.
+//
+// Deprecated: Only Baton's runtime needs this. Use [Event.MarshalJSON].
 func EncodeData(d Data) ([]byte, error) {
 	data, err := json.Marshal(d, lenient)
 	if err != nil {
@@ -21,6 +23,8 @@ func EncodeData(d Data) ([]byte, error) {
 }
 
 // DecodeData reads the payload of an event of the given type.
+//
+// Deprecated: Only Baton's runtime needs this. Use [Event.UnmarshalJSON].
 func DecodeData(eventType string, data []byte) (Data, error) {
 	kind, ok := kinds[eventType]
 	if !ok {

@@ -55,6 +55,8 @@ type Malformed struct {
 }
 
 // Payloads returns an empty payload of every type that may be appended, sorted by type.
+//
+// Deprecated: Only Baton's runtime needs this.
 func Payloads() []Data {
 	var all []Data
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {

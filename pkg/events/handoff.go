@@ -75,6 +75,8 @@ type Tally struct {
 }
 
 // Plus returns the sum of two tallies.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (t Tally) Plus(o Tally) Tally { return Tally{t.Hops + o.Hops, t.Usage.Plus(o.Usage)} }
 
 // Usage is what models were paid for.

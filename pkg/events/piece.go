@@ -43,6 +43,8 @@ func LiveSubject(team, run, branch string) string {
 
 // EndsReply reports whether a reply that was under way in e's branch is over with e.
 // Only the events that others append beside a turn's holder leave it going.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (e Event) EndsReply() bool {
 	switch d := e.Data.(type) {
 	case HandoffRequested, ApprovalDecided, TurnRequeued, Unknown:

@@ -50,6 +50,8 @@ type Status struct {
 }
 
 // Brief returns s without what can be large: for lists.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s Status) Brief() Status {
 	const most = 500
 	s.State = handoff.State{}
@@ -67,6 +69,8 @@ func (s Status) Brief() Status {
 }
 
 // Shorten cuts text to at most n characters, and marks the cut.
+//
+// Deprecated: Only Baton's runtime needs this.
 func Shorten(text string, n int) string {
 	count, cut := 0, 0
 	for i := range text {

@@ -14,8 +14,12 @@ import (
 
 var (
 	// ErrNotFound means that a key has no value.
+	//
+	// Deprecated: Only Baton's runtime needs this.
 	ErrNotFound = errors.New("key not found")
 	// ErrConflict means that a key is no longer at the revision given.
+	//
+	// Deprecated: Only Baton's runtime needs this.
 	ErrConflict = errors.New("the key has changed since it was read")
 )
 
@@ -25,12 +29,16 @@ const writeHeader = "Baton-Write"
 // Bucket is a key-value bucket whose reads never miss an acknowledged write.
 // A key is made of letters, digits and -/_= in parts joined by dots. In a
 // filter, * stands for one part and a final > for all the rest.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Bucket struct {
 	js   jetstream.JetStream
 	name string
 }
 
 // Get returns the value of key and its revision, or [ErrNotFound].
+//
+// Deprecated: Only Baton's runtime needs this.
 func (b Bucket) Get(ctx context.Context, key string) (value []byte, revision uint64, err error) {
 	m, err := b.last(ctx, key)
 	if err != nil {
@@ -48,6 +56,8 @@ func (b Bucket) Get(ctx context.Context, key string) (value []byte, revision uin
 // If the acknowledgement is lost, Swap finds out whether its write is there.
 // It cannot tell a write that was refused from one that was stored and already
 // replaced by another writer: both are a conflict, so read again and decide.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (b Bucket) Swap(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
 	id := rand.Text()
 	for expected := revision; ; {
@@ -73,6 +83,8 @@ func (b Bucket) Swap(ctx context.Context, key string, value []byte, revision uin
 }
 
 // Put writes value, whatever key held before.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (b Bucket) Put(ctx context.Context, key string, value []byte) error {
 	_, err := b.publish(ctx, key, value, nil)
 	return err
@@ -80,6 +92,8 @@ func (b Bucket) Put(ctx context.Context, key string, value []byte) error {
 
 // Remove deletes a key, or all that match a filter. It leaves no marker, so
 // watchers are not told.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (b Bucket) Remove(ctx context.Context, keyOrWildcard string) error {
 	if err := checkFilter(keyOrWildcard); err != nil {
 		return err
@@ -88,6 +102,8 @@ func (b Bucket) Remove(ctx context.Context, keyOrWildcard string) error {
 }
 
 // All returns the values of the keys that match filter; "" matches all.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (b Bucket) All(ctx context.Context, filter string) (map[string][]byte, error) {
 	if filter == "" {
 		filter = ">"

@@ -19,6 +19,8 @@ const (
 // lapses, or a place in its queue is given up, from the moment that it returns. Renewals and new waiters do not
 // signal, and signals that are not received in time merge into one. The channel
 // is closed when ctx ends.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Freed(ctx context.Context, workspace string) (<-chan struct{}, error) {
 	key := keyPart(workspace)
 	hints, freed := make(chan struct{}, 1), make(chan struct{}, 1)

@@ -29,6 +29,8 @@ type Lease struct {
 }
 
 // ErrLeaseLost means that a lease has ended: stop writing.
+//
+// Deprecated: Only Baton's runtime needs this.
 var ErrLeaseLost = errors.New("lease lost")
 
 // ConflictError means that a live lease of another holder is in the way.
@@ -48,6 +50,8 @@ func (e *ConflictError) Error() string {
 // Acquire sets the holder's patterns to exactly l.Patterns, or changes nothing
 // and returns a [*ConflictError]. It never waits. A higher token of the same
 // holder replaces a lower one, and a lower one gets [ErrLeaseLost].
+//
+// Deprecated: Only Baton's runtime needs this. Use baton.Client.NewClaims.
 func (s *Store) Acquire(ctx context.Context, l Lease) error {
 	l, err := l.checked()
 	if err != nil {
@@ -59,6 +63,8 @@ func (s *Store) Acquire(ctx context.Context, l Lease) error {
 // Renew keeps l live for another TTL, with the patterns last acquired. A lease
 // that merely lapsed, or vanished with its bucket, is restored if nobody holds
 // its paths. One that has ended gives [ErrLeaseLost].
+//
+// Deprecated: Only Baton's runtime needs this. Use baton.Client.NewClaims.
 func (s *Store) Renew(ctx context.Context, l Lease) error {
 	l, err := l.checked()
 	if err != nil {
@@ -69,6 +75,8 @@ func (s *Store) Renew(ctx context.Context, l Lease) error {
 
 // Release ends l, and the holder's wait if it has one. It leaves the lease of
 // a higher token alone, and that is no error.
+//
+// Deprecated: Only Baton's runtime needs this. Use baton.Client.NewClaims.
 func (s *Store) Release(ctx context.Context, l Lease) error {
 	return s.change(ctx, l.Workspace, func(t *table) error {
 		t.release(l)
@@ -79,6 +87,8 @@ func (s *Store) Release(ctx context.Context, l Lease) error {
 // CheckWrite is the fence before a write to path. It returns [ErrLeaseLost] if
 // l has patterns and has ended, and a [*ConflictError] if another holder's live
 // lease covers path. If l has only lapsed, it is renewed first.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) CheckWrite(ctx context.Context, l Lease, path string) error {
 	l, err := l.checked()
 	if err != nil {
@@ -90,6 +100,8 @@ func (s *Store) CheckWrite(ctx context.Context, l Lease, path string) error {
 // Wait returns nil if no other holder is in the way of l. Otherwise it lists l
 // as a waiter for three TTLs and returns the conflict; repeat it to stay listed.
 // It does not block (see [Store.Freed]), and waiters have no order.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Wait(ctx context.Context, l Lease) (*ConflictError, error) {
 	l, err := l.checked()
 	if err != nil {

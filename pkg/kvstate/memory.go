@@ -18,6 +18,8 @@ const (
 // Remember keeps text for an agent across runs, unless it is there already.
 // A memory has at most 1,000 bytes. An agent keeps its newest 50, within 8,000
 // bytes in all.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Remember(ctx context.Context, team, agent, text string) error {
 	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
 	if text == "" {

@@ -11,6 +11,8 @@ import (
 // the patterns alone, in which any name may be a folder: "src/*.go" and
 // "src/*.md" are apart, but "**/*.go" and "**/*.md" meet in "a.go/b.md".
 // A malformed pattern overlaps everything.
+//
+// Deprecated: Only Baton's runtime needs this.
 func Overlap(a, b string) bool {
 	_, left, errA := parsePattern(a)
 	_, right, errB := parsePattern(b)

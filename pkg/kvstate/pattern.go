@@ -35,6 +35,8 @@ func CleanPattern(p string) (string, error) {
 // Match reports whether pattern covers path, which is relative and uses
 // slashes. A malformed pattern covers nothing. Letter case is ignored on macOS
 // and Windows, as their file systems ignore it.
+//
+// Deprecated: Only Baton's runtime needs this.
 func Match(pattern, path string) bool {
 	_, globs, _ := parsePattern(pattern)
 	names := splitPath(path)

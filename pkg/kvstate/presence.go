@@ -29,6 +29,8 @@ func (p Presence) key() string {
 }
 
 // Announce lists p until ttl has passed, rounded up to whole seconds.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Announce(ctx context.Context, p Presence, ttl time.Duration) error {
 	p.Seen = time.Now().UTC()
 	data, err := encode(p)
@@ -42,6 +44,8 @@ func (s *Store) Announce(ctx context.Context, p Presence, ttl time.Duration) err
 }
 
 // Withdraw takes p off the list at once.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Withdraw(ctx context.Context, p Presence) error {
 	return s.Bucket(AgentsBucket).Remove(ctx, p.key())
 }

@@ -6,6 +6,8 @@ import (
 )
 
 // The rules of a [Zone].
+//
+// Deprecated: Only Baton's runtime needs this.
 const (
 	Exclusive       = "exclusive"        // only the holder of a lease writes
 	AppendOnly      = "append_only"      // anyone adds, and nobody changes what is there
@@ -13,18 +15,24 @@ const (
 )
 
 // Owner is an agent or a branch, and the patterns that it owns.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Owner struct {
 	Name     string
 	Patterns []string
 }
 
 // Zone puts the paths of a pattern under a rule.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Zone struct {
 	Path, Rule string
 }
 
 // Rules says what one agent may write. The first of these that covers a path
 // decides: Zones, Siblings, Mine, Others. A path that none covers is free.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Rules struct {
 	Mine          []string
 	Others        []Owner // the team's other agents
@@ -37,6 +45,8 @@ type Rules struct {
 // Check decides a write to path. The error names the owner or the rule that
 // forbids it. With needsLease, the write is allowed only to the holder of a
 // lease on path.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (r Rules) Check(path string, appending bool) (needsLease bool, err error) {
 	reserved := covered(r.zones(CoordinatorOnly), path)
 	switch {
@@ -58,6 +68,8 @@ func (r Rules) Check(path string, appending bool) (needsLease bool, err error) {
 }
 
 // AppendOnly reports whether path lies in an append_only zone.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (r Rules) AppendOnly(path string) bool {
 	return covered(r.zones(AppendOnly), path)
 }
@@ -68,6 +80,8 @@ func (r Rules) AppendOnly(path string) bool {
 //
 // Two lists cannot say "all but this, except that". Where the rules do, the
 // exception is dropped, so a command never gets more than Check allows.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (r Rules) Protected(held []string) (readOnly, except []string) {
 	closed, open := r.zones(AppendOnly), r.zones(CoordinatorOnly)
 	if !r.IsCoordinator {

@@ -17,6 +17,8 @@ type Entry struct {
 
 // PutState mirrors e unless that revision or a newer one is there, so changes
 // may arrive twice and in any order.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) PutState(ctx context.Context, run string, e Entry) (changed bool, err error) {
 	bucket, key := s.Bucket(StateBucket), keyPart(run)+"."+keyPart(e.Key)
 	err = contend(ctx, func() error {
@@ -39,6 +41,8 @@ func (s *Store) State(ctx context.Context, run string) ([]Entry, error) {
 }
 
 // DropState removes a run's entries.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) DropState(ctx context.Context, run string) error {
 	return s.Bucket(StateBucket).Remove(ctx, keyPart(run)+".*")
 }

@@ -23,6 +23,8 @@ const (
 )
 
 // Buckets returns the buckets that a [Store] needs, for the caller to create.
+//
+// Deprecated: Only Baton's runtime needs this.
 func Buckets(replicas int) []jetstream.KeyValueConfig {
 	return []jetstream.KeyValueConfig{
 		{Bucket: StateBucket, Replicas: replicas, Description: "Shared state of runs"},
@@ -47,6 +49,8 @@ func New(js jetstream.JetStream) *Store {
 }
 
 // Bucket returns a handle on the key-value bucket of that name. It does no I/O.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Bucket(name string) Bucket {
 	return Bucket{js: s.js, name: name}
 }

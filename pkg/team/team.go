@@ -171,6 +171,8 @@ var validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
 
 // ValidName reports whether name can name a team or an agent: a letter, then
 // up to 63 letters, digits, - or _.
+//
+// Deprecated: Only Baton's runtime needs this.
 func ValidName(name string) bool {
 	return validName.MatchString(name)
 }

@@ -9,6 +9,8 @@ import (
 
 // MaxOutput is the most bytes that a built-in tool reads from a file, or keeps
 // of each of a command's two output streams.
+//
+// Deprecated: Only Baton's runtime needs this.
 const MaxOutput = 32 << 20
 
 // A Call asks for one run of a tool.
@@ -18,10 +20,13 @@ type Call struct {
 	Arguments json.RawMessage // a JSON object; empty means {}
 	// NeedsApproval makes the call fail with the error "approval_required".
 	NeedsApproval bool
-	Env           Env
+	// Deprecated: Only Baton's runtime needs this.
+	Env Env
 }
 
 // Env is the place where a call runs, and the rules that hold there.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Env struct {
 	// Dir is the workspace. Empty means the current folder.
 	Dir string
@@ -58,9 +63,13 @@ type Env struct {
 }
 
 // SandboxMode says whether commands run in the sandbox.
+//
+// Deprecated: Only Baton's runtime needs this.
 type SandboxMode string
 
 // The sandbox modes. The empty mode is SandboxAuto.
+//
+// Deprecated: Only Baton's runtime needs this.
 const (
 	SandboxAuto     SandboxMode = "auto"     // use it if [SandboxAvailable]
 	SandboxRequired SandboxMode = "required" // run nothing without it
@@ -68,6 +77,8 @@ const (
 )
 
 // A Policy decides who writes where.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Policy interface {
 	// CheckWrite is called just before a file tool writes. The path is clean,
 	// relative to the workspace, in slash form and free of symbolic links.
@@ -90,12 +101,15 @@ type Result struct {
 	Text  string
 	Error string
 	// Value is the structured result, or nil when Text is the result.
-	Value   json.RawMessage
+	Value json.RawMessage
+	// Deprecated: Only Baton's runtime needs this.
 	Effects Effects
 }
 
 // Effects is what a call learned of the workspace and did to it. Paths have
 // the form that [Policy] describes.
+//
+// Deprecated: Only Baton's runtime needs this.
 type Effects struct {
 	// Seen has the SHA-256, in hex, of each file whose content the caller now knows.
 	// If it knows only a part, a slash and the number of lines that it has from the start follow.
@@ -106,6 +120,8 @@ type Effects struct {
 
 // A CommandRun records one command. ExitCode is 128 plus the signal's number
 // if a signal ended it, and -1 if it was cut off.
+//
+// Deprecated: Only Baton's runtime needs this.
 type CommandRun struct {
 	Command  string `json:"command"`
 	Cwd      string `json:"cwd"` // relative to the workspace

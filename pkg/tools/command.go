@@ -28,6 +28,8 @@ func (e blockedError) Error() string { return blockedPrefix + e.cause.Error() }
 //
 // An entry of allow excuses the commands in the line that equal it word for
 // word; a * in it stands for any text within one word.
+//
+// Deprecated: Only Baton's runtime needs this.
 func CheckCommand(command string, allow []string) error {
 	if len(command) > maxCommand {
 		return blockedError{fmt.Errorf("it is longer than %d KiB; put it in a file", maxCommand>>10)}
@@ -40,6 +42,8 @@ func CheckCommand(command string, allow []string) error {
 
 // SandboxAvailable returns nil if bubblewrap is installed and works here, and
 // otherwise the reason. It tries only once.
+//
+// Deprecated: Only Baton's runtime needs this.
 func SandboxAvailable() error { return sandbox.Available() }
 
 type commandArgs struct {
@@ -101,6 +105,8 @@ func (r CommandRun) text() string {
 // the sandbox, environment, timeout and watchdog of run_command. A non-zero
 // exit is not an error. If the program was cut off, the output so far comes
 // back with an error that wraps [ErrUnknown].
+//
+// Deprecated: Only Baton's runtime needs this.
 func RunProgram(ctx context.Context, env Env, argv []string, stdin []byte) (CommandRun, error) {
 	if len(argv) == 0 {
 		return CommandRun{ExitCode: -1}, errors.New("no program to run")

@@ -114,6 +114,8 @@ func (r *Registry) call(ctx context.Context, c Call) (Result, error) {
 // Preview checks c as far as it can without running it, and returns what an
 // approver must see: the command, a unified diff, or else the arguments. Its
 // error is the one that Call would report.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (r *Registry) Preview(ctx context.Context, c Call) (string, error) {
 	secrets := secret.Of(c.Env.Secrets...)
 	t, err := r.admit(&c)

@@ -116,6 +116,8 @@ func CallID(ctx context.Context) string {
 
 // Builtins returns new copies of the file, shell and text tools. They act on
 // the Env of each call.
+//
+// Deprecated: Only Baton's runtime needs this. An agent gets these tools by naming them.
 func Builtins() []*Tool {
 	return []*Tool{
 		readOnly(define("read_file", "Read a text file.", readFile)),
