@@ -23,12 +23,14 @@ type tab struct {
 	browser context.Context
 }
 
-// newTab has not signed in yet. An exception in the page fails the test.
-func newTab(t *testing.T) tab {
+func newTab(t *testing.T) tab { return openTab(t, newRig) }
+
+// openTab has not signed in yet. An exception in the page fails the test.
+func openTab(t *testing.T, start func(*testing.T, Options) *rig) tab {
 	if os.Getenv("BATON_TEST_BROWSER") == "" {
 		t.Skip("set BATON_TEST_BROWSER=1, with Chromium on PATH")
 	}
-	r := newRig(t, Options{})
+	r := start(t, Options{})
 	ctx, stop := chromedp.NewExecAllocator(r.ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.StartTimeout(time.Minute),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(stop)

@@ -25,18 +25,25 @@ type rig struct {
 	bus       *baton.Client
 	server    *Server
 	workspace string
+	dataDir   string
 }
 
 func newRig(t *testing.T, o Options) *rig {
-	t.Parallel()
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	t.Cleanup(cancel)
-	r := &rig{T: t, ctx: ctx, workspace: t.TempDir()}
-	r.bus = Must(baton.Connect(ctx, baton.Options{DataDir: t.TempDir(), SyncInterval: true, Logger: new(zerolog.Nop())}))(t)
-	t.Cleanup(r.bus.Close)
+	r := newIdleRig(t, o)
 	r.daemon(func(ctx context.Context, ready func()) error {
 		return r.bus.Coordinate(ctx, baton.Coordinator{Ready: ready})
 	})
+	return r
+}
+
+// newIdleRig has no coordinator, so its log holds only what the test puts there.
+func newIdleRig(t *testing.T, o Options) *rig {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	t.Cleanup(cancel)
+	r := &rig{T: t, ctx: ctx, workspace: t.TempDir(), dataDir: t.TempDir()}
+	r.bus = Must(baton.Connect(ctx, baton.Options{DataDir: r.dataDir, SyncInterval: true, Logger: new(zerolog.Nop())}))(t)
+	t.Cleanup(r.bus.Close)
 	o.Address, o.Page = "127.0.0.1:0", true
 	r.server = Must(Start(r.bus, o))(t)
 	t.Cleanup(func() { r.server.Close() })

@@ -1,0 +1,53 @@
+package web
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/baton/internal/logtest"
+	"example.com/baton/internal/run"
+)
+
+// drawn is what the page shows of an ended run, as text: with each turn chosen in turn, and every step open.
+const drawn = `(async () => {
+  const frames = () => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+  const all = selector => [...document.querySelectorAll(selector)];
+  const words = el => el.innerText.replace(/\s+/g, ' ').trim();
+  const place = el => el.getAttribute('style').replace(/(\.\d)\d+/g, '$1');
+  const lines = [
+    ...all('.notice').map(words),
+    ...all('.node').map(el => [el.className, el.style.left, el.style.top, words(el)].join(' | ')),
+    ...all('.graph path').map(el => el.getAttribute('d')),
+    ...all('.chart .bars i').map(el => el.title),
+  ];
+  for (const node of all('.node')) {
+    node.click();
+    await frames();
+    for (const step of all('.chosen .step[aria-expanded=false]')) step.click();
+    await frames();
+    lines.push('', words(document.querySelector('.beside')));
+    for (const step of all('.chosen .step')) {
+      const bar = step.querySelector('.track i'), details = step.parentNode.querySelector(':scope > .details');
+      lines.push('  ' + [words(step), bar?.className, bar && place(bar), details && words(details)].filter(Boolean).join(' | '));
+    }
+  }
+  window.drawn = lines.join('\n') + '\n';
+})(), ''`
+
+func TestPageDrawsFixedLogs(t *testing.T) {
+	b := openTab(t, newIdleRig)
+	store := logtest.Store(t, b.dataDir)
+	b.signIn()
+	for _, log := range logtest.Logs(t) {
+		all := log.Events()
+		store(all)
+		eval[string](b, "window.drawn = '', location.hash = '#/runs/"+log.Run+"'")
+		b.sees(".crumbs", log.Run)
+		ending := strings.TrimPrefix(all[len(all)-1].Type(), "baton.run.")
+		b.sees(".node.finish", ending)
+		b.counts(".node", len(run.Handoffs(all))+1)
+		eval[string](b, drawn)
+		b.until("window.drawn")
+		logtest.Golden(t, "testdata/golden/"+log.Run+".txt", eval[string](b, "window.drawn"))
+	}
+}
