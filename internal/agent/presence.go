@@ -25,7 +25,7 @@ func (w *worker) announce(ctx context.Context) {
 	defer cancel()
 	for _, p := range w.presences() {
 		if w.bus.KV.Announce(ctx, p, w.config.Lease) != nil {
-			_ = w.bus.Mend(ctx) // the next round tries again
+			_ = w.bus.CreateMissing(ctx) // the next round tries again
 			return
 		}
 	}

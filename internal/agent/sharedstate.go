@@ -73,7 +73,7 @@ func (s *sharedState) reserve(ctx context.Context, callID string, n int, allow f
 
 // mirror copies a change to KV. The change stands if that fails, and replay can make the copy again.
 func (w *worker) mirror(ctx context.Context, run string, changed kvstate.Entry) {
-	if _, err := w.bus.KV.PutState(ctx, run, changed); err != nil && w.bus.Mend(ctx) == nil {
+	if _, err := w.bus.KV.PutState(ctx, run, changed); err != nil && w.bus.CreateMissing(ctx) == nil {
 		_, _ = w.control.MirrorShared(ctx, run)
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
+	"example.com/baton/internal/retry"
 )
 
 // ErrNotEmpty means that a restore would overwrite runs or tasks.
@@ -55,7 +57,7 @@ func Restore(ctx context.Context, b *bus.Bus, path string) (m Manifest, err erro
 	if err := b.Room(ctx); err != nil {
 		return m, err
 	}
-	if err := b.Retry(ctx, b.Mend); err != nil {
+	if err := b.Retry(ctx, b.CreateMissing); err != nil {
 		return m, err
 	}
 	kept := map[string]map[string][]byte{}
@@ -77,7 +79,7 @@ func Restore(ctx context.Context, b *bus.Bus, path string) (m Manifest, err erro
 			if _, err := b.JS.CreateStream(ctx, log); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 				return err
 			}
-			return b.Mend(ctx)
+			return b.CreateMissing(ctx)
 		}))
 	}
 	for name, values := range kept {
@@ -95,7 +97,8 @@ func emptyLog(ctx context.Context, b *bus.Bus) (config jetstream.StreamConfig, e
 		if err != nil {
 			return config, err
 		}
-		if config = info.Config; info.State.Msgs > 0 {
+		config = info.Config
+		if info.State.Msgs > 0 {
 			return config, fmt.Errorf("%w: it has runs or tasks, so restore into a new data directory or account", ErrNotEmpty)
 		}
 	}
@@ -126,37 +129,32 @@ func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, log 
 }
 
 // replace swaps an empty stream for a snapshot.
-func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) (err error) {
-	const attempts, firstPause = 8, 50 * time.Millisecond
-	for attempt := range attempts {
+func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) error {
+	attemptsLeft := 8
+	return retry.Pace{First: 50 * time.Millisecond, Longest: 4 * time.Second}.Until(ctx, func() (bool, error) {
+		attemptsLeft--
 		if s.Name == bus.TaskStream || s.Name == bus.LogStream {
 			if info, err := b.StreamInfo(ctx, s.Name); err == nil && info.State.Msgs > 0 {
-				return fmt.Errorf("%w: a task came in meanwhile", ErrNotEmpty)
+				return true, fmt.Errorf("%w: a task came in meanwhile", ErrNotEmpty)
 			}
 		}
 		if err := remove(ctx, b, s.Name); err != nil {
-			return err
+			return true, err
 		}
-		if err = upload(ctx, b, archive, s); err == nil {
-			return nil
-		}
-		if nameTaken(err) {
-			continue
+		err := upload(ctx, b, archive, s)
+		if err == nil || nameTaken(err) {
+			return err == nil || attemptsLeft == 0, err
 		}
 		tidying, cancel := afterwards(ctx)
+		defer cancel()
 		left := discard(tidying, b, s.Name) // the server keeps the part that it got
-		cancel()
-		if left != nil || !foundOldFiles(err) || !bus.Sleep(ctx, firstPause<<attempt) {
-			return errors.Join(err, left)
-		}
-	}
-	return err
+		return left != nil || !foundOldFiles(err) || attemptsLeft == 0, errors.Join(err, left)
+	})
 }
 
 // nameTaken reports that a live daemon made the stream again, in the instant that it was missing.
 func nameTaken(err error) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.ErrorCode == jetstream.ErrorCode(server.JSStreamNameExistRestoreFailedErr)
+	return jsapi.Code(err) == jetstream.ErrorCode(server.JSStreamNameExistRestoreFailedErr)
 }
 
 // foundOldFiles reports that the snapshot met a deleted stream's messages. A server that is

@@ -23,7 +23,7 @@ func Save(ctx context.Context, b *bus.Bus, path, version string) (m Manifest, er
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // the rename would replace a device too
 		return m, fmt.Errorf("%s is not a file: name the file to write", path)
 	}
-	if err := b.Retry(ctx, b.Mend); err != nil {
+	if err := b.Retry(ctx, b.CreateMissing); err != nil {
 		return m, err
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")

@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
 )
-
-// The Go client has no calls for snapshots, so this file speaks the server's API itself.
 
 const (
 	chunkSize = 128 << 10
@@ -22,22 +22,11 @@ const (
 	patience = 2 * time.Minute
 )
 
-// request sends a message, and reads the answer, if it has a body, into result.
-func request(ctx context.Context, b *bus.Bus, subject string, body []byte, result any) error {
+// request sends a message, and waits for the answer with patience.
+func request[Answer any](ctx context.Context, b *bus.Bus, subject string, body []byte) (Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	reply, err := b.Conn.RequestWithContext(ctx, subject, body)
-	if err != nil || len(reply.Data) == 0 {
-		return err
-	}
-	var outcome struct{ Error *jetstream.APIError }
-	if err := json.Unmarshal(reply.Data, &outcome); err != nil {
-		return fmt.Errorf("the server said %.200q", reply.Data)
-	}
-	if outcome.Error != nil {
-		return outcome.Error
-	}
-	return json.Unmarshal(reply.Data, result)
+	return jsapi.Request[Answer](ctx, b.Conn, &nats.Msg{Subject: subject, Data: body})
 }
 
 // download writes a stream's snapshot to w. Consumers are left out: their acknowledgements
@@ -53,9 +42,11 @@ func download(ctx context.Context, b *bus.Bus, name string, w io.Writer) (Stream
 	}
 	defer func() { _ = chunks.Unsubscribe() }()
 	body := fmt.Appendf(nil, `{"deliver_subject":%q,"no_consumers":true,"chunk_size":%d,"jsck":true}`, chunks.Subject, chunkSize)
-	if err := request(ctx, b, "$JS.API.STREAM.SNAPSHOT."+name, body, &s); err != nil {
+	described, err := request[Stream](ctx, b, b.Stream(name).Subject("STREAM.SNAPSHOT"), body)
+	if err != nil {
 		return s, err
 	}
+	s.Config, s.State = described.Config, described.State
 	var state jetstream.StreamState
 	if err := json.Unmarshal(s.State, &state); err != nil {
 		return s, err
@@ -96,10 +87,11 @@ func upload(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) error {
 	if err != nil {
 		return err
 	}
-	var accepted struct {
+	type acceptance struct {
 		Subject string `json:"deliver_subject"`
 	}
-	if err := request(ctx, b, "$JS.API.STREAM.RESTORE."+s.Name, body, &accepted); err != nil {
+	accepted, err := request[acceptance](ctx, b, b.Stream(s.Name).Subject("STREAM.RESTORE"), body)
+	if err != nil {
 		return err
 	}
 	chunk := make([]byte, min(chunkSize, b.Conn.MaxPayload()))
@@ -109,7 +101,7 @@ func upload(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) error {
 			return err
 		}
 		// An empty chunk ends the transfer, and its answer is the outcome.
-		if err := request(ctx, b, accepted.Subject, chunk[:n], &struct{}{}); err != nil || n == 0 {
+		if _, err := request[struct{}](ctx, b, accepted.Subject, chunk[:n]); err != nil || n == 0 {
 			return err
 		}
 	}

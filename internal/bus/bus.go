@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/pkg/kvstate"
 )
 
@@ -77,19 +78,25 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 		ctx, cancel = context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 	}
-	for told := false; ; told = true {
-		err := b.Retry(ctx, b.setUp)
+	return b.awaitStreams(ctx, o.Wait)
+}
+
+// awaitStreams sets the streams up. A user who may not create them can wait for one who may.
+func (b *Bus) awaitStreams(ctx context.Context, wait bool) (err error) {
+	told := false
+	_ = startPace.Until(ctx, func() (bool, error) { // err says more than that ctx has ended
+		err = b.Retry(ctx, b.setUp)
 		if !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), "STREAM.CREATE") {
-			return err
+			return true, nil
 		}
 		err = fmt.Errorf("the bus lacks Baton's streams, which a coordinatord makes when it starts; %w", err)
-		if o.Wait && !told {
-			o.Log.Info().Err(err).Msg("waiting for the streams")
+		if wait && !told {
+			told = true
+			b.logger.Info().Err(err).Msg("waiting for the streams")
 		}
-		if !o.Wait || !Sleep(ctx, startPoll) {
-			return err
-		}
-	}
+		return !wait, nil
+	})
+	return err
 }
 
 // Close sends what is buffered, disconnects, and stops the embedded server, if any.
@@ -155,6 +162,9 @@ func (b *Bus) Address() string {
 	return withoutSecrets(b.Conn.ConnectedUrl())
 }
 
+// Stream returns the leader of a stream, for requests that nats.go lacks.
+func (b *Bus) Stream(name string) jsapi.Stream { return jsapi.Stream{JS: b.JS, Name: name} }
+
 // Publish sends a message to a stream, once, or gives [ErrFull]. A refusal for lack of permission is final.
 func (b *Bus) Publish(ctx context.Context, m *nats.Msg) (*jetstream.PubAck, error) {
 	if err := b.takeRoom(ctx, m.Size()); err != nil {
@@ -164,7 +174,7 @@ func (b *Bus) Publish(ctx context.Context, m *nats.Msg) (*jetstream.PubAck, erro
 	if err == nil {
 		return ack, nil
 	}
-	if refused := b.refusal(m.Subject); refused != nil {
+	if refused := jsapi.Denial(b.Conn, m.Subject); refused != nil {
 		return nil, Final(refused)
 	}
 	if errors.Is(err, jetstream.ErrNoStreamResponse) {

@@ -15,42 +15,40 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/synadia-io/orbit.go/natscontext"
+
+	"example.com/baton/internal/retry"
 )
 
-// startPoll is how often a process looks for a bus that is just starting.
-const startPoll = 50 * time.Millisecond
+// startPace is how often a process looks for a bus that is just starting.
+var startPace = retry.Pace{First: 50 * time.Millisecond, Longest: 50 * time.Millisecond}
 
 // connect makes the connection, which then reconnects for ever.
-func (b *Bus) connect(ctx context.Context, o Options) error {
-	for attempt := 0; ; attempt++ {
-		var err error
+func (b *Bus) connect(ctx context.Context, o Options) (err error) {
+	const longestHandover = 30 * time.Second // in which a directory's host is starting or leaving
+	pace, where := startPace, cmp.Or(withoutSecrets(o.URL), "context "+o.Context)
+	if b.dir != nil {
+		where = b.dir.Path()
+	} else {
+		pace.Longest = 400 * time.Millisecond
+	}
+	began, told := time.Now(), false
+	_ = pace.Until(ctx, func() (bool, error) { // err says more than that ctx has ended
 		if b.Conn, err = b.dial(o); err == nil {
-			return nil
+			return true, nil
 		}
-		where := withoutSecrets(o.URL)
-		if b.dir != nil {
-			if failure := b.dir.Failure(); failure != nil {
-				return failure
-			}
-			where = b.dir.Path()
+		if b.dir != nil && b.dir.Failure() != nil {
+			err = b.dir.Failure()
+			return true, nil
 		}
-		err = fmt.Errorf("connect to the bus (%s): %w%s", cmp.Or(where, "context "+o.Context), err, advice(err))
-		// A directory's host may be just starting or leaving.
-		handover := b.dir != nil && attempt < 600
-		if !handover && (!o.Wait || !unreachable(err)) {
-			return err
-		}
-		if attempt == 20 {
+		err = fmt.Errorf("connect to the bus (%s): %w%s", where, err, advice(err))
+		again := b.dir != nil && time.Since(began) < longestHandover || o.Wait && unreachable(err)
+		if again && !told && time.Since(began) > time.Second {
+			told = true
 			o.Log.Info().Err(err).Msg("waiting for the bus")
 		}
-		pause := startPoll
-		if b.dir == nil && attempt >= 20 {
-			pause = 500 * time.Millisecond
-		}
-		if !Sleep(ctx, pause) {
-			return err
-		}
-	}
+		return !again, nil
+	})
+	return err
 }
 
 // advice says what to check when a server turns a connection down.

@@ -31,7 +31,7 @@ func (q *Queue) create(ctx context.Context) error {
 	return q.bus.Retry(ctx, func(ctx context.Context) error {
 		consumer, err := q.bus.JS.CreateOrUpdateConsumer(ctx, q.stream, q.config)
 		if err != nil {
-			_ = q.bus.Mend(ctx)
+			_ = q.bus.CreateMissing(ctx)
 			return err
 		}
 		q.consumer = consumer

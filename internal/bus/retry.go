@@ -8,7 +8,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/internal/outage"
+	"example.com/baton/internal/retry"
 )
 
 // RequestTimeout bounds one request to the server.
@@ -30,7 +32,8 @@ func (p *patience) spent(err error) bool {
 		p.renew()
 		return false
 	}
-	if p.failures++; p.failures == 1 {
+	p.failures++
+	if p.failures == 1 {
 		p.since = time.Now()
 	}
 	return p.failures >= fewest && time.Since(p.since) > longest
@@ -58,48 +61,62 @@ func (b *Bus) Retry(ctx context.Context, attempt func(context.Context) error) er
 
 // RetryWithin is [Bus.Retry] for attempts that may take up to timeout.
 func (b *Bus) RetryWithin(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
-	pause, began, told := 2*time.Millisecond, time.Now(), false
-	var patience patience
-	for refused := 0; ; {
-		attemptCtx, cancel := context.WithTimeout(ctx, timeout)
-		refusal := b.rights.nextRefusal()
-		stop := context.AfterFunc(b.Session(), cancel)
-		unwatch := context.AfterFunc(refusal, func() { time.AfterFunc(refusalGrace, cancel) })
-		err := attempt(attemptCtx)
-		unanswered := attemptCtx.Err() != nil
-		unwatch()
-		stop()
-		cancel()
-		if err == nil {
-			return nil
-		}
-		if final, ok := errors.AsType[finalError](err); ok {
-			return final.error
-		}
-		if outage.Full(err) {
-			err = Full(err.Error())
-		}
-		if b.incurable(ctx, err) || patience.spent(err) {
-			return err
-		}
-		// A refusal names no request. One that goes with each of several unanswered attempts is theirs.
-		if refused++; !unanswered || refusal.Err() == nil {
-			refused = 0
-		} else if refused == refusalsInARow {
-			return denied(context.Cause(refusal))
-		}
-		if !told && time.Since(began) > RequestTimeout {
-			told = true
-			b.logger.Warn().Err(err).AnErr("last_from_server", b.Conn.LastError()).Msg("the bus does not take a request; still trying")
-		}
-		if !Sleep(ctx, pause) {
-			if errors.Is(err, ctx.Err()) {
-				return context.Cause(ctx)
-			}
-			return fmt.Errorf("%w (the bus last said: %w)", context.Cause(ctx), err)
-		}
-		pause = min(2*pause, 250*time.Millisecond)
+	r := request{bus: b, timeout: timeout, attempt: attempt, began: time.Now()}
+	err := retry.Until(ctx, func() (bool, error) { return r.try(ctx) })
+	if r.passing != nil && !errors.Is(r.passing, ctx.Err()) {
+		return fmt.Errorf("%w (the bus last said: %w)", err, r.passing)
 	}
+	return err
+}
+
+// request is what [Bus.RetryWithin] remembers from one attempt to the next.
+type request struct {
+	bus     *Bus
+	timeout time.Duration
+	attempt func(context.Context) error
+
+	began    time.Time
+	patience patience
+	refusals int   // in a row
+	warned   bool  // that it takes long
+	passing  error // of the last attempt, if that called for another
+}
+
+// try makes one attempt, and reports whether it was the last.
+func (r *request) try(ctx context.Context) (done bool, err error) {
+	b, refusal := r.bus, r.bus.rights.nextRefusal()
+	attemptCtx, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	defer context.AfterFunc(b.Session(), cancel)()
+	defer context.AfterFunc(refusal, func() { time.AfterFunc(refusalGrace, cancel) })()
+	r.passing = nil
+	if err = r.attempt(attemptCtx); err == nil {
+		return true, nil
+	}
+	if final, ok := errors.AsType[finalError](err); ok {
+		return true, final.error
+	}
+	if outage.Full(err) {
+		err = Full(err.Error())
+	}
+	if b.incurable(ctx, err) || r.patience.spent(err) {
+		return true, err
+	}
+	// A refusal names no request. One that goes with each of several unanswered attempts is theirs.
+	if attemptCtx.Err() != nil && refusal.Err() != nil {
+		r.refusals++
+	} else {
+		r.refusals = 0
+	}
+	if r.refusals == refusalsInARow {
+		return true, jsapi.Denied(context.Cause(refusal))
+	}
+	if !r.warned && time.Since(r.began) > RequestTimeout {
+		r.warned = true
+		b.logger.Warn().Err(err).AnErr("last_from_server", b.Conn.LastError()).Msg("the bus does not take a request; still trying")
+	}
+	r.passing = err
+	return false, err
 }
 
 // incurable reports whether not even one more attempt is worth while.

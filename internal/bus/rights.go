@@ -3,13 +3,13 @@ package bus
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/jsapi"
 )
 
 const (
@@ -53,16 +53,6 @@ func (r *rights) hear(err error) {
 	}
 }
 
-func denied(cause error) error { return fmt.Errorf("this NATS user may not do that: %w", cause) }
-
-// refusal returns the server's latest refusal, if it was about this subject.
-func (b *Bus) refusal(subject string) error {
-	if err := b.Conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+subject+`"`) {
-		return denied(err)
-	}
-	return nil
-}
-
 // MayPublish reports whether the server lets this connection publish to a stream's subject.
 func (b *Bus) MayPublish(ctx context.Context, subject string) (bool, error) {
 	b.rights.probing.Lock()
@@ -75,7 +65,7 @@ func (b *Bus) MayPublish(ctx context.Context, subject string) (bool, error) {
 		}
 		return b.Conn.FlushWithContext(ctx)
 	})
-	return b.refusal(subject) == nil, err
+	return jsapi.Denial(b.Conn, subject) == nil, err
 }
 
 // mayConsume reports whether this connection may use consumers of a stream. A

@@ -9,6 +9,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
+
+	"example.com/baton/internal/jsapi"
+	"example.com/baton/internal/retry"
 )
 
 // Range is a part of a stream.
@@ -33,6 +36,15 @@ func (b *Bus) StreamInfo(ctx context.Context, name string) (info *jetstream.Stre
 	return info, err
 }
 
+// Get reads one message of a stream, or nil if there is none. It keeps trying for as long as the bus is away.
+func (b *Bus) Get(ctx context.Context, stream string, q jsapi.Query) (m *jsapi.Message, err error) {
+	err = b.Retry(ctx, func(ctx context.Context) error {
+		m, err = b.Stream(stream).Get(ctx, q)
+		return err
+	})
+	return m, err
+}
+
 // Scan passes see every message in a range of a stream, in order and once, across reconnects.
 func (b *Bus) Scan(ctx context.Context, stream string, r Range, see func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
 	if !r.Endless && r.Until == 0 {
@@ -45,26 +57,29 @@ func (b *Bus) Scan(ctx context.Context, stream string, r Range, see func(jetstre
 	if may, err := b.mayConsume(ctx, stream); err != nil {
 		return err
 	} else if !may && r.Endless {
-		return denied(fmt.Errorf("%w: it takes a consumer to follow %s", nats.ErrPermissionViolation, stream))
+		return jsapi.Denied(fmt.Errorf("%w: it takes a consumer to follow %s", nats.ErrPermissionViolation, stream))
 	} else if !may {
 		return b.scanByRequests(ctx, stream, r, see)
 	}
+	if !r.Endless && r.After >= r.Until {
+		return nil
+	}
 	var patience patience
-	for r.Endless || r.After < r.Until {
+	return retry.Pace{First: 20 * time.Millisecond, Longest: 20 * time.Millisecond}.Until(ctx, func() (bool, error) {
 		err := b.scanOnce(ctx, stream, &r, see)
 		if final, ok := errors.AsType[finalError](err); ok {
-			return final.error
+			return true, final.error
 		}
 		if !errors.Is(err, errNoConsumer) {
 			patience.renew() // a consumer that breaks off is replaced
 		} else if patience.spent(err) {
-			return err
+			return true, err
 		}
-		if err != nil && (!Sleep(ctx, 20*time.Millisecond) || b.Conn.IsClosed()) {
-			return errors.Join(context.Cause(ctx), err)
+		if err != nil && b.Conn.IsClosed() {
+			return true, errors.Join(context.Cause(ctx), err)
 		}
-	}
-	return nil
+		return err == nil, err
+	})
 }
 
 var errNoConsumer = errors.New("cannot make a consumer to read")
@@ -115,7 +130,8 @@ func (b *Bus) scanOnce(ctx context.Context, stream string, r *Range, see func(je
 				return Final(err)
 			}
 		}
-		if r.After = meta.Sequence.Stream; !r.Endless && meta.NumPending == 0 {
+		r.After = meta.Sequence.Stream
+		if !r.Endless && meta.NumPending == 0 {
 			r.After = r.Until
 		}
 	}
@@ -124,25 +140,13 @@ func (b *Bus) scanOnce(ctx context.Context, stream string, r *Range, see func(je
 
 // scanByRequests reads one message a request, for a user who may make no consumer.
 func (b *Bus) scanByRequests(ctx context.Context, name string, r Range, see func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
-	var stream jetstream.Stream
 	for r.After < r.Until {
-		var m *jetstream.RawStreamMsg
-		err := b.Retry(ctx, func(ctx context.Context) (err error) {
-			if stream == nil {
-				if stream, err = b.JS.Stream(ctx, name); err != nil {
-					return err
-				}
-			}
-			if m, err = stream.GetMsg(ctx, r.After+1, jetstream.WithGetMsgSubject(">")); errors.Is(err, jetstream.ErrMsgNotFound) {
-				return nil
-			}
-			return err
-		})
-		if err != nil || m == nil || m.Sequence > r.Until {
+		m, err := b.Get(ctx, name, jsapi.Query{Seq: r.After + 1, NextFor: ">"})
+		if err != nil || m == nil || m.Seq > r.Until {
 			return err
 		}
-		r.After = m.Sequence
-		meta := &jetstream.MsgMetadata{Stream: name, Sequence: jetstream.SequencePair{Stream: m.Sequence}, Timestamp: m.Time}
+		r.After = m.Seq
+		meta := &jetstream.MsgMetadata{Stream: name, Sequence: jetstream.SequencePair{Stream: m.Seq}, Timestamp: m.Time}
 		if err := see(requested{raw: m}, meta); err != nil {
 			return err
 		}
@@ -153,7 +157,7 @@ func (b *Bus) scanByRequests(ctx context.Context, name string, r Range, see func
 // requested is a message that no consumer delivered. It can only be read.
 type requested struct {
 	jetstream.Msg
-	raw *jetstream.RawStreamMsg
+	raw *jsapi.Message
 }
 
 func (m requested) Subject() string      { return m.raw.Subject }

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
@@ -57,7 +58,7 @@ func (b *Bus) setUp(ctx context.Context) error {
 			return explain(err)
 		}
 	}
-	return b.Mend(ctx)
+	return b.CreateMissing(ctx)
 }
 
 // batchesPay reports whether this process serves the log alone, and syncs each write. Only then
@@ -68,12 +69,11 @@ func (b *Bus) batchesPay() bool {
 
 // explain makes final, and says what to do about, the faults of set-up that waiting does not cure.
 func explain(err error) error {
-	api, _ := errors.AsType[*jetstream.APIError](err)
 	const replicasUnsupported = 10074
 	switch {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return Final(fmt.Errorf("the NATS server must have JetStream on, for this user's account too: %w", err))
-	case api != nil && api.ErrorCode == replicasUnsupported:
+	case jsapi.Code(err) == replicasUnsupported:
 		return Final(fmt.Errorf("more than one replica needs a NATS cluster: %w", err))
 	}
 	return fmt.Errorf("set up the streams: %w", err)
@@ -89,8 +89,8 @@ func (b *Bus) logConfig() jetstream.StreamConfig {
 	}
 }
 
-// Mend creates every stream and bucket, other than the log, that is missing.
-func (b *Bus) Mend(ctx context.Context) error {
+// CreateMissing creates every stream and bucket, other than the log, that is missing.
+func (b *Bus) CreateMissing(ctx context.Context) error {
 	var have []string
 	names := b.JS.StreamNames(ctx)
 	for name := range names.Name() {

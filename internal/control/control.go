@@ -15,6 +15,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/index"
 	"example.com/baton/internal/journal"
+	"example.com/baton/internal/retry"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -118,17 +119,12 @@ func (c *Control) RequestHandoff(ctx context.Context, id, branch, to string) err
 }
 
 // Retry opens a run again at its last event, with fresh limits. Its failed branches are redone first.
-func (c *Control) Retry(ctx context.Context, id string) (*run.Run, error) {
-	var backoff journal.Backoff
-	for {
-		r, err := c.retryOnce(ctx, id)
-		if !errors.Is(err, journal.ErrConflict) && !errors.Is(err, run.ErrBehind) {
-			return r, err
-		}
-		if err := backoff.Wait(ctx); err != nil {
-			return nil, err
-		}
-	}
+func (c *Control) Retry(ctx context.Context, id string) (r *run.Run, err error) {
+	err = retry.Until(ctx, func() (bool, error) {
+		r, err = c.retryOnce(ctx, id)
+		return !errors.Is(err, journal.ErrConflict) && !errors.Is(err, run.ErrBehind), err
+	})
+	return r, err
 }
 
 func (c *Control) retryOnce(ctx context.Context, id string) (*run.Run, error) {

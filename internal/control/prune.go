@@ -84,7 +84,7 @@ func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 
 // survey lists what each run id holds, except those of tasks that wait for a coordinator.
 func (c *Control) survey(ctx context.Context) ([]*remains, error) {
-	if err := c.Bus.Retry(ctx, c.Bus.Mend); err != nil {
+	if err := c.Bus.Retry(ctx, c.Bus.CreateMissing); err != nil {
 		return nil, err
 	}
 	waiting, err := c.Unadmitted(ctx)
@@ -191,7 +191,7 @@ func (c *Control) removeRemains(ctx context.Context, left *remains, tombstone ui
 	if err := c.Bus.KV.DropState(ctx, left.id); err != nil {
 		return err
 	}
-	if _, err := c.Index.Mend(ctx, left.id); err != nil {
+	if _, err := c.Index.RebuildRun(ctx, left.id); err != nil {
 		return err
 	}
 	for branch, last := range left.branches {

@@ -31,7 +31,7 @@ func (c *Control) Replay(ctx context.Context, progress func(seq, last uint64)) (
 	var m Mended
 	last, err := c.Journal.LastSeq(ctx)
 	if err == nil {
-		err = c.Bus.Retry(ctx, c.Bus.Mend)
+		err = c.Bus.Retry(ctx, c.Bus.CreateMissing)
 	}
 	if err != nil {
 		return m, err
@@ -79,12 +79,12 @@ func (c *Control) Replay(ctx context.Context, progress func(seq, last uint64)) (
 func (c *Control) ReplayRun(ctx context.Context, id string) (Mended, error) {
 	r, err := c.Journal.Load(ctx, id)
 	if err == nil {
-		err = c.Bus.Retry(ctx, c.Bus.Mend)
+		err = c.Bus.Retry(ctx, c.Bus.CreateMissing)
 	}
 	if err != nil {
 		return Mended{}, err
 	}
-	wrote, err := c.Index.Mend(ctx, id)
+	wrote, err := c.Index.RebuildRun(ctx, id)
 	if err != nil {
 		return Mended{}, err
 	}

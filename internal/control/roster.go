@@ -45,7 +45,7 @@ func (c *Control) Register(ctx context.Context, r run.Roster, replace bool) erro
 			_, err = bucket.Swap(ctx, r.Team, value, revision)
 		}
 		if err != nil {
-			_ = c.Bus.Mend(ctx)
+			_ = c.Bus.CreateMissing(ctx)
 		}
 		return err
 	})
@@ -68,7 +68,7 @@ func (c *Control) Roster(ctx context.Context, name string) (run.Roster, error) {
 		case errors.Is(err, kvstate.ErrNotFound):
 			return bus.Final(unknown)
 		case err != nil:
-			_ = c.Bus.Mend(ctx)
+			_ = c.Bus.CreateMissing(ctx)
 			return err
 		case json.Unmarshal(value, &r) != nil || len(r.Agents) == 0:
 			return bus.Final(unknown)

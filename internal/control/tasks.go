@@ -47,7 +47,7 @@ func (c *Control) Unadmitted(ctx context.Context) (list []events.Status, err err
 		list = nil
 		stream, err := c.Bus.JS.Stream(ctx, bus.TaskStream)
 		if err != nil {
-			_ = c.Bus.Mend(ctx)
+			_ = c.Bus.CreateMissing(ctx)
 			return err
 		}
 		state := stream.CachedInfo().State

@@ -89,7 +89,7 @@ func (c *Coordinator) join(ctx context.Context, r *run.Run, b *run.Branch) error
 	var files *run.Merged
 	if b.Progress.Files != nil {
 		files = new(run.Merged)
-		files.Failure = c.Journal.Insist(ctx, r.Status().Updated, func() (err error) {
+		files.Failure = c.Journal.RetryIfStale(ctx, r.Status().Updated, func() (err error) {
 			files.Tree, files.Conflicts, err = c.mergeFiles(ctx, r, b)
 			return err
 		})

@@ -42,7 +42,8 @@ func readBlock(stream string, number int, data []byte) *block {
 	for at := 0; at < len(data); {
 		if size := b.soundAt(at); size > 0 {
 			seq := binary.LittleEndian.Uint64(data[at+4:])
-			if b.last = max(b.last, seq&^removed); seq&removed == 0 {
+			b.last = max(b.last, seq&^removed)
+			if seq&removed == 0 {
 				b.messages++
 			}
 			at += size

@@ -99,7 +99,8 @@ func Opaque(dir string) bool {
 
 func (s *Stream) add(path string, b *block, newest bool) {
 	for _, f := range b.flaws {
-		if s.blocks[path] = b; newest && b.torn(f) {
+		s.blocks[path] = b
+		if newest && b.torn(f) {
 			s.torn = true
 			continue
 		}

@@ -16,7 +16,8 @@ var (
 // runsIn names the runs whose subjects can still be read in spoilt bytes.
 func runsIn(data []byte) string {
 	runs := map[string]bool{}
-	if collect(runs, logSubject, data); len(runs) == 0 {
+	collect(runs, logSubject, data)
+	if len(runs) == 0 {
 		return ""
 	}
 	return ", and held events of run " + named(runs)
@@ -25,7 +26,8 @@ func runsIn(data []byte) string {
 // NameVanished adds a loss for the runs which the index in that folder knows, and this log does not.
 func (s *Stream) NameVanished(index string) {
 	vanished, logged := runsOf(index, indexSubject), runsOf(s.dir, logSubject)
-	if maps.DeleteFunc(vanished, func(run string, _ bool) bool { return logged[run] }); len(vanished) > 0 {
+	maps.DeleteFunc(vanished, func(run string, _ bool) bool { return logged[run] })
+	if len(vanished) > 0 {
 		s.Losses = append(s.Losses, s.Name+": no event is left of "+named(vanished)+", which the index knew. Pruned runs may be among them")
 	}
 }

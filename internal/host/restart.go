@@ -1,11 +1,13 @@
 package host
 
 import (
+	"context"
 	"os"
 	"strings"
 	"time"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/retry"
 )
 
 const (
@@ -22,7 +24,7 @@ func (d *directory) restartAfterFailedWrite(server *embedded) {
 			continue
 		}
 		if err := d.probeRoom(); err == nil {
-			d.restart(server)
+			_ = retry.Pace{First: restartPoll, Longest: restartPoll}.Until(context.Background(), func() (bool, error) { return d.restart(server), nil })
 		} else if !told {
 			told = true
 			d.options.Client.Log.Error().Err(err).Msg("the store cannot be written; runs wait, and go on when it can")
@@ -37,27 +39,20 @@ func (d *directory) probeRoom() error {
 }
 
 // restart keeps the directory's lock, so that no other process starts a server in between.
-func (d *directory) restart(old *embedded) {
+func (d *directory) restart(old *embedded) (done bool) {
 	d.mu.Lock()
-	if d.server != old {
-		d.mu.Unlock()
-		return
+	defer d.mu.Unlock()
+	if d.server == old {
+		d.options.Client.Log.Warn().Msg("restarting the embedded server after a failed write")
+		old.stop()
+		d.server = nil
 	}
-	d.options.Client.Log.Warn().Msg("restarting the embedded server after a failed write")
-	old.stop()
-	d.server = nil
-	for !d.leaving {
-		err := d.serve()
-		if err == nil {
-			break
-		}
+	if d.server != nil || d.leaving || !d.serving.Locked() { // the dialer has started one, or has let go
+		return true
+	}
+	err := d.serve()
+	if err != nil {
 		d.options.Client.Log.Error().Err(err).Msg("could not restart the embedded server; still trying")
-		d.mu.Unlock()
-		time.Sleep(restartPoll)
-		d.mu.Lock()
-		if d.server != nil || !d.serving.Locked() { // the dialer has started one, or has let go
-			break
-		}
 	}
-	d.mu.Unlock()
+	return err == nil
 }

@@ -146,9 +146,9 @@ func (x *Index) checkpoint(ctx context.Context) (seq, revision uint64, err error
 	err = x.bus.Retry(ctx, func(ctx context.Context) error {
 		var value []byte
 		if value, revision, err = x.bucket.Get(ctx, checkpointKey); errors.Is(err, kvstate.ErrNotFound) {
-			err = x.bus.Mend(ctx)
+			err = x.bus.CreateMissing(ctx)
 		} else if err != nil {
-			_ = x.bus.Mend(ctx)
+			_ = x.bus.CreateMissing(ctx)
 		}
 		seq, _ = strconv.ParseUint(string(value), 10, 64)
 		return err

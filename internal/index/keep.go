@@ -14,6 +14,7 @@ import (
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/journal"
+	"example.com/baton/internal/retry"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -73,7 +74,7 @@ func (x *Index) keeper(from uint64) *keeper {
 // Keep follows the log and keeps the index up to date, until ctx ends.
 func (x *Index) Keep(ctx context.Context, o Observer) {
 	for ctx.Err() == nil {
-		// Whatever went wrong, starting again from the stored checkpoint mends it.
+		// Whatever went wrong, starting again from the stored checkpoint puts it right.
 		if err := x.keepFromCheckpoint(ctx, o); !errors.Is(err, errLost) {
 			bus.Sleep(ctx, flushEvery)
 		}
@@ -89,7 +90,12 @@ func (x *Index) keepFromCheckpoint(ctx context.Context, o Observer) error {
 	k.observer = o
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return x.journal.HearEnds(ctx, k.hear) })
-	group.Go(func() error { return x.journal.Tail(ctx, from, k.mark) })
+	group.Go(func() error {
+		return x.journal.Tail(ctx, from, func(e journal.Entry) error {
+			k.mark(e)
+			return nil
+		})
+	})
 	group.Go(func() error {
 		for bus.Sleep(ctx, flushEvery) {
 			if err := k.flush(ctx); err != nil {
@@ -123,7 +129,8 @@ func (k *keeper) readToEnd(ctx context.Context, progress func(seq uint64)) error
 		return k.flush(ctx)
 	}
 	err := k.journal.Scan(ctx, k.seen, func(e journal.Entry) error {
-		if _ = k.mark(e); len(k.dirty) >= batch {
+		k.mark(e)
+		if len(k.dirty) >= batch {
 			return flush()
 		}
 		return nil
@@ -134,10 +141,11 @@ func (k *keeper) readToEnd(ctx context.Context, progress func(seq uint64)) error
 	return flush()
 }
 
-func (k *keeper) mark(e journal.Entry) error {
+func (k *keeper) mark(e journal.Entry) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.seen = e.Seq; e.Branch != events.StateBranch {
+	k.seen = e.Seq
+	if e.Branch != events.StateBranch {
 		heads := k.dirty[e.Run].heads
 		if heads == nil {
 			heads = map[string]uint64{}
@@ -148,7 +156,6 @@ func (k *keeper) mark(e journal.Entry) error {
 	if k.known != nil && e.Branch == events.MainBranch {
 		k.known[e.Run] = true
 	}
-	return nil
 }
 
 func (k *keeper) hear(run string, end *journal.Message) {
@@ -210,18 +217,16 @@ func (k *keeper) read(ctx context.Context, at change, c *cached, end *journal.Me
 		return nil
 	}
 	stale := func(b *run.Branch) bool { return max(b.Last, b.EmptyAt) < at.heads[b.ID] }
-	for backoff := new(journal.Backoff); ; {
+	return retry.Until(ctx, func() (bool, error) {
 		if err := k.journal.Refresh(ctx, c.run); err != nil {
-			return err
+			return true, err
 		}
 		main := c.run.Main()
-		if !main.Exists() && main.EmptyAt >= at.Seq || main.Exists() && !slices.ContainsFunc(c.run.Live(), stale) {
-			return nil
+		if !main.Exists() {
+			return main.EmptyAt >= at.Seq, nil
 		}
-		if err := backoff.Wait(ctx); err != nil {
-			return err
-		}
-	}
+		return !slices.ContainsFunc(c.run.Live(), stale), nil
+	})
 }
 
 func (k *keeper) write(ctx context.Context, at change, c *cached, end *journal.Message) error {
@@ -247,7 +252,8 @@ func (k *keeper) write(ctx context.Context, at change, c *cached, end *journal.M
 		e.Seq = max(e.Seq, b.Last)
 	}
 	revision, changed, err := k.put(ctx, e, c.revision, k.force)
-	if c.revision = revision; changed {
+	c.revision = revision
+	if changed {
 		k.written.Add(1)
 	}
 	if err == nil && k.observer.Changed != nil {

@@ -42,8 +42,8 @@ func (k *keeper) dropUnknown(ctx context.Context) error {
 	return err
 }
 
-// Mend checks one run against its entry, and reports whether it had to write it.
-func (x *Index) Mend(ctx context.Context, id string) (bool, error) {
+// RebuildRun checks one run against its entry, and reports whether it had to write it.
+func (x *Index) RebuildRun(ctx context.Context, id string) (bool, error) {
 	if _, _, err := x.checkpoint(ctx); err != nil {
 		return false, err
 	}

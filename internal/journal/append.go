@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nuid"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -36,8 +37,6 @@ const (
 	inlineLimit = 512 << 10
 	// envelopeRoom is what a handoff may take on top of its state.
 	envelopeRoom = 16 << 10
-
-	wrongLastSequence = 10071
 )
 
 // Journal is the log of one bus.
@@ -82,7 +81,7 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 		if err == nil {
 			return nil
 		}
-		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == wrongLastSequence {
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jsapi.WrongLastSequence {
 			return bus.Final(refusalOf(e, after, api))
 		}
 		mayHaveLanded = true

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nuid"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
 )
 
 const (
@@ -36,18 +37,18 @@ type batcher struct {
 	mu       sync.Mutex
 	alone    int  // appends under way on their own
 	batching bool // a batch is under way
-	waiting  []*entrant
+	waiting  []*pending
 	refused  context.Context // the session in which the log said that it takes no batches
 }
 
-// entrant is an append that waits for its turn.
-type entrant struct {
+// pending is an append that waits for its turn.
+type pending struct {
 	ctx     context.Context
 	message *nats.Msg
 	outcome chan outcome
 }
 
-// outcome is how an entrant's batch went. The zero value sends it alone.
+// outcome is how a pending append's batch went. The zero value sends it alone.
 type outcome struct {
 	seq uint64
 	err error
@@ -55,7 +56,7 @@ type outcome struct {
 
 // publish sends an append once, and returns its sequence. It waits for others only while the server is busy anyway.
 func (b *batcher) publish(ctx context.Context, m *nats.Msg) (uint64, error) {
-	e := &entrant{ctx, m, make(chan outcome, 1)}
+	e := &pending{ctx, m, make(chan outcome, 1)}
 	b.mu.Lock()
 	b.waiting = append(b.waiting, e)
 	b.dispatch(false)
@@ -67,8 +68,8 @@ func (b *batcher) publish(ctx context.Context, m *nats.Msg) (uint64, error) {
 	return publish(ctx, b.bus, m)
 }
 
-// await returns an entrant's outcome, or gives up its place when its context ends.
-func (b *batcher) await(e *entrant) outcome {
+// await returns a pending append's outcome, or gives up its place when its context ends.
+func (b *batcher) await(e *pending) outcome {
 	select {
 	case o := <-e.outcome:
 		return o
@@ -76,7 +77,7 @@ func (b *batcher) await(e *entrant) outcome {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.waiting = slices.DeleteFunc(b.waiting, func(other *entrant) bool { return other == e })
+	b.waiting = slices.DeleteFunc(b.waiting, func(other *pending) bool { return other == e })
 	select {
 	case o := <-e.outcome:
 		return o
@@ -99,7 +100,7 @@ func (b *batcher) dispatch(answered bool) {
 	}
 	off := b.refused != nil && b.refused.Err() == nil
 	if answered && !off && len(b.waiting) >= smallestBatch {
-		var batch []*entrant
+		var batch []*pending
 		batch, b.waiting = oneForEachBranch(b.waiting)
 		b.batching = true
 		go b.commit(batch)
@@ -113,7 +114,7 @@ func (b *batcher) dispatch(answered bool) {
 
 // oneForEachBranch picks a batch. The server checks its fences against the log
 // as it was before, so it would take two appends that expect the same event.
-func oneForEachBranch(waiting []*entrant) (batch, rest []*entrant) {
+func oneForEachBranch(waiting []*pending) (batch, rest []*pending) {
 	taken := map[string]bool{}
 	for _, e := range waiting {
 		if branch := e.message.Header.Get(jetstream.ExpectedLastSubjSeqSubjHeader); taken[branch] || len(batch) == largestBatch {
@@ -125,7 +126,7 @@ func oneForEachBranch(waiting []*entrant) (batch, rest []*entrant) {
 	return batch, rest
 }
 
-func (b *batcher) commit(batch []*entrant) {
+func (b *batcher) commit(batch []*pending) {
 	session := b.bus.Session()
 	last, err := b.send(session, batch)
 	for i, e := range batch {
@@ -137,14 +138,14 @@ func (b *batcher) commit(batch []*entrant) {
 	}
 	b.finish(func() {
 		b.batching = false
-		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == batchesDisabled {
+		if jsapi.Code(err) == batchesDisabled {
 			b.refused = session
 		}
 	})
 }
 
 // send returns the sequence of the batch's last message. The others come just before it.
-func (b *batcher) send(session context.Context, batch []*entrant) (uint64, error) {
+func (b *batcher) send(session context.Context, batch []*pending) (uint64, error) {
 	ctx, cancel := context.WithTimeout(session, bus.RequestTimeout)
 	defer cancel()
 	id := nuid.Next()

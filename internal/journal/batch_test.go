@@ -9,6 +9,7 @@ import (
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/host"
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/internal/natstest"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
@@ -71,8 +72,8 @@ func (c *crowd) settle() (conflicts, batched int) {
 			continue
 		}
 		NoError(c.t, r.err)
-		m := Must(c.near.get(ctx, query{Seq: r.Seq}))(c.t)
-		if _, fenced := m.previous(events.BranchFilter(r.Run, r.Branch)); !fenced || Must(c.near.decode(ctx, m))(c.t).ID != r.ID {
+		m := Must(c.near.get(ctx, jsapi.Query{Seq: r.Seq}))(c.t)
+		if _, fenced := fenceOf(m, events.BranchFilter(r.Run, r.Branch)); !fenced || Must(c.near.decode(ctx, m))(c.t).ID != r.ID {
 			c.t.Errorf("event %d is not the fenced append of %s", r.Seq, r.Run)
 		}
 		if m.Header.Get("Nats-Batch-Id") != "" {

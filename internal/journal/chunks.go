@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"hash"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
 )
 
 const (
@@ -42,7 +42,7 @@ func (o *objects) writeChunks(ctx context.Context, info *jetstream.ObjectInfo, c
 		last, err = o.publish(ctx, subject, chunk.Bytes(), last, "")
 		if errors.Is(err, ErrConflict) { // with its own first attempt, since nobody else has this subject
 			var m *Message
-			if m, err = o.find(ctx, query{LastFor: subject}); m != nil {
+			if m, err = o.find(ctx, jsapi.Query{LastFor: subject}); m != nil {
 				last = m.Seq
 			} else if err == nil {
 				err = errors.New("the object was deleted while it was being stored")
@@ -56,10 +56,9 @@ func (o *objects) writeChunks(ctx context.Context, info *jetstream.ObjectInfo, c
 
 // dropChunks removes chunks that no object refers to. If it cannot, they only take up room.
 func (o *objects) dropChunks(ctx context.Context, info *jetstream.ObjectInfo) {
-	request, _ := json.Marshal(jetstream.StreamPurgeRequest{Subject: chunkSubject(info)})
 	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), bus.RequestTimeout)
 	defer cancel()
-	_, _ = o.bus.Conn.RequestWithContext(brief, "$JS.API.STREAM.PURGE."+objectStream, request)
+	_ = o.bus.Stream(objectStream).Purge(brief, chunkSubject(info))
 }
 
 // publish stores a message if the last one of its subject is at sequence after, and else gives [ErrConflict].
@@ -70,7 +69,7 @@ func (o *objects) publish(ctx context.Context, subject string, data []byte, afte
 	}
 	err = o.bus.Retry(ctx, func(ctx context.Context) error {
 		ack, err := o.bus.Publish(ctx, m)
-		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == wrongLastSequence {
+		if jsapi.Code(err) == jsapi.WrongLastSequence {
 			return bus.Final(ErrConflict)
 		} else if err == nil {
 			seq = ack.Sequence
@@ -80,8 +79,8 @@ func (o *objects) publish(ctx context.Context, subject string, data []byte, afte
 	return seq, err
 }
 
-func (o *objects) find(ctx context.Context, q query) (*Message, error) {
-	return lookUp(ctx, o.bus, objectStream, q)
+func (o *objects) find(ctx context.Context, q jsapi.Query) (*Message, error) {
+	return o.bus.Get(ctx, objectStream, q)
 }
 
 // chunks reads an object one request a chunk, so a lost connection or leader costs one chunk at most.
@@ -104,7 +103,7 @@ func (c *chunks) Read(p []byte) (int, error) {
 			}
 			return 0, io.EOF
 		}
-		m, err := c.objects.find(c.ctx, query{Seq: c.last + 1, NextFor: chunkSubject(c.info)})
+		m, err := c.objects.find(c.ctx, jsapi.Query{Seq: c.last + 1, NextFor: chunkSubject(c.info)})
 		if err != nil {
 			return 0, err
 		} else if m == nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/baton/internal/jsapi"
+	"example.com/baton/internal/retry"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -22,36 +24,35 @@ func (j *Journal) Extend(ctx context.Context, b *run.Branch, d events.Data) (eve
 
 // Write is [Journal.Append] for a writer that goes on from its own event. It returns that
 // event as a reader gets it, and believes a refusal only once the log shows the reason.
-func (j *Journal) Write(ctx context.Context, e events.Event, after uint64) (events.Event, error) {
+func (j *Journal) Write(ctx context.Context, e events.Event, after uint64) (sent events.Event, err error) {
 	var attempts []string
-	for backoff := new(Backoff); ; {
-		sent, refusal := j.Append(ctx, e, after)
+	err = retry.Until(ctx, func() (bool, error) {
+		var refusal error
+		sent, refusal = j.Append(ctx, e, after)
 		if refusal == nil {
 			sent.Data = run.AsRead(sent.Data)
-			return sent, nil
+			return true, nil
 		}
 		if !errors.Is(refusal, ErrConflict) && !errors.Is(refusal, ErrNotFound) {
-			return sent, refusal
+			return true, refusal
 		}
 		attempts = append(attempts, sent.ID)
 		// Whoever refused may have been cut off, while the true leader stored the event.
 		since, err := j.Since(ctx, e.Run, e.Branch, after)
 		switch {
 		case err != nil:
-			return sent, err
+			return true, err
 		case len(since) > 0 && slices.Contains(attempts, since[0].ID):
-			j.Stored(since[0])
-			return since[0], nil
+			sent = since[0]
+			j.Stored(sent)
+			return true, nil
 		case len(since) > 0:
-			return sent, ErrConflict
+			return true, ErrConflict
 		}
-		if gone, err := j.lacks(ctx, events.BranchFilter(e.Run, e.Branch), after); gone || err != nil {
-			return sent, cmp.Or(err, refusal)
-		}
-		if err := backoff.Wait(ctx); err != nil {
-			return sent, err
-		}
-	}
+		gone, err := j.lacks(ctx, events.BranchFilter(e.Run, e.Branch), after)
+		return gone || err != nil, cmp.Or(err, refusal)
+	})
+	return sent, err
 }
 
 // lacks reports whether the log no longer has the event that a writer expects, as after a prune or a restore.
@@ -59,8 +60,8 @@ func (j *Journal) lacks(ctx context.Context, filter string, seq uint64) (bool, e
 	if seq == 0 {
 		return false, nil
 	}
-	err := j.Insist(ctx, time.Now(), func() error {
-		m, _, err := j.find(ctx, filter, query{LastFor: filter})
+	err := j.RetryIfStale(ctx, time.Now(), func() error {
+		m, _, err := j.find(ctx, filter, jsapi.Query{LastFor: filter})
 		if err == nil && (m == nil || m.Seq < seq) {
 			return ErrNotFound
 		}

@@ -80,9 +80,10 @@ func (j *Journal) Await(ctx context.Context, id string, ends *Notices, read bool
 		select {
 		case notice := <-ends.C:
 			m := noticed(notice)
-			if _, fenced := m.previous(events.BranchFilter(id, events.MainBranch)); fenced {
+			if _, fenced := fenceOf(m, events.BranchFilter(id, events.MainBranch)); fenced {
 				if e, err := j.decode(ctx, m); err == nil && e.To == events.Done && run.Checkpoint(e, true) {
-					if r.Apply(e); r.Main().End != nil {
+					r.Apply(e)
+					if r.Main().End != nil {
 						return r.Status(), nil
 					}
 				}
@@ -173,7 +174,7 @@ func (c *cursor) take(ctx context.Context, j *Journal, m *Message) ([]events.Eve
 	if !ok || m.Seq <= c.last[a.Branch] {
 		return []events.Event{}, nil
 	}
-	if previous, fenced := m.previous(events.BranchFilter(a.Run, a.Branch)); !fenced || previous != c.last[a.Branch] || previous == 0 {
+	if previous, fenced := fenceOf(m, events.BranchFilter(a.Run, a.Branch)); !fenced || previous != c.last[a.Branch] || previous == 0 {
 		return nil, nil
 	}
 	e, err := j.decode(ctx, m)

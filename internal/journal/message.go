@@ -8,86 +8,31 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/pkg/events"
 )
 
 // Message is a stored message of the log, not yet decoded.
-type Message struct {
-	Subject string
-	Seq     uint64
-	Time    time.Time
-	Header  nats.Header
-	Data    []byte
-}
+type Message = jsapi.Message
 
-// previous returns the sequence that the message was fenced on, if it was fenced properly.
-func (m *Message) previous(filter string) (uint64, bool) {
+// fenceOf returns the sequence that the message was fenced on, if it was fenced properly.
+func fenceOf(m *Message, filter string) (uint64, bool) {
 	seq, err := strconv.ParseUint(m.Header.Get(jetstream.ExpectedLastSubjSeqHeader), 10, 64)
 	return seq, err == nil && seq < m.Seq && m.Header.Get(jetstream.ExpectedLastSubjSeqSubjHeader) == filter
 }
 
-// query asks a stream for one message.
-type query struct {
-	Seq     uint64 `json:"seq,omitzero"`
-	LastFor string `json:"last_by_subj,omitempty"`
-	NextFor string `json:"next_by_subj,omitempty"`
-}
-
-// request asks a stream's leader, once. No such message is no error.
-func request(ctx context.Context, b *bus.Bus, stream string, q query) (*Message, error) {
-	body, _ := json.Marshal(q)
-	reply, err := b.Conn.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, body)
-	if err != nil {
-		return nil, err
-	}
-	var answer struct {
-		Error   *jetstream.APIError `json:"error"`
-		Message struct {
-			Subject string    `json:"subject"`
-			Seq     uint64    `json:"seq"`
-			Header  []byte    `json:"hdrs"`
-			Data    []byte    `json:"data"`
-			Time    time.Time `json:"time"`
-		} `json:"message"`
-	}
-	switch err := json.Unmarshal(reply.Data, &answer); {
-	case err != nil:
-		return nil, err
-	case answer.Error != nil && answer.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
-		return nil, nil
-	case answer.Error != nil:
-		return nil, answer.Error
-	}
-	stored := answer.Message
-	m := &Message{Subject: stored.Subject, Seq: stored.Seq, Time: stored.Time, Data: stored.Data}
-	if len(stored.Header) > 0 {
-		m.Header, _ = nats.DecodeHeadersMsg(stored.Header) // a message with broken headers counts as unfenced
-	}
-	return m, nil
-}
-
-// lookUp is request that keeps trying for as long as the bus is away.
-func lookUp(ctx context.Context, b *bus.Bus, stream string, q query) (m *Message, err error) {
-	err = b.Retry(ctx, func(ctx context.Context) error {
-		m, err = request(ctx, b, stream, q)
-		return err
-	})
-	return m, err
-}
-
 // get reads one message of the log, or nil if there is none.
-func (j *Journal) get(ctx context.Context, q query) (*Message, error) {
-	return lookUp(ctx, j.bus, bus.LogStream, q)
+func (j *Journal) get(ctx context.Context, q jsapi.Query) (*Message, error) {
+	return j.bus.Get(ctx, bus.LogStream, q)
 }
 
 // Ping returns nil if the log's leader answers now.
 func (j *Journal) Ping(ctx context.Context) error {
-	_, err := request(ctx, j.bus, bus.LogStream, query{LastFor: events.Address{Team: "_", To: "_", Run: "_", Branch: "_"}.Subject()})
+	_, err := j.bus.Stream(bus.LogStream).Get(ctx, jsapi.Query{LastFor: events.Address{Team: "_", To: "_", Run: "_", Branch: "_"}.Subject()})
 	return err
 }
 
@@ -101,7 +46,9 @@ func (j *Journal) decode(ctx context.Context, m *Message) (events.Event, error) 
 			fault = fmt.Errorf("its payload %.100q belongs to another run", e.DataRef)
 		} else if data, err := j.payload(ctx, e.DataRef, m.Time); err == nil {
 			e.Data, fault = events.DecodeData(e.Type(), data)
-		} else if fault = err; !errors.Is(err, jetstream.ErrObjectNotFound) && !errors.Is(err, jetstream.ErrDigestMismatch) {
+		} else if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) {
+			fault = err
+		} else {
 			return e, err
 		}
 	}
@@ -111,7 +58,8 @@ func (j *Journal) decode(ctx context.Context, m *Message) (events.Event, error) 
 	if fault != nil {
 		e = events.Event{ID: fmt.Sprint("malformed-", m.Seq), Data: events.Malformed{Cause: events.Shorten(fault.Error(), 300)}}
 	}
-	if e.Address, e.Seq, e.DataRef = address, m.Seq, ""; e.Time.IsZero() {
+	e.Address, e.Seq, e.DataRef = address, m.Seq, ""
+	if e.Time.IsZero() {
 		e.Time = m.Time
 	}
 	return e, nil
@@ -119,7 +67,7 @@ func (j *Journal) decode(ctx context.Context, m *Message) (events.Event, error) 
 
 // payload fetches an event's data from the object store.
 func (j *Journal) payload(ctx context.Context, name string, stored time.Time) (data []byte, err error) {
-	err = j.Insist(ctx, stored, func() (err error) {
+	err = j.RetryIfStale(ctx, stored, func() (err error) {
 		data, err = j.Fetch(ctx, name)
 		return err
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nuid"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/jsapi"
 	"example.com/baton/pkg/events"
 )
 
@@ -94,7 +95,7 @@ func metaSubject(name string) string {
 // info returns an object's description, or nil if there is no such object, and the sequence of
 // the last message about it. It asks the leader, since a replica may lag.
 func (o *objects) info(ctx context.Context, name string) (*jetstream.ObjectInfo, uint64, error) {
-	m, err := o.find(ctx, query{LastFor: metaSubject(name)})
+	m, err := o.find(ctx, jsapi.Query{LastFor: metaSubject(name)})
 	if m == nil {
 		return nil, 0, err
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/baton/internal/jsapi"
+	"example.com/baton/internal/retry"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -26,7 +28,7 @@ type enough func(e events.Event, newest bool) bool
 // walk reads a branch backwards until it reaches after, or an event that is enough.
 func (j *Journal) walk(ctx context.Context, id, branch string, after uint64, stop enough) ([]events.Event, error) {
 	filter := events.BranchFilter(id, branch)
-	last, _, err := j.find(ctx, filter, query{LastFor: filter})
+	last, _, err := j.find(ctx, filter, jsapi.Query{LastFor: filter})
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +42,7 @@ func (j *Journal) walkFrom(ctx context.Context, filter string, m *Message, after
 		if err != nil {
 			return nil, err
 		}
-		previous, fenced := m.previous(filter)
+		previous, fenced := fenceOf(m, filter)
 		if !fenced {
 			if previous, err = j.before(ctx, filter, after, m.Seq); err != nil {
 				return nil, err
@@ -62,11 +64,11 @@ func (j *Journal) walkFrom(ctx context.Context, filter string, m *Message, after
 
 // linked returns the message that a later one links to. It is nil only once the server has shown that it is gone.
 func (j *Journal) linked(ctx context.Context, filter string, seq uint64) (*Message, error) {
-	m, err := j.get(ctx, query{Seq: seq})
+	m, err := j.get(ctx, jsapi.Query{Seq: seq})
 	if m != nil || err != nil {
 		return m, err
 	}
-	if m, _, err = j.find(ctx, filter, query{Seq: seq, NextFor: filter}); m == nil || m.Seq != seq {
+	if m, _, err = j.find(ctx, filter, jsapi.Query{Seq: seq, NextFor: filter}); m == nil || m.Seq != seq {
 		return nil, err
 	}
 	return m, nil
@@ -75,7 +77,7 @@ func (j *Journal) linked(ctx context.Context, filter string, seq uint64) (*Messa
 // before finds the predecessor of a message that has no link to it, by reading forwards from a known one.
 func (j *Journal) before(ctx context.Context, filter string, known, seq uint64) (uint64, error) {
 	for {
-		next, _, err := j.find(ctx, filter, query{Seq: known + 1, NextFor: filter})
+		next, _, err := j.find(ctx, filter, jsapi.Query{Seq: known + 1, NextFor: filter})
 		if err != nil || next == nil || next.Seq >= seq {
 			return known, err
 		}
@@ -105,8 +107,9 @@ func (j *Journal) Reader(ctx context.Context) func(*run.Branch) error {
 
 func (j *Journal) sync(ctx context.Context, b *run.Branch, stop enough) error {
 	filter := events.BranchFilter(b.Run, b.ID)
-	last, emptyAt, err := j.find(ctx, filter, query{LastFor: filter})
-	if b.EmptyAt = emptyAt; last == nil || last.Seq <= b.Last {
+	last, emptyAt, err := j.find(ctx, filter, jsapi.Query{LastFor: filter})
+	b.EmptyAt = emptyAt
+	if last == nil || last.Seq <= b.Last {
 		return err
 	}
 	after := b.Last
@@ -126,7 +129,7 @@ func (j *Journal) sync(ctx context.Context, b *run.Branch, stop enough) error {
 // Adopt starts an empty fold at a message, without reading the log, if that message is a fenced checkpoint.
 // The fold may then be behind, which its next append finds out.
 func (j *Journal) Adopt(ctx context.Context, b *run.Branch, m *Message) bool {
-	if _, fenced := m.previous(events.BranchFilter(b.Run, b.ID)); !fenced {
+	if _, fenced := fenceOf(m, events.BranchFilter(b.Run, b.ID)); !fenced {
 		return false
 	}
 	e, err := j.decode(ctx, m)
@@ -146,17 +149,15 @@ func (j *Journal) Refresh(ctx context.Context, r *run.Run) error {
 // while the log is behind, but only briefly: the delivery comes again anyway.
 func (j *Journal) Judge(ctx context.Context, r *run.Run, d run.Delivery) (run.Verdict, error) {
 	const patience = time.Second
-	for backoff, began := new(Backoff), time.Now(); ; {
+	verdict, began := run.Behind, time.Now()
+	err := retry.Until(ctx, func() (bool, error) {
 		if err := r.Gather(d, j.Reader(ctx)); err != nil {
-			return run.Behind, err
+			return true, err
 		}
-		if verdict := r.Judge(d); verdict != run.Behind || time.Since(began) > patience {
-			return verdict, nil
-		}
-		if err := backoff.Wait(ctx); err != nil {
-			return run.Behind, err
-		}
-	}
+		verdict = r.Judge(d)
+		return verdict != run.Behind || time.Since(began) > patience, nil
+	})
+	return verdict, err
 }
 
 // Load returns a run as it stands, or [ErrNotFound].

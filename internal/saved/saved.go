@@ -149,7 +149,8 @@ func (s Store) replace(ctx context.Context, key string, old record, revision uin
 		}
 	}
 	var expired []string
-	if r.Replaced = slices.Clone(old.Replaced); old.Object != "" {
+	r.Replaced = slices.Clone(old.Replaced)
+	if old.Object != "" {
 		r.Replaced = append(r.Replaced, replaced{old.Object, e.Updated})
 	}
 	for len(r.Replaced) > 0 && e.Updated.Sub(r.Replaced[0].At) >= s.linger {
@@ -212,7 +213,8 @@ func (s Store) read(ctx context.Context, key string) (r record, revision uint64,
 
 func decode(value []byte) (r record, err error) {
 	// The format comes first in a record, so it is read even if the rest cannot be.
-	if err = json.Unmarshal(value, &r); r.Format > events.Format {
+	err = json.Unmarshal(value, &r)
+	if r.Format > events.Format {
 		return r, fmt.Errorf("a saved handoff of format %d was %w", r.Format, events.ErrNewerFormat)
 	}
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/jsapi"
 )
 
 var (
@@ -65,7 +67,7 @@ func (b Bucket) Swap(ctx context.Context, key string, value []byte, revision uin
 			writeHeader:                         {id},
 			jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(expected, 10)},
 		})
-		if errorCode(err) != codeWrongSequence {
+		if jsapi.Code(err) != jsapi.WrongLastSequence {
 			return stored, err
 		}
 		m, err := b.last(ctx, key)
@@ -98,7 +100,7 @@ func (b Bucket) Remove(ctx context.Context, keyOrWildcard string) error {
 	if err := checkFilter(keyOrWildcard); err != nil {
 		return err
 	}
-	return b.call(ctx, "STREAM.PURGE", jetstream.StreamPurgeRequest{Subject: b.subject(keyOrWildcard)}, &struct{}{})
+	return b.purge(ctx, keyOrWildcard)
 }
 
 // All returns the values of the keys that match filter; "" matches all.

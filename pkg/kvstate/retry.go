@@ -3,10 +3,10 @@ package kvstate
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"example.com/baton/internal/outage"
+	"example.com/baton/internal/retry"
 )
 
 const (
@@ -16,13 +16,14 @@ const (
 )
 
 // persist repeats a request while it fails for a reason that passes.
-func persist(ctx context.Context, request func(context.Context) error) error {
-	attempt := func() error {
+func persist[Answer any](ctx context.Context, request func(context.Context) (Answer, error)) (answer Answer, err error) {
+	err = repeat(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
-		return request(ctx)
-	}
-	return repeat(ctx, attempt, outage.Passes)
+		answer, err = request(ctx)
+		return err
+	}, outage.Passes)
+	return answer, err
 }
 
 // contend repeats a read, a decision and a swap until the swap is not overtaken.
@@ -33,14 +34,14 @@ func contend(ctx context.Context, attempt func() error) error {
 // repeat gives up when its patience is spent: a key that cannot be read, yet is there, conflicts for ever.
 func repeat(ctx context.Context, attempt func() error, again func(error) bool) error {
 	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		if err := attempt(); err == nil || !again(err) || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rand.N(pause)):
-		}
+	done := false
+	err := retry.Pace{First: time.Millisecond / 2, Longest: longestPause / 2}.Until(ctx, func() (bool, error) {
+		err := attempt()
+		done = err == nil || !again(err) || time.Now().After(deadline)
+		return done, err
+	})
+	if !done {
+		return ctx.Err() // callers compare with the context's error, not its cause
 	}
+	return err
 }

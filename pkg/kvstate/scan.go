@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/baton/internal/jsapi"
 )
 
 const (
@@ -18,10 +20,10 @@ const (
 // The leader gives one message a request. So the bulk of a long scan comes in
 // batches from any replica, and the leader adds whatever that one lacked.
 func (b Bucket) scan(ctx context.Context, filter string, visit func(message)) error {
-	q := query{Next: b.subject(filter), From: 1}
+	q := jsapi.Query{NextFor: b.subject(filter), Seq: 1}
 	advance := func(m message) {
 		visit(m)
-		q.From = m.revision + 1
+		q.Seq = m.revision + 1
 	}
 	for reads := 1; ; reads++ {
 		m, err := b.find(ctx, q)
@@ -37,11 +39,10 @@ func (b Bucket) scan(ctx context.Context, filter string, visit func(message)) er
 
 // batch visits the next messages and reports whether more are pending. It only
 // saves time, so on any failure it stops and leaves the rest to the leader.
-func (b Bucket) batch(ctx context.Context, q query, visit func(message)) (more bool) {
+func (b Bucket) batch(ctx context.Context, q jsapi.Query, visit func(message)) (more bool) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	q.Batch, q.MaxBytes = batchLength, batchBytes
-	body, err := encode(q)
+	body, err := encode(jsapi.BatchQuery{Query: q, Batch: batchLength, MaxBytes: batchBytes})
 	if err != nil {
 		return false
 	}
@@ -51,7 +52,7 @@ func (b Bucket) batch(ctx context.Context, q query, visit func(message)) (more b
 		return false
 	}
 	defer func() { _ = replies.Unsubscribe() }()
-	if conn.PublishRequest(b.endpoint("DIRECT.GET"), replies.Subject, body) != nil {
+	if conn.PublishRequest(b.stream().Subject("DIRECT.GET"), replies.Subject, body) != nil {
 		return false
 	}
 	for previous := uint64(0); ; {
