@@ -1,16 +1,13 @@
-// Package otlp exports the spans that internal/trace makes, over OTLP/HTTP.
-//
-// It writes the protocol itself, for the OpenTelemetry SDK to batch and sample.
-// The SDK's own exporter links gRPC and the protobuf runtime, which every start
-// of every command would pay for, with tracing on or off.
+// Package otlp exports the spans that internal/trace makes, with OpenTelemetry's exporter for OTLP/HTTP.
 package otlp
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -25,14 +22,17 @@ const flushTimeout = 3 * time.Second
 // Start exports this process's spans, if the OTEL_ variables ask for that.
 // Call flush before exiting. Tracing never stops the work: whatever goes wrong goes to warn.
 func Start(service string, warn func(error)) (flush func()) {
-	exporter, err := configure(os.Getenv)
-	if err != nil {
-		warn(err)
-	}
-	if exporter == nil {
+	if !enabled(warn) {
 		return func() {}
 	}
+	// The SDK has a handler for failed exports, and logs the settings that it ignores. Its warnings are at verbosity 1.
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
+	otel.SetLogger(funcr.New(func(_, line string) { warn(errors.New(line)) }, funcr.Options{Verbosity: 1, LogInfoLevel: new("")}))
+	exporter, err := newExporter(warn)
+	if err != nil {
+		warn(err)
+		return func() {}
+	}
 	// The variables come last, so that OTEL_SERVICE_NAME wins.
 	about, err := resource.New(context.Background(), resource.WithTelemetrySDK(), resource.WithHost(), resource.WithProcessPID(),
 		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", baton.Version())), resource.WithFromEnv())

@@ -2,101 +2,77 @@ package otlp
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
+	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
 	"time"
+
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 )
 
 const prefix = "OTEL_EXPORTER_OTLP_"
 
-// environment reads the standard variables.
-type environment func(name string) string
-
-func (env environment) text(name string) string { return strings.TrimSpace(env(name)) }
+func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // setting prefers the variable for traces to the one for all signals.
-func (env environment) setting(name string) string {
-	return cmp.Or(env.text(prefix+"TRACES_"+name), env.text(prefix+name))
+func setting(name string) string {
+	return cmp.Or(variable(prefix+"TRACES_"+name), variable(prefix+name))
 }
 
-// configure returns the exporter that the variables describe, or nil if they ask for none.
-func configure(env environment) (*exporter, error) {
-	kind, protocol := strings.ToLower(env.text("OTEL_TRACES_EXPORTER")), strings.ToLower(env.setting("PROTOCOL"))
-	switch {
-	case strings.EqualFold(env.text("OTEL_SDK_DISABLED"), "true"), kind == "none", kind == "" && env.setting("ENDPOINT") == "":
-		return nil, nil
-	case kind != "" && kind != "otlp":
-		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q, and only otlp is built in", kind)
-	case protocol != "" && protocol != "http/protobuf" && protocol != "http/json":
-		return nil, fmt.Errorf("the OTLP protocol is %q: use http/protobuf or http/json, and the collector's HTTP port", protocol)
+// enabled reports whether the variables ask for tracing, which the SDK leaves to the program.
+func enabled(warn func(error)) bool {
+	if strings.EqualFold(variable("OTEL_SDK_DISABLED"), "true") {
+		return false
 	}
-	endpoint, endpointErr := env.endpoint()
-	header, headerErr := env.header()
-	timeout, timeoutErr := env.timeout()
-	security, securityErr := env.tls()
-	if err := errors.Join(endpointErr, headerErr, timeoutErr, securityErr); err != nil {
-		return nil, err
+	names := strings.ToLower(variable("OTEL_TRACES_EXPORTER"))
+	if names == "" {
+		return setting("ENDPOINT") != ""
 	}
-	return &exporter{
-		endpoint: endpoint, header: header, timeout: timeout,
-		json: protocol == "http/json", gzip: strings.EqualFold(env.setting("COMPRESSION"), "gzip"),
-		client: &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, IdleConnTimeout: time.Minute}},
-	}, nil
-}
-
-func (env environment) endpoint() (string, error) {
-	u, err := url.Parse(cmp.Or(env.setting("ENDPOINT"), "http://localhost:4318"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return "", errors.New("the OTLP endpoint must be an http:// or https:// URL")
-	}
-	if env.text(prefix+"TRACES_ENDPOINT") == "" {
-		u = u.JoinPath("v1/traces")
-	}
-	return u.String(), nil
-}
-
-func (env environment) header() (http.Header, error) {
-	header := http.Header{}
-	for pair := range strings.FieldsFuncSeq(env.setting("HEADERS"), func(r rune) bool { return r == ',' }) {
-		name, escaped, paired := strings.Cut(pair, "=")
-		value, err := url.PathUnescape(strings.TrimSpace(escaped))
-		if !paired || err != nil {
-			return nil, errors.New("the OTLP headers must be name=value pairs, with commas between") // not quoted, as they hold keys
-		}
-		header.Set(strings.TrimSpace(name), value)
-	}
-	return header, nil
-}
-
-func (env environment) timeout() (time.Duration, error) {
-	ms, err := strconv.ParseUint(cmp.Or(env.setting("TIMEOUT"), "10000"), 10, 31)
-	if err != nil || ms == 0 {
-		return 0, fmt.Errorf("the OTLP timeout must be a number of milliseconds, not %q", env.setting("TIMEOUT"))
-	}
-	return time.Duration(ms) * time.Millisecond, nil
-}
-
-func (env environment) tls() (*tls.Config, error) {
-	config := &tls.Config{}
-	if file := env.setting("CERTIFICATE"); file != "" {
-		pem, err := os.ReadFile(file)
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("the OTLP certificate %s: %w", file, cmp.Or(err, errors.New("it is not in PEM form")))
+	wanted := false
+	for name := range strings.SplitSeq(names, ",") {
+		switch strings.TrimSpace(name) {
+		case "otlp":
+			wanted = true
+		case "none", "":
+		default:
+			warn(fmt.Errorf("OTEL_TRACES_EXPORTER names %q, and only otlp is built in", name))
 		}
 	}
-	if file := env.setting("CLIENT_CERTIFICATE"); file != "" {
-		pair, err := tls.LoadX509KeyPair(file, env.setting("CLIENT_KEY"))
-		if err != nil {
-			return nil, fmt.Errorf("the OTLP client certificate: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
+	return wanted
+}
+
+// newExporter returns the official exporter, which reads the variables itself. The options cover what it would get wrong.
+func newExporter(warn func(error)) (*otlptrace.Exporter, error) {
+	// By default the first retry comes after five seconds, when a flush has given up.
+	retry := otlptracehttp.RetryConfig{Enabled: true, InitialInterval: 250 * time.Millisecond, MaxInterval: 5 * time.Second}
+	var options []otlptracehttp.Option
+
+	switch protocol := strings.ToLower(setting("PROTOCOL")); protocol {
+	case "", "http/protobuf":
+	case "http/json": // the exporter knows it only in lower case
+		options = append(options, otlptracehttp.WithEncoding(otlptracehttp.EncodingJSON))
+	case "grpc":
+		return nil, errors.New("the OTLP protocol is grpc: use http/protobuf or http/json, and the collector's HTTP port")
+	default:
+		warn(fmt.Errorf("the OTLP protocol %q is unknown, so http/protobuf is used", protocol))
 	}
-	return config, nil
+
+	// With a malformed endpoint, the exporter would send the spans to its default one.
+	endpoint, err := url.Parse(cmp.Or(setting("ENDPOINT"), "http://localhost:4318"))
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" {
+		return nil, errors.New("the OTLP endpoint must be an http:// or https:// URL")
+	}
+	if endpoint.Scheme == "http" { // its default is https, and it refuses certificates that http leaves unused
+		options = append(options, otlptracehttp.WithInsecure(), otlptracehttp.WithTLSClientConfig(nil))
+	}
+	if endpoint.User != nil || endpoint.RawQuery != "" {
+		client := wholeURLClient(endpoint)
+		options = append(options, otlptracehttp.WithHTTPClient(client))
+		retry.MaxElapsedTime = client.Timeout
+	}
+	return otlptracehttp.New(context.Background(), append(options, otlptracehttp.WithRetry(retry))...)
 }
