@@ -12,12 +12,9 @@ import (
 // claim takes the turn, with its paths and its files. If another append comes first, there is no claim yet.
 func (t *turn) claim() error {
 	b := t.branch
-	lease := t.lease()
-	done, err := t.goForPaths(lease)
-	if err != nil {
+	if err := t.queueForPaths(); err != nil {
 		return err
 	}
-	defer done()
 	if b.Progress.Files != nil && t.member.Kind().UsesFiles {
 		if err := t.fetchFiles(); err != nil || t.folder == nil {
 			return err
@@ -45,14 +42,14 @@ func (t *turn) claim() error {
 		ends.Close()
 		return err
 	}
-	t.hold.Claim, lease.Token = started.Holder.Claim, b.Last
-	t.paths = t.newPaths(lease)
+	t.hold.Claim = started.Holder.Claim
+	t.paths = t.newPaths()
 	watch := watch{turn: t, ends: ends, run: b.Run, branch: b.ID, session: t.bus.Session()}
 	t.watching.Go(watch.keep)
-	return t.takePaths(lease)
+	return t.takePaths()
 }
 
-// watch runs beside a claimed turn. It renews the turn's paths, and cuts its calls off when the turn is lost.
+// watch runs beside a claimed turn. It cuts its calls off when the turn is lost.
 type watch struct {
 	turn        *turn
 	ends        *journal.Notices
@@ -76,11 +73,7 @@ func (w watch) keep() {
 		case <-w.session.Done():
 			w.session = t.bus.Session()
 		}
-		cause := w.lost()
-		if cause == nil {
-			cause = t.paths.renew(t.ctx)
-		}
-		if cause != nil {
+		if cause := w.lost(); cause != nil {
 			t.interrupt(cause)
 		}
 	}

@@ -53,14 +53,17 @@ func (d *delivery) handle() {
 	}
 	t.close()
 	w.inFlight.Delete(d) // a progress ack would undo a nak
+	settled := err == nil && d.verdict() == run.Settle
+	if errors.Is(err, errBlocked) {
+		w.pathQueue.PutBack(t.place(), d.message)
+		return
+	}
+	t.leaveQueue(settled)
 	switch {
-	case errors.Is(err, errBlocked):
-		w.waiters.putBack(d.message, t.blocked)
 	case errors.Is(err, errUnfit):
 		// Each try may fetch much, so the pause grows. It is random, or the queue could pick this worker every time.
 		_ = d.message.NakWithDelay(rand.N(min(100*time.Millisecond<<min(times, 10), w.config.Lease)))
-	case err == nil && d.verdict() == run.Settle:
-		t.stopWaiting()
+	case settled:
 		_ = d.message.Ack()
 	case errors.Is(err, errStopping) && !t.claimed():
 		_ = d.message.Nak()

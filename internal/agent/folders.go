@@ -3,22 +3,25 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/filetree"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/workspace"
-	"example.com/baton/pkg/events"
+)
+
+const (
+	sweepEvery = 10 * time.Second
+	// spotChecks is how many runs a sweep reads in case the notice of their end was lost.
+	// It is fixed, so that parked runs cost nothing while they wait.
+	spotChecks = 16
 )
 
 // folders has a worker's copies of travelling files. They are a cache, kept so that only changes move.
@@ -28,17 +31,27 @@ type folders struct {
 	// temporary keeps the copies out of the workspace.
 	temporary bool
 
-	mu   sync.Mutex
-	root string
-	all  map[string]*folder
+	firstUse chan struct{} // closed when root is made
+
+	mu    sync.Mutex
+	root  string
+	runs  map[string]map[string]*folder // by run and branch
+	ended map[string]bool               // the runs among them whose end was heard of
+}
+
+func newFolders(j *journal.Journal, workspace string, temporary bool) *folders {
+	return &folders{
+		journal: j, workspace: workspace, temporary: temporary,
+		firstUse: make(chan struct{}), runs: map[string]map[string]*folder{}, ended: map[string]bool{},
+	}
 }
 
 // folder is one branch's copy. One turn at a time has it.
 type folder struct {
 	*filetree.Folder
-	dir, run string
-	inUse    sync.Mutex
-	removed  bool
+	dir, run, branch string
+	inUse            sync.Mutex
+	removed          bool
 }
 
 func (f *folder) done() { f.inUse.Unlock() }
@@ -50,14 +63,15 @@ func (c *folders) take(run, branch string) (*folder, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.inUse.Lock(); !f.removed {
+		f.inUse.Lock()
+		if !f.removed {
 			return f, nil
 		}
 		f.done()
 	}
 }
 
-func (c *folders) find(run, branch string) (f *folder, err error) {
+func (c *folders) find(run, branch string) (*folder, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.root == "" {
@@ -66,35 +80,87 @@ func (c *folders) find(run, branch string) (f *folder, err error) {
 		if _, inRepository := workspace.GitRoot(parent); inRepository || c.temporary {
 			parent = ""
 		}
-		if c.root, err = os.MkdirTemp(parent, "baton-work-"); err != nil {
+		root, err := os.MkdirTemp(parent, "baton-work-")
+		if err != nil {
 			return nil, err
 		}
-		c.all = map[string]*folder{}
+		c.root = root
+		close(c.firstUse)
+	}
+	if f := c.runs[run][branch]; f != nil {
+		return f, nil
 	}
 	dir := filepath.Join(c.root, run+"."+branch)
-	if c.all[dir] == nil {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return nil, err
-		}
-		c.all[dir] = &folder{Folder: filetree.NewFolder(dir, c.journal.Blobs(run)), dir: dir, run: run}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
 	}
-	return c.all[dir], nil
+	if c.runs[run] == nil {
+		c.runs[run] = map[string]*folder{}
+	}
+	f := &folder{Folder: filetree.NewFolder(dir, c.journal.Blobs(run)), dir: dir, run: run, branch: branch}
+	c.runs[run][branch] = f
+	return f, nil
 }
 
-// sweep removes the folders of runs that have ended.
+// sweep removes the folders of runs that have ended, until ctx ends.
 func (c *folders) sweep(ctx context.Context) {
-	for bus.Sleep(ctx, 10*time.Second) {
-		c.mu.Lock()
-		var all []*folder
-		for _, f := range c.all {
-			all = append(all, f)
+	select {
+	case <-c.firstUse: // a worker without folders need not hear of every run's end
+	case <-ctx.Done():
+		return
+	}
+	var hearing sync.WaitGroup
+	defer hearing.Wait()
+	hearing.Go(func() {
+		_ = c.journal.HearEnds(ctx, func(run string, _ *journal.Message) { c.noteEnd(run) }) // the spot checks make up for it
+	})
+	for bus.Sleep(ctx, sweepEvery) {
+		for _, run := range c.runsToCheck() {
+			c.removeIfEnded(ctx, run)
 		}
-		c.mu.Unlock()
-		for _, f := range all {
-			r, err := c.journal.Load(ctx, f.run)
-			if (errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended()) && f.inUse.TryLock() {
-				c.remove(f)
-			}
+	}
+}
+
+func (c *folders) noteEnd(run string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.runs[run] != nil {
+		c.ended[run] = true
+	}
+}
+
+// runsToCheck takes the runs whose end was heard of, and adds a few others, picked by the map's random order.
+func (c *folders) runsToCheck() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	runs := slices.Collect(maps.Keys(c.ended))
+	for run := range c.runs {
+		if len(runs) == len(c.ended)+spotChecks {
+			break
+		}
+		if !c.ended[run] {
+			runs = append(runs, run)
+		}
+	}
+	clear(c.ended)
+	return runs
+}
+
+// removeIfEnded asks the log, since a run may have been retried after its end.
+func (c *folders) removeIfEnded(ctx context.Context, run string) {
+	r, err := c.journal.Load(ctx, run)
+	ended := errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended()
+	if !ended {
+		return
+	}
+	c.mu.Lock()
+	branches := slices.Collect(maps.Values(c.runs[run]))
+	c.mu.Unlock()
+	for _, f := range branches {
+		if f.inUse.TryLock() {
+			c.remove(f)
+		} else {
+			c.noteEnd(run) // for the next sweep
 		}
 	}
 }
@@ -108,7 +174,11 @@ func (c *folders) remove(f *folder) {
 	removeTree(f.dir)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.all, f.dir)
+	delete(c.runs[f.run], f.branch)
+	if len(c.runs[f.run]) == 0 {
+		delete(c.runs, f.run)
+		delete(c.ended, f.run)
+	}
 	f.removed = true
 }
 
@@ -130,103 +200,4 @@ func removeTree(dir string) {
 		return nil
 	})
 	_ = os.RemoveAll(dir)
-}
-
-// fetchFiles makes the branch's folder equal to its files as of the last finished call.
-// If that keeps failing, the turn has no folder: it is left to other workers if
-// the fault is this machine's, and otherwise the branch fails.
-func (t *turn) fetchFiles() (err error) {
-	if t.folder == nil {
-		if t.folder, err = t.folders.take(t.branch.Run, t.branch.ID); err != nil {
-			return t.leaveToOthers(err)
-		}
-	}
-	if err = t.retryTransfer(func() error { return t.folder.Checkout(t.stop.bus, t.branch.Progress.Files.Tree) }); err == nil || t.stop.bus.Err() != nil {
-		return err
-	}
-	t.folders.remove(t.folder) // a part of the files would only take up room
-	t.folder = nil
-	if ofThisMachine(err) {
-		return t.leaveToOthers(err)
-	}
-	_, err = t.tryAppend(t.run.Abort(t.branch, fmt.Sprintf("the run's files cannot be fetched: %v", err)))
-	return err
-}
-
-// ofThisMachine tells a disk that is full, read-only or failing from files that no disk would take.
-func ofThisMachine(err error) bool {
-	errno, ok := errors.AsType[syscall.Errno](err)
-	return ok && errno != syscall.ENAMETOOLONG
-}
-
-// leaveToOthers records what the turn waits for, so that its delivery goes back.
-func (t *turn) leaveToOthers(cause error) error {
-	const wanted = "a worker that can write the run's files"
-	// The first cause stays, or two such workers would add events by turns.
-	if !strings.HasPrefix(t.branch.Turn.Wait.Detail, wanted) {
-		t.log.Warn().Err(cause).Msg("cannot write a run's files here; leaving its turn to other workers")
-		host, _ := os.Hostname()
-		reason := fmt.Sprintf("%s (on %s: %s)", wanted, host, events.Shorten(cause.Error(), 300))
-		if stored, err := t.tryAppend(events.TurnBlocked{Reason: reason}); !stored {
-			return err
-		}
-	}
-	return errUnfit
-}
-
-// saveFiles stores what a call changed, and returns the new tree, or nil if it is the same.
-// If the files cannot be stored, the call fails and says so: they would be lost at the next handoff.
-func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
-	var tree string
-	known := t.folder.Stranded()
-	// A transfer that waits for room in the store must end with its run, so that its chunks are dropped.
-	saving, stop := context.WithCancel(t.stop.bus)
-	defer stop()
-	defer context.AfterFunc(t.ctx, func() {
-		if errors.Is(context.Cause(t.ctx), errUnwanted) {
-			stop()
-		}
-	})()
-	err := t.retryTransfer(func() (err error) {
-		tree, err = t.folder.Snapshot(saving)
-		return err
-	})
-	f.Output += strandedNotice(known, t.folder.Stranded())
-	switch {
-	case t.stop.bus.Err() != nil:
-		return nil, context.Cause(t.stop.bus)
-	case err != nil:
-		f.Success, f.Error = false, fmt.Sprintf("the files cannot be saved, and will not reach the next agent: %v", err)
-	case tree != t.branch.Progress.Files.Tree:
-		return &tree, nil
-	}
-	return nil, nil
-}
-
-// strandedNotice tells an agent of the links that its call has made in vain.
-func strandedNotice(before, after []string) string {
-	var names []string
-	for _, name := range after {
-		if !slices.Contains(before, name) {
-			names = append(names, strconv.Quote(name))
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return "\n[These links could lead out of the workspace, and will not reach the next agent: " + events.Shorten(strings.Join(names, ", "), 300) + "]"
-}
-
-// retryTransfer repeats a transfer that a change of connection may have broken off.
-func (t *turn) retryTransfer(transfer func() error) error {
-	for failures := 0; ; {
-		session := t.bus.Session()
-		err := transfer()
-		if session.Err() == nil && t.life.alive() {
-			failures++
-		}
-		if err == nil || failures == 3 || !bus.Sleep(t.stop.bus, 100*time.Millisecond) {
-			return err
-		}
-	}
 }

@@ -9,15 +9,19 @@ import (
 	"sync"
 	"time"
 
+	"example.com/baton/internal/lease"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/kvstate"
 )
 
 var errPathsLost = errors.New("the lease on the turn's paths was lost")
 
+// claimPatience bounds how long a write waits for the bus to claim its file. After longer, the turn may be another worker's.
+const claimPatience = 20 * time.Second
+
 // paths is what a running turn may write. It is the [tools.Policy] of its calls.
 type paths struct {
-	kv        *kvstate.Store
+	keeper    *lease.Keeper
 	stop      *shutdown
 	life      *liveness
 	rules     kvstate.Rules
@@ -25,15 +29,14 @@ type paths struct {
 	interrupt context.CancelCauseFunc
 
 	mu      sync.Mutex
-	lease   kvstate.Lease // with the patterns that are held now
 	claims  []string
-	changed bool
+	changed bool // since the log last had the claims
 }
 
-// lease returns the lease that the turn needs in order to run.
+// lease returns the lease that the turn needs in order to run, but for its token.
 func (t *turn) lease() kvstate.Lease {
 	b := t.branch
-	l := kvstate.Lease{Workspace: t.workspace, Holder: b.Run + "/" + b.ID, Agent: b.Agent, Token: b.Last, TTL: t.life.lease}
+	l := kvstate.Lease{Workspace: t.workspace, Holder: b.Run + "/" + b.ID, Agent: b.Agent, TTL: t.life.lease}
 	if b.Progress.Files != nil {
 		l.Workspace = "run " + b.Run
 	}
@@ -41,68 +44,41 @@ func (t *turn) lease() kvstate.Lease {
 	return l
 }
 
-func (t *turn) newPaths(l kvstate.Lease) *paths {
-	b := t.branch
-	l.Patterns = nil
-	return &paths{kv: t.bus.KV, stop: t.stop, life: t.life, interrupt: t.interrupt, lease: l, owns: t.member.Owns(b), claims: b.Turn.Claims,
-		rules: run.PathRules(t.member.Ownership(b), b.Progress.Scope, b.Agent)}
+// newPaths returns the paths of a turn that has just been claimed. The claim's sequence is their fencing token.
+func (t *turn) newPaths() *paths {
+	b, l := t.branch, t.lease()
+	l.Token = b.Last
+	return &paths{
+		keeper: lease.NewKeeper(t.ctx, t.bus, l, func() { t.interrupt(errPathsLost) }),
+		stop:   t.stop, life: t.life, interrupt: t.interrupt, owns: t.member.Owns(b), claims: b.Turn.Claims,
+		rules: run.PathRules(t.member.Ownership(b), b.Progress.Scope, b.Agent),
+	}
 }
 
-// takePaths acquires the lease of a turn that has just been claimed. Another run may have been quicker.
-func (t *turn) takePaths(l kvstate.Lease) error {
-	if len(l.Patterns) == 0 {
-		return nil
-	}
-	t.paths.mu.Lock()
-	err := t.paths.hold(t.stop.bus, t.paths.claims)
-	t.paths.mu.Unlock()
+// takePaths acquires the lease that the queue has admitted the turn to. A claim, which does not queue, may have been quicker.
+func (t *turn) takePaths() error {
+	err := t.paths.keeper.Hold(t.stop.bus, t.lease().Patterns)
 	if conflict, ok := errors.AsType[*kvstate.ConflictError](err); ok {
-		return t.block(l, conflict)
+		return t.block(lease.HeldBy(conflict))
 	}
 	if err != nil {
 		return errors.Join(err, t.leave(err))
 	}
+	t.queued = false // acquiring gave the place up
 	return nil
 }
 
 // hold sets the lease to what the turn owns and these claims. The caller has the lock.
 func (p *paths) hold(ctx context.Context, claims []string) error {
-	next := p.lease
-	next.Patterns = slices.Concat(p.owns, claims)
-	if err := p.kv.Acquire(ctx, next); err != nil {
-		return p.noticeLoss(err)
+	if err := p.keeper.Hold(ctx, slices.Concat(p.owns, claims)); err != nil {
+		return err
 	}
-	p.lease, p.changed, p.claims = next, p.changed || !slices.Equal(claims, p.claims), claims
+	p.changed = p.changed || !slices.Equal(claims, p.claims)
+	p.claims = claims
 	return nil
 }
 
-func (p *paths) noticeLoss(err error) error {
-	if errors.Is(err, kvstate.ErrLeaseLost) {
-		p.interrupt(errPathsLost)
-	}
-	return err
-}
-
-// renew returns an error only if the lease is lost. After any other failure, the next renewal may do.
-func (p *paths) renew(ctx context.Context) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.lease.Patterns) > 0 && errors.Is(p.kv.Renew(ctx, p.lease), kvstate.ErrLeaseLost) {
-		return errPathsLost
-	}
-	return nil
-}
-
-func (p *paths) release() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.lease.Patterns) > 0 {
-		ctx, cancel := context.WithTimeout(p.stop.bus, min(p.lease.TTL, 5*time.Second))
-		defer cancel()
-		_ = p.kv.Release(ctx, p.lease) // it expires anyway
-		p.lease.Patterns = nil
-	}
-}
+func (p *paths) release() { p.keeper.Release(p.stop.bus) }
 
 // changedClaims returns the claims if they have changed since it was last called.
 func (p *paths) changedClaims() *[]string {
@@ -124,10 +100,10 @@ func (p *paths) claim(ctx context.Context, patterns []string) ([]string, error) 
 	claims := slices.Clone(p.claims)
 	for _, given := range patterns {
 		pattern, err := kvstate.CleanPattern(given)
-		if err == nil {
-			err = run.MayClaim(p.rules, pattern)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := run.MayClaim(p.rules, pattern); err != nil {
 			return nil, err
 		}
 		if !slices.Contains(claims, pattern) {
@@ -135,7 +111,7 @@ func (p *paths) claim(ctx context.Context, patterns []string) ([]string, error) 
 		}
 	}
 	err := p.hold(ctx, claims)
-	return p.lease.Patterns, err
+	return p.keeper.Held(), err
 }
 
 func (p *paths) unclaim(ctx context.Context, patterns []string) ([]string, error) {
@@ -150,7 +126,7 @@ func (p *paths) unclaim(ctx context.Context, patterns []string) ([]string, error
 		claims = slices.DeleteFunc(claims, func(c string) bool { return c == pattern })
 	}
 	err := p.hold(ctx, claims)
-	return p.lease.Patterns, err
+	return p.keeper.Held(), err
 }
 
 // CheckWrite applies the team's rules, and then the fence of the leases.
@@ -169,29 +145,27 @@ func (p *paths) CheckWrite(ctx context.Context, path string, appending bool) err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if needsLease && !slices.ContainsFunc(p.lease.Patterns, func(held string) bool { return kvstate.Match(held, path) }) {
-		return p.hold(ctx, append(slices.Clip(p.claims), literal.Replace(path)))
+	if needsLease && !slices.ContainsFunc(p.keeper.Held(), func(held string) bool { return kvstate.Match(held, path) }) {
+		ctx, cancel := context.WithTimeout(ctx, claimPatience)
+		defer cancel()
+		return p.hold(ctx, append(slices.Clip(p.claims), escapeGlob.Replace(path)))
 	}
-	return p.noticeLoss(p.kv.CheckWrite(ctx, p.lease, path))
+	return p.keeper.CheckWrite(ctx, path)
 }
 
-// literal makes a pattern of a path.
-var literal = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+// escapeGlob makes a pattern of a path.
+var escapeGlob = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 
 // Protected returns what a sandboxed command may not write: by the rules, and because others have leased it.
 func (p *paths) Protected(ctx context.Context) (readOnly, except []string, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	holders, _, err := p.kv.Locks(ctx, p.lease.Workspace)
+	others, err := p.keeper.Others(ctx)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the leases: %w", err)
 	}
 	rules := p.rules
-	for _, l := range holders {
-		if l.Holder != p.lease.Holder {
-			rules.Siblings = append(slices.Clip(rules.Siblings), kvstate.Owner{Name: l.Holder, Patterns: l.Patterns})
-		}
+	for _, l := range others {
+		rules.Siblings = append(slices.Clip(rules.Siblings), kvstate.Owner{Name: l.Holder, Patterns: l.Patterns})
 	}
-	readOnly, except = rules.Protected(p.lease.Patterns)
+	readOnly, except = rules.Protected(p.keeper.Held())
 	return readOnly, except, nil
 }

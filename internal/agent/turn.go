@@ -12,6 +12,7 @@ import (
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/journal"
+	"example.com/baton/internal/lease"
 	"example.com/baton/internal/run"
 	"example.com/baton/internal/trace"
 	"example.com/baton/internal/workspace"
@@ -25,7 +26,7 @@ type turn struct {
 	journal   *journal.Journal
 	stop      *shutdown
 	life      *liveness
-	waiters   *waiters
+	pathQueue *lease.Queue
 	folders   *folders
 	workspace string
 	hidden    []string
@@ -44,10 +45,10 @@ type turn struct {
 	interrupt context.CancelCauseFunc
 	watching  sync.WaitGroup
 
-	paths   *paths
-	blocked *blockage
-	folder  *folder
-	shared  *sharedState
+	paths  *paths
+	queued bool // it has a place in pathQueue
+	folder *folder
+	shared *sharedState
 }
 
 // work takes the turn's steps until it ends, parks, or is no longer this worker's.

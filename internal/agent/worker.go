@@ -20,6 +20,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
 	"example.com/baton/internal/journal"
+	"example.com/baton/internal/lease"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -50,10 +51,10 @@ type worker struct {
 	journal *journal.Journal
 	started time.Time
 
-	stop    *shutdown
-	life    *liveness
-	waiters *waiters
-	folders *folders
+	stop      *shutdown
+	life      *liveness
+	pathQueue *lease.Queue
+	folders   *folders
 
 	slots    *semaphore.Weighted
 	busy     atomic.Int64
@@ -67,17 +68,17 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 	stop := newShutdown(ctx)
 	w := &worker{
 		config: config, control: c, bus: c.Bus, journal: c.Journal, stop: stop,
-		life:    newLiveness(c, config.Lease, stop),
-		waiters: &waiters{bus: c.Bus, stop: stop},
-		folders: &folders{journal: c.Journal, workspace: config.Workspace, temporary: config.Only != ""},
-		slots:   semaphore.NewWeighted(int64(config.Concurrency)),
-		idle:    make(chan *delivery),
+		life:      newLiveness(c, config.Lease, stop),
+		pathQueue: lease.NewQueue(c.Bus, config.Lease),
+		folders:   newFolders(c.Journal, config.Workspace, config.Only != ""),
+		slots:     semaphore.NewWeighted(int64(config.Concurrency)),
+		idle:      make(chan *delivery),
 	}
 	var background sync.WaitGroup
 	defer func() {
 		stop.leaveBus(errStopping)
 		background.Wait()
-		w.waiters.wait()
+		w.pathQueue.Close()
 		w.folders.removeAll()
 	}()
 	c.Journal.Conceal(config.Agents.Secrets...)
@@ -216,7 +217,7 @@ func (w *worker) keepDeliveries() {
 func (w *worker) newTurn(d run.Delivery, redelivered bool) *turn {
 	r := run.New(d.Run)
 	return &turn{
-		bus: w.bus, journal: w.journal, stop: w.stop, life: w.life, waiters: w.waiters, folders: w.folders,
+		bus: w.bus, journal: w.journal, stop: w.stop, life: w.life, pathQueue: w.pathQueue, folders: w.folders,
 		workspace: w.config.Workspace, hidden: w.config.Hidden, member: w.config.Agents.members[d.To],
 		log:    w.config.Log.With().Str("run", d.Run).Str("branch", d.Branch).Str("agent", d.To).Logger(),
 		shared: &sharedState{journal: w.journal, mirror: w.mirror, team: d.Team, run: d.Run, agent: d.To},
