@@ -14,7 +14,7 @@ import (
 
 // askApproval parks the turn. A first call that could not run anyway goes back to the model instead.
 func (t *turn) askApproval(calls []events.Call) error {
-	var request events.ApprovalRequested
+	request := events.ApprovalRequested{Standing: t.branch.Standing()}
 	for i, c := range calls {
 		arguments := json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}"))
 		preview, err := t.preview(c)

@@ -3,6 +3,8 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -130,4 +132,41 @@ func TestChangesApprovedTogetherAreNotAskedAgain(t *testing.T) {
 	r.Ends(id, events.Completed)
 	Equal(t, "file", r.Read("f"), "0\n1\n2\n")
 	Equal(t, "requests for approval", len(All[events.ApprovalRequested](r, id)), 1)
+}
+
+func TestTheLastApprovalOfALongTurnReadsNoMoreThanAnEarlyOne(t *testing.T) {
+	const approvals, early = 24, 6
+	r := NewBareRig(t)
+	r.StartWorker(NewWorker(t, careful, Replying(func(q provider.Request) provider.Reply {
+		return CallWrite(fmt.Sprint("f", q.Origin.Replies), "x")
+	})))
+	conn := Underneath(r).Conn
+	parks := Must(conn.SubscribeSync("baton.stored.>"))(t)
+	reads := Must(conn.SubscribeSync("$JS.API.STREAM.MSG.GET.BATON_LOG"))(t)
+	NoError(t, conn.Flush())
+
+	id := r.Send("Write")
+	var before, fewestLate, mostEarly int
+	for n := 1; n <= approvals; n++ {
+		for parked := false; !parked; {
+			parked = strings.Contains(string(Must(parks.NextMsgWithContext(r.Ctx))(t).Data), `"baton.approval.requested"`)
+		}
+		s := Must(r.Status(r.Ctx, id))(t)
+		Equal(t, "files written", len(s.State.Evidence.Written), n-1)
+		Must(r.Approve(r.Ctx, id, s.Approvals[0].ID))(t)
+
+		NoError(t, conn.Flush())
+		total, _, err := reads.Pending()
+		NoError(t, err)
+		switch cost := total - before; {
+		case n <= early:
+			mostEarly, fewestLate = max(mostEarly, cost), math.MaxInt
+		case n > approvals-early:
+			fewestLate = min(fewestLate, cost) // a wake may overtake the worker that parks, and then reads the turn
+		}
+		before = total
+	}
+	if fewestLate > mostEarly {
+		t.Errorf("a late approval took at least %d reads, and an early one at most %d", fewestLate, mostEarly)
+	}
 }

@@ -64,6 +64,7 @@ func (d *delivery) handle() {
 		// Each try may fetch much, so the pause grows. It is random, or the queue could pick this worker every time.
 		_ = d.message.NakWithDelay(rand.N(min(100*time.Millisecond<<min(times, 10), w.config.Lease)))
 	case settled:
+		w.parked.keep(t.branch)
 		_ = d.message.Ack()
 	case errors.Is(err, errStopping) && !t.claimed():
 		_ = d.message.Nak()
@@ -84,6 +85,11 @@ func (d *delivery) read(stored *journal.Message) error {
 	case t.branch.IsMain() && !t.redelivered && d.justStored(stored) && w.journal.Adopt(w.stop.bus, t.branch, stored):
 		t.known.Store(t.branch.Last)
 		return nil
+	}
+	if kept := w.parked.take(d.ticket.Run, d.ticket.Branch); kept != nil {
+		if err := w.journal.Revive(w.stop.bus, t.branch, kept); err != nil {
+			return err
+		}
 	}
 	verdict, err := w.journal.Judge(w.stop.bus, t.run, d.ticket)
 	t.known.Store(t.branch.Last)

@@ -55,6 +55,7 @@ type worker struct {
 	life      *liveness
 	pathQueue *lease.Queue
 	folders   *folders
+	parked    parked
 
 	slots    *semaphore.Weighted
 	busy     atomic.Int64

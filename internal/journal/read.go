@@ -140,9 +140,28 @@ func (j *Journal) Adopt(ctx context.Context, b *run.Branch, m *Message) bool {
 	return true
 }
 
-// Refresh brings the main branch up to date, and every branch that it waits for.
+// Revive starts an empty fold from one that was kept since it parked, and so reads only what has come since.
+// If the log does not lead back to the kept fold's last event, as after a restore, that fold is not used.
+func (j *Journal) Revive(ctx context.Context, b, kept *run.Branch) error {
+	isKept := func(e events.Event) bool { return e.Seq == kept.Last && e.Time.Equal(kept.Updated) }
+	fresh, err := j.walk(ctx, b.Run, b.ID, 0, func(e events.Event, _ bool) bool { return isKept(e) || run.Checkpoint(e, false) })
+	if len(fresh) > 0 && isKept(fresh[0]) {
+		*b, fresh = *kept, fresh[1:]
+	}
+	for _, e := range fresh {
+		b.Apply(e)
+	}
+	return err
+}
+
+// Refresh brings the main branch up to date, and every branch that it waits for. The folds may lack transcripts.
 func (j *Journal) Refresh(ctx context.Context, r *run.Run) error {
-	return r.ReadLive(nil, func(b *run.Branch) error { return j.Sync(ctx, b) })
+	return r.ReadLive(nil, func(b *run.Branch) error {
+		if b.Exists() {
+			return j.Sync(ctx, b) // a standing cannot replace what a fold has already
+		}
+		return j.sync(ctx, b, run.StatusCheckpoint)
+	})
 }
 
 // Judge reads what a delivery is about into r, and returns the verdict on it. It reads again

@@ -111,7 +111,9 @@ func (b *Branch) Apply(e events.Event) {
 	case events.Malformed:
 		b.Broken = fmt.Sprintf("malformed event %d: %s", e.Seq, d.Cause)
 	default:
-		if first {
+		if standing := standingOf(e); first && standing != nil {
+			b.startAt(e.Agent, standing)
+		} else if first {
 			b.Broken = fmt.Sprintf("malformed event %d: a branch must start with a handoff, not %s", e.Seq, e.Type())
 		}
 		b.applyToTurn(e)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"example.com/baton/pkg/events"
@@ -25,8 +26,9 @@ func (b *Branch) Request() provider.Request {
 		return b.wrapupRequest()
 	}
 	r := b.opening(t.Prompt.Tools)
-	for _, step := range t.Steps {
-		r.Messages = append(r.Messages, step.messages()...)
+	r.Messages = slices.Grow(r.Messages, 2*len(t.Steps))
+	for i := range t.Steps {
+		r.Messages = t.Steps[i].appendMessages(r.Messages)
 	}
 	return r
 }
@@ -51,26 +53,28 @@ func Opening(p events.Prompt) provider.Request {
 	return r
 }
 
-// messages returns a step as the model sees it: its reply, then an answer to every call.
-func (s *Step) messages() []provider.Message {
-	reply := provider.Message{Role: provider.Assistant, Content: s.Reply.Content, Opaque: s.Reply.Opaque}
+// appendMessages adds a step as the model sees it: its reply, then an answer to every call.
+func (s *Step) appendMessages(list []provider.Message) []provider.Message {
 	if s.Reply.Correction != "" {
-		reply = provider.Message{Role: provider.Assistant, Content: cmp.Or(strings.TrimSpace(excerpt(s.Reply.Content, 200)), "(nothing)")}
-		return []provider.Message{reply, {Role: provider.User, Content: "Your reply could not be used: " + s.Reply.Correction + "\nTry again."}}
+		return append(list,
+			provider.Message{Role: provider.Assistant, Content: cmp.Or(strings.TrimSpace(excerpt(s.Reply.Content, 200)), "(nothing)")},
+			provider.Message{Role: provider.User, Content: "Your reply could not be used: " + s.Reply.Correction + "\nTry again."})
 	}
-	var answers []provider.Message
+	reply := len(list)
+	list = append(list, provider.Message{Role: provider.Assistant, Content: s.Reply.Content, Opaque: s.Reply.Opaque})
+	if len(s.Calls) == 0 {
+		return list
+	}
 	for _, c := range s.Calls {
 		id := cmp.Or(c.Ref, c.ID)
-		reply.Calls = append(reply.Calls, provider.Call{ID: id, Name: c.Name, Arguments: c.Arguments})
-		answers = append(answers, provider.Message{Role: provider.ToolResult, CallID: id, Content: Shown(c.Result)})
+		list[reply].Calls = append(list[reply].Calls, provider.Call{ID: id, Name: c.Name, Arguments: c.Arguments})
+		list = append(list, provider.Message{Role: provider.ToolResult, CallID: id, Content: Shown(c.Result)})
 	}
 	// Advice goes with the last result, since some servers refuse a user message straight after one.
 	for _, advice := range s.Advice {
-		if len(answers) > 0 {
-			answers[len(answers)-1].Content += "\n\n[From the runtime, not part of the result]\n" + advice.Text
-		}
+		list[len(list)-1].Content += "\n\n[From the runtime, not part of the result]\n" + advice.Text
 	}
-	return append([]provider.Message{reply}, answers...)
+	return list
 }
 
 // Shown returns a call's result in the words that the model gets.
@@ -104,14 +108,25 @@ func estimate(messages ...provider.Message) int {
 	return n
 }
 
+// nextEstimate returns the [Estimate] of the next request. The latest reply
+// records that of the request before, so a long turn is not measured again at each call.
+func (b *Branch) nextEstimate() int {
+	t := &b.Turn
+	last := t.lastStep()
+	if len(t.Steps) == t.Retried || t.Trigger != nil || last.Reply.Estimate == 0 {
+		return Estimate(b.Request())
+	}
+	return last.Reply.Estimate + estimate(last.appendMessages(nil)...)
+}
+
 // NextSize returns how many tokens the next request is expected to take: what
 // the provider counted last time, and an estimate of what has come since.
 func (b *Branch) NextSize() int {
 	last := b.Turn.lastStep()
 	if last == nil || b.Turn.Trigger != nil || last.Reply.Usage.PromptTokens == 0 {
-		return int(float64(Estimate(b.Request())) * b.density())
+		return int(float64(b.nextEstimate()) * b.density())
 	}
-	messages := last.messages()
+	messages := last.appendMessages(nil)
 	reply := max(last.Reply.Usage.CompletionTokens, int(float64(estimate(messages[0]))*b.density()))
 	// A server that drops messages silently counts only what is left, so its count has a floor.
 	before := max(last.Reply.Usage.PromptTokens, last.Reply.Estimate*2/3)
@@ -184,7 +199,7 @@ func (b *Branch) cannotFit() string {
 // Replied returns the event data for a model's reply to the request.
 func (r Rules) Replied(b *Branch, request provider.Request, reply provider.Reply) events.ModelReplied {
 	d := events.ModelReplied{
-		Model: reply.Model, Content: reply.Content, Opaque: reply.Opaque, Estimate: Estimate(request), Correction: reply.Unusable,
+		Model: reply.Model, Content: reply.Content, Opaque: reply.Opaque, Estimate: b.nextEstimate(), Correction: reply.Unusable,
 		Usage: events.Usage{
 			PromptTokens: reply.PromptTokens, CompletionTokens: reply.CompletionTokens,
 			CachedTokens: reply.CachedTokens, CacheWriteTokens: reply.CacheWriteTokens,
@@ -193,14 +208,13 @@ func (r Rules) Replied(b *Branch, request provider.Request, reply provider.Reply
 	if d.Correction != "" {
 		return d
 	}
-	taken := map[string]bool{}
-	for _, m := range request.Messages {
-		taken[m.CallID] = true
-	}
 	for i, c := range reply.Calls {
 		call := events.Call{ID: b.NextCallID(i + 1), Name: c.Name, Arguments: c.Arguments}
-		if !taken[c.ID] {
-			call.Ref, taken[c.ID] = c.ID, true
+		// A model may use an id again, and some servers refuse a request that has one twice.
+		inRequest := slices.ContainsFunc(request.Messages, func(m provider.Message) bool { return m.CallID == c.ID })
+		inReply := slices.ContainsFunc(d.Calls, func(earlier events.Call) bool { return earlier.Ref == c.ID })
+		if !inRequest && !inReply {
+			call.Ref = c.ID
 		}
 		d.Calls = append(d.Calls, call)
 	}

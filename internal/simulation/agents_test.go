@@ -48,7 +48,11 @@ func (t *turn) askModel() events.Data {
 	for range t.random.IntN(4) {
 		reply.Calls = append(reply.Calls, t.randomCall())
 	}
-	return t.rules.Replied(t.b, request, reply)
+	replied := t.rules.Replied(t.b, request, reply)
+	if whole := run.Estimate(request); replied.Estimate != whole {
+		violate("a request is sound: its size is put at %d step by step, and at %d as a whole", replied.Estimate, whole)
+	}
+	return replied
 }
 
 func (t *turn) randomCall() provider.Call {

@@ -29,6 +29,13 @@ func (w *world) store(e events.Event, after uint64, claim string) (events.Event,
 	}
 	w.seen[e.Type()]++
 	w.promises.check(read, claim)
+	if run.StatusCheckpoint(read, false) && !run.Checkpoint(read, false) {
+		w.seen["a standing"]++
+		w.hasStanding = true
+	}
+	if w.hasStanding {
+		w.promises.checkStanding(w.branches)
+	}
 	return e, true
 }
 

@@ -245,6 +245,23 @@ func (p *promises) checkFold(live *run.Branch, list []events.Event) {
 	}
 }
 
+// checkStanding compares the status with that of a reader who starts at each branch's latest standing.
+func (p *promises) checkStanding(branches map[string][]events.Event) {
+	brief := run.New(runID)
+	for _, list := range branches {
+		start := len(list) - 1
+		for start > 0 && !run.StatusCheckpoint(list[start], false) {
+			start--
+		}
+		for _, e := range list[start:] {
+			brief.Apply(e)
+		}
+	}
+	if got, want := brief.Status(), p.run.Status(); !reflect.DeepEqual(got, want) {
+		violate("the log explains everything: from a standing the status is %+v, and not %+v", got, want)
+	}
+}
+
 func (*promises) checkShared(live *run.Shared, list []events.Event) {
 	var replayed run.Shared
 	for _, e := range list {

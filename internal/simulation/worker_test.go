@@ -121,7 +121,7 @@ func (t *turn) begin() {
 }
 
 func (t *turn) askApproval(calls []events.Call) {
-	var ask events.ApprovalRequested
+	ask := events.ApprovalRequested{Standing: t.b.Standing()}
 	for _, c := range calls {
 		ask.Approvals = append(ask.Approvals, events.Approval{ID: c.ID, Name: c.Name, Arguments: json.RawMessage(`{ "a": "<" }`), Preview: t.name("diff")})
 	}

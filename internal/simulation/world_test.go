@@ -34,13 +34,14 @@ type world struct {
 	actors   []*actor
 
 	// lossy queues drop deliveries, and only they get a sweeper.
-	lossy     bool
-	retries   int // that the operator may still ask for
-	operating bool
-	names     int
-	spared    map[string]bool
-	promises  *promises
-	seen      map[string]int // how often each kind of thing has happened
+	lossy       bool
+	retries     int // that the operator may still ask for
+	operating   bool
+	hasStanding bool
+	names       int
+	spared      map[string]bool
+	promises    *promises
+	seen        map[string]int // how often each kind of thing has happened
 }
 
 // A ticket is a message of the log in its queue.

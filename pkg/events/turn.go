@@ -175,6 +175,16 @@ type Trigger struct {
 // ApprovalRequested parks a turn until the first of these calls is decided.
 type ApprovalRequested struct {
 	Approvals []Approval `json:"approvals"`
+	// Standing is set in a long turn.
+	Standing *Standing `json:"standing,omitzero"`
+}
+
+// Standing is where a branch stands as it parks. A reader that needs no transcript may start there.
+type Standing struct {
+	State    handoff.State `json:"state"`
+	Progress Progress      `json:"progress"`
+	// Open has the latest reply's calls that have no result yet, without their arguments.
+	Open []Call `json:"open"`
 }
 
 // Approval is a call that waits for a person.
