@@ -33,7 +33,7 @@ func (w *world) store(e events.Event, after uint64, claim string) (events.Event,
 		w.seen["a standing"]++
 		w.hasStanding = true
 	}
-	if w.hasStanding {
+	if w.hasStanding && !w.promises.run.Main().Pruned {
 		w.promises.checkStanding(w.branches)
 	}
 	return e, true
