@@ -25,6 +25,7 @@ type options struct {
 var tiny = map[string]string{
 	"rounds": "1", "serial": "3", "runs": "20", "in-flight": "8", "calls": "3", "commands": "2",
 	"few-turns": "4", "many-turns": "16", "waves": "1", "reply": "50ms", "few-stored": "100", "many-stored": "300",
+	"scale": "0.05", "idle": "1s",
 }
 
 func parse(f *flag.FlagSet, args []string) (o options, err error) {
@@ -44,6 +45,8 @@ func parse(f *flag.FlagSet, args []string) (o options, err error) {
 	f.BoolVar(&o.Refill, "refill", false, "fill the stores anew, as is needed after a change to what Baton stores")
 	f.IntVar(&o.Calls, "calls", 100, "times that a call of the Go API is timed on stored runs")
 	f.IntVar(&o.Commands, "commands", 15, "times that a baton command is timed in a trial")
+	f.Float64Var(&o.Scale, "scale", 1, "a factor on the sizes of the growth row")
+	f.DurationVar(&o.Idle, "idle", time.Minute, "how long idle daemons are watched")
 	f.DurationVar(&o.Timeout, "timeout", 5*time.Minute, "the longest that a trial may take")
 	f.StringVar(&o.Profiles, "profiles", "", "write CPU profiles of Baton's Go API driver to this `folder`")
 	f.StringVar(&o.cacheDir, "cache", cache.DefaultDir(), "the `folder` for builds, peers and data, on the disk to be measured")

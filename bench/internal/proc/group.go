@@ -44,6 +44,7 @@ func (g *Group) Command(program string, args ...string) *exec.Cmd {
 // Process is a command that was started.
 type Process struct {
 	cmd   *exec.Cmd
+	log   string // the file of its standard error
 	ended chan struct{}
 	err   error
 }
@@ -60,11 +61,11 @@ func (g *Group) Start(cmd *exec.Cmd) (*Process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, ended: make(chan struct{})}
+	p := &Process{cmd: cmd, log: log.Name(), ended: make(chan struct{})}
 	go func() {
 		defer close(p.ended)
 		if err := cmd.Wait(); err != nil {
-			said, _ := os.ReadFile(log.Name())
+			said := p.Said()
 			p.err = fmt.Errorf("%s: %w: %s", name, err, bytes.TrimSpace(said[max(0, len(said)-2000):]))
 			g.fail(p.err)
 		}
@@ -90,6 +91,12 @@ func (g *Group) Output(cmd *exec.Cmd) ([]byte, error) {
 func (p *Process) Wait() error {
 	<-p.ended
 	return p.err
+}
+
+// Said returns what the process has written to its standard error.
+func (p *Process) Said() []byte {
+	said, _ := os.ReadFile(p.log)
+	return said
 }
 
 // Running reports whether the process has yet to end.

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,6 +19,14 @@ func Unprivileged(cmd *exec.Cmd) error {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	return os.Chown(cmd.Dir, nobody, nobody)
+}
+
+// CPUTime returns the processor time that a running process has used. /proc has it only in hundredths of a second.
+func (p *Process) CPUTime() time.Duration {
+	var used unix.Timespec
+	clock := int32(^p.cmd.Process.Pid<<3 | 2) // as clock_getcpuclockid makes it
+	_ = unix.ClockGettime(clock, &used)       // a process that has ended fails its trial
+	return time.Duration(used.Nano())
 }
 
 // Evict drops the files under dir from the page cache, so that they are next read from the disk.

@@ -5,6 +5,7 @@ package proc
 import (
 	"errors"
 	"os/exec"
+	"time"
 )
 
 // Unprivileged needs Linux.
@@ -12,3 +13,6 @@ func Unprivileged(*exec.Cmd) error { return errors.ErrUnsupported }
 
 // Evict needs Linux.
 func Evict(string) error { return errors.ErrUnsupported }
+
+// CPUTime needs Linux.
+func (*Process) CPUTime() time.Duration { return 0 }

@@ -48,6 +48,15 @@ var Targets = []Target{
 	{"stored", "Many stored runs: restart", "stored-many", w.Restart, one("stored-few"), "", "", 0},
 	{"stored", "Many stored runs: a cold read", "stored-many", w.ColdRead, one("stored-few"), "", "", 0},
 
+	{"growth", "Ten times the calls in a turn", "calls-many", w.TurnCPU, one("calls-few"), "", AtMost, 12},
+	{"growth", "The last approvals of a turn, against the first", "approvals", w.LastApproval, one("approvals"), w.FirstApproval, AtMost, 1.5},
+	{"growth", "Ten times the runs that wait for one `owns`", "waiting-many", w.EventsPerRun, one("waiting-few"), "", AtMost, 1.5},
+	{"growth", "Waiting runs that no later one overtook", "waiting-many", w.ServedInOrder, nil, "", "", 0},
+	{"growth", "Memory of `baton report` on a long run", "hops-many", w.ReportMemory, nil, "", Under, 100},
+	{"growth", "Memory of `baton show --hop 2` on a long run", "hops-many", w.ShowMemory, nil, "", Under, 100},
+	{"growth", "Idle daemons with parked runs", "parked", w.IdleCPU, nil, "", Under, 2},
+	{"growth", "Disk for hops that add facts, against their events", "hops-few", w.OnDisk, one("hops-few"), w.Logged, AtMost, 0.2},
+
 	{"replicas", "Three replicas, fsync on, against bare NATS", "baton-r3", w.StepsPerSecond, one("nats-r3"), "", "", 0},
 	{"replicas", "Three replicas, no fsync, against bare NATS", "baton-r3-nosync", w.StepsPerSecond, one("nats-r3-nosync"), "", "", 0},
 }

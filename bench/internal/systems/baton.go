@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/baton/bench/internal/cache"
+	"example.com/baton/bench/internal/proc"
 	"example.com/baton/bench/internal/workload"
 )
 
@@ -32,7 +33,7 @@ func goAPI(replicas int, sync bool) setup {
 // daemons has a worker on the Go API in place of agentd, whose Echo agents would add no decision.
 func daemons(sync bool) setup {
 	return setup{Needs: []cache.Part{batonDriver, coordinatord}, measure: func(t *trial) (workload.Figures, error) {
-		url, err := t.startCoordinator(t.data(), "--sync", pick(sync, "always", "interval"))
+		_, url, err := t.startCoordinator(t.data(), "--sync", pick(sync, "always", "interval"))
 		if err != nil {
 			return nil, err
 		}
@@ -75,30 +76,35 @@ func onBus(url string, cmd *exec.Cmd) *exec.Cmd {
 }
 
 // startCoordinator returns the URL of the bus once coordinatord serves the data folder.
-func (t *trial) startCoordinator(data string, args ...string) (url string, err error) {
+func (t *trial) startCoordinator(data string, args ...string) (p *proc.Process, url string, err error) {
 	file := filepath.Join(data, "bus.url")
 	if err := os.RemoveAll(file); err != nil {
-		return "", err
+		return nil, "", err
 	}
 	args = append(args, "--data", data, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
-	if _, err := t.Start(t.Command(coordinatord.In(t.Cache), args...)); err != nil {
-		return "", err
+	p, err = t.Start(t.Command(coordinatord.In(t.Cache), args...))
+	if err != nil {
+		return nil, "", err
 	}
 	err = t.until(func() bool {
 		text, _ := os.ReadFile(file)
 		url = strings.TrimSpace(string(text))
 		return url != ""
 	})
-	return url, err
+	return p, url, err
 }
 
 // writeTeam writes a team file, as JSON.
 func (t *trial) writeTeam(provider object, agents ...object) (file string, err error) {
-	text, err := json.Marshal(object{"team": workload.Team, "providers": object{"default": provider}, "agents": agents})
+	return t.writeJSON("team.json", object{"team": workload.Team, "providers": object{"default": provider}, "agents": agents})
+}
+
+func (t *trial) writeJSON(name string, content object) (file string, err error) {
+	text, err := json.Marshal(content)
 	if err != nil {
 		return "", err
 	}
-	file = filepath.Join(t.dir, "team.json")
+	file = filepath.Join(t.dir, name)
 	return file, os.WriteFile(file, text, 0o644)
 }
 

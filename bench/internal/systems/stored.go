@@ -72,7 +72,7 @@ func (s *store) measure(t *trial) (workload.Figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	url, err := t.startCoordinator(s.dir(t))
+	_, url, err := t.startCoordinator(s.dir(t))
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,8 @@ type Settings struct {
 	ManyRuns  int           `json:"many_stored"`
 	Calls     int           `json:"calls"`
 	Commands  int           `json:"commands"`
+	Scale     float64       `json:"scale"`
+	Idle      time.Duration `json:"idle_ns"`
 
 	Cache    cache.Cache   `json:"-"`
 	Refill   bool          `json:"-"`
@@ -49,7 +51,7 @@ type setup struct {
 
 // All returns the systems in the order of a round, in which those that are compared are near each other.
 func All(s Settings) []System {
-	return []System{
+	return append([]System{
 		{"nats", "bare NATS, fsync on", bareNATS(1, true)},
 		{"baton", "Baton's Go API in one process, fsync on", goAPI(1, true)},
 		{"dbos", "DBOS in one process, fsync on", dbos(false, true)},
@@ -72,7 +74,7 @@ func All(s Settings) []System {
 		{"turns-many", fmt.Sprintf("agentd with %d turns at once on a mock model", s.ManyTurns), turns(s.ManyTurns)},
 		{"stored-few", fmt.Sprintf("coordinatord on %d stored runs", s.FewRuns), stored(s.FewRuns)},
 		{"stored-many", fmt.Sprintf("coordinatord on %d stored runs", s.ManyRuns), stored(s.ManyRuns)},
-	}
+	}, growing(s.Scale)...)
 }
 
 // trial is one measurement of one system.

@@ -46,7 +46,7 @@ func turns(atOnce int) setup {
 				return nil, err
 			}
 		}
-		url, err := t.startCoordinator(t.data(), "--config", team)
+		_, url, err := t.startCoordinator(t.data(), "--config", team)
 		if err != nil {
 			return nil, err
 		}

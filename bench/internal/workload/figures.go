@@ -37,5 +37,19 @@ const (
 	ColdRead      Metric = "cold_read_ms"
 )
 
+// What is measured of loads that grow. CPU is that of coordinatord and agentd together.
+const (
+	TurnCPU       Metric = "turn_cpu_ms"
+	FirstApproval Metric = "first_approval_cpu_ms"
+	LastApproval  Metric = "last_approval_cpu_ms"
+	EventsPerRun  Metric = "events_per_run"
+	ServedInOrder Metric = "in_order_percent"
+	ReportMemory  Metric = "report_mb"
+	ShowMemory    Metric = "show_mb"
+	Logged        Metric = "logged_mb"
+	OnDisk        Metric = "disk_mb"
+	IdleCPU       Metric = "idle_core_percent"
+)
+
 // Since returns the milliseconds that have passed since start.
 func Since(start time.Time) float64 { return time.Since(start).Seconds() * 1000 }
