@@ -29,6 +29,7 @@ type mixed struct {
 	ctx      context.Context
 	bus      *bus.Bus
 	agentURL string
+	worker   string // the folder of the JavaScript
 }
 
 func startMixed(t *testing.T) mixed {
@@ -42,16 +43,29 @@ func startMixed(t *testing.T) mixed {
 	users := regexp.MustCompile(`\$(\w+)_PASSWORD`).ReplaceAllString(shippedText(t, "configs/nats/users.conf"), "password-of-$1")
 	address := startWith(t, "%s", users).Addr().String()
 	url := "nats://admin:password-of-ADMIN@" + address
-	m := mixed{Client: connect(ctx, t, baton.Options{URL: url}), ctx: ctx, agentURL: "nats://agent:password-of-AGENT@" + address}
+	m := mixed{Client: connect(ctx, t, baton.Options{URL: url}), ctx: ctx, agentURL: "nats://agent:password-of-AGENT@" + address, worker: javascript}
 	m.bus = Must(bus.Open(ctx, bus.Options{URL: url}))(t)
 	t.Cleanup(m.bus.Close)
 	coordinate(ctx, t, m.Client)
 	return m
 }
 
+// withBothWorkers runs a test with the example, and with the worker that users copied from the release.
+func withBothWorkers(t *testing.T, test func(*testing.T, mixed)) {
+	t.Parallel()
+	t.Run("example", func(t *testing.T) { test(t, startMixed(t)) })
+	t.Run("released", func(t *testing.T) {
+		m := startMixed(t)
+		m.worker = t.TempDir()
+		NoError(t, os.CopyFS(m.worker, os.DirFS(shipped(t, "testdata/released-worker"))))
+		NoError(t, os.Symlink(shipped(t, "examples/javascript/node_modules"), filepath.Join(m.worker, "node_modules")))
+		test(t, m)
+	})
+}
+
 func (m mixed) node(t *testing.T, args ...string) {
-	cmd := exec.CommandContext(m.ctx, "node", append([]string{filepath.Join(javascript, "agent.js")}, args...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "NATS_URL="+m.agentURL, "LEASE_MS=1500"), t.Output()
+	cmd := exec.CommandContext(m.ctx, "node", append([]string{filepath.Join(m.worker, "agent.js")}, args...)...)
+	cmd.Env, cmd.Stderr = []string{"PATH=" + os.Getenv("PATH"), "NATS_URL=" + m.agentURL, "LEASE_MS=1500"}, t.Output()
 	NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
@@ -75,8 +89,9 @@ func TestLockFileNamesNoRegistry(t *testing.T) {
 	Equal(t, "addresses", strings.Count(shippedText(t, "examples/javascript/package-lock.json"), `"resolved"`), 0)
 }
 
-func TestJavaScriptInTheMiddle(t *testing.T) {
-	m := startMixed(t)
+func TestJavaScriptInTheMiddle(t *testing.T) { withBothWorkers(t, javaScriptInTheMiddle) }
+
+func javaScriptInTheMiddle(t *testing.T, m mixed) {
 	serve(m.ctx, t, m.Client, string(Must(os.ReadFile(javascript+"/team.yaml"))(t)), script{
 		"planner": {call("handoff", `{"summary": "planned", "decisions": ["Count by hand"]}`)}, "reporter": {say("reported")},
 	})
@@ -96,7 +111,10 @@ func TestJavaScriptInTheMiddle(t *testing.T) {
 }
 
 func TestJavaScriptFirstLastAndInBranches(t *testing.T) {
-	m := startMixed(t)
+	withBothWorkers(t, javaScriptFirstLastAndInBranches)
+}
+
+func javaScriptFirstLastAndInBranches(t *testing.T, m mixed) {
 	serve(m.ctx, t, m.Client, `{team: t, agents: [{name: first, external: true}, {name: lead, role: Split., fan_out: [last]}, {name: last, external: true}]}`, script{
 		"lead": {call("fan_out", `{"branches": [{"agent": "last", "task": "one two three"}, {"agent": "last", "task": "?"}], "then": "last"}`)},
 	})
@@ -140,8 +158,9 @@ func TestJavaScriptAcknowledgesNothingOnAnOldAnswer(t *testing.T) {
 	Equal(t, "requeued deliveries", strings.Count(m.types(t, id), "requeued"), 0)
 }
 
-func TestJavaScriptKeepsToTheLog(t *testing.T) {
-	m := startMixed(t)
+func TestJavaScriptKeepsToTheLog(t *testing.T) { withBothWorkers(t, javaScriptKeepsToTheLog) }
+
+func javaScriptKeepsToTheLog(t *testing.T, m mixed) {
 	NoError(t, m.Register(m.ctx, baton.Team{Name: "t", Agents: []baton.Agent{{Name: "js", External: true}}}))
 	submit := func() string { return m.submit(t, baton.Task{Team: "t", Text: "two words"}) }
 	claim := func(id, worker string) {
