@@ -108,13 +108,16 @@ func (c *Client) decideAll(ctx context.Context, id string, approve func(context.
 		_, asks := e.Data.(events.ApprovalRequested)
 		for asks && failure == nil {
 			var s Status
-			if s, failure = c.Status(ctx, id); len(s.Approvals) == 0 {
+			s, failure = c.Status(ctx, id)
+			if len(s.Approvals) == 0 {
 				break
 			}
 			call := s.Approvals[0]
-			if denial := approve(ctx, call); ctx.Err() != nil {
+			denial := approve(ctx, call)
+			if ctx.Err() != nil {
 				return false
-			} else if denial != nil {
+			}
+			if denial != nil {
 				_, failure = c.Deny(ctx, id, call.ID, denial.Error())
 			} else {
 				_, failure = c.Approve(ctx, id, call.ID)

@@ -124,7 +124,8 @@ func (c *Client) savedPlace(folder, name string) (string, string, error) {
 	if err != nil {
 		return "", "", fmt.Errorf("workspace: %w", err)
 	}
-	if name = strings.TrimSpace(c.control.Journal.Redact(name)); len(name) > maxSavedName {
+	name = strings.TrimSpace(c.control.Journal.Redact(name))
+	if len(name) > maxSavedName {
 		return "", "", fmt.Errorf("a name has at most %d bytes, and the one that starts %.40q has %d", maxSavedName, name, len(name))
 	}
 	return dir, cmp.Or(name, workspace.Observe(dir, handoff.State{}).Branch, "default"), nil

@@ -42,7 +42,8 @@ func NewID() string { return "r" + strings.ToLower(rand.Text()[:12]) }
 // state returns the task as the state that its run starts from.
 func (t Task) state() (State, error) {
 	s := t.State
-	if s.Task = cmp.Or(t.Text, s.Task); s.Task == "" && t.Campaign != nil {
+	s.Task = cmp.Or(t.Text, s.Task)
+	if s.Task == "" && t.Campaign != nil {
 		s.Task = t.Campaign.Task
 	}
 	s.Constraints = slices.Concat(s.Constraints, t.Constraints)
@@ -87,7 +88,8 @@ func (c *Client) SubmitAndWait(ctx context.Context, t Task) (Status, error) {
 func (c *Client) submit(ctx context.Context, t Task) (isNew bool, err error) {
 	ctx = bus.RefuseWhenFull(ctx)
 	state, err := t.state()
-	if err = cmp.Or(err, checkTeam(t.Team)); err != nil {
+	err = cmp.Or(err, checkTeam(t.Team))
+	if err != nil {
 		return false, err
 	}
 	if t.Campaign != nil {

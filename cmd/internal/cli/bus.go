@@ -91,7 +91,8 @@ func (b *Bus) Existing(run func(cmd *cobra.Command, c *baton.Client, args []stri
 			return err
 		}
 		defer c.Close()
-		if err = run(cmd, c, args); errors.Is(err, baton.ErrNotFound) {
+		err = run(cmd, c, args)
+		if errors.Is(err, baton.ErrNotFound) {
 			err = fmt.Errorf("%w: there is no data directory %s, and no --nats", err, b.DataDir())
 		}
 		return err
@@ -108,7 +109,8 @@ func (b *Bus) Filling(cmd *cobra.Command, fill func(*baton.Client) error) error 
 		return err
 	}
 	err = fill(c)
-	if c.Close(); err != nil || !o.SyncInterval {
+	c.Close()
+	if err != nil || !o.SyncInterval {
 		return err
 	}
 	return filepath.WalkDir(b.DataDir(), func(path string, entry fs.DirEntry, err error) error {

@@ -25,7 +25,8 @@ type monitor struct {
 
 func (m *monitor) bind(cmd *cobra.Command, page bool) {
 	address, what := off, "metrics and health"
-	if m.web.Page = page; page {
+	m.web.Page = page
+	if page {
 		address, what = web.DefaultAddress, "the web page, its API, metrics and health"
 	}
 	cmd.Flags().StringVar(&m.web.Address, "http", address, "serve "+what+" at `HOST:PORT`, or off")

@@ -74,7 +74,8 @@ func tally(s handoff.State) string {
 
 // keptTask warns an assistant that may be adding to the record of other work.
 func keptTask(given string, s handoff.State) string {
-	if given = strings.TrimSpace(given); given == "" || given == s.Task {
+	given = strings.TrimSpace(given)
+	if given == "" || given == s.Task {
 		return ""
 	}
 	return fmt.Sprintf("The task is still %q. For another task, call handoff with another name, or with fresh.", events.Shorten(s.Task, 200))
@@ -96,7 +97,8 @@ func argument(name string) string {
 func paragraphs(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			kept = append(kept, text)
 		}
 	}

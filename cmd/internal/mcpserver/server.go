@@ -70,7 +70,8 @@ func Serve(ctx context.Context, c *baton.Client, o Options, transport mcp.Transp
 	for _, t := range tools() {
 		protocol.AddTool(t.definition(), s.handler(t))
 	}
-	if err := protocol.Run(ctx, transport); ctx.Err() == nil {
+	err = protocol.Run(ctx, transport)
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil

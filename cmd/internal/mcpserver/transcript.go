@@ -63,7 +63,8 @@ func readTranscript(r io.Reader) (t transcript, err error) {
 	for lines := bufio.NewReader(r); err == nil; {
 		var data []byte
 		var l line
-		if data, err = lines.ReadBytes('\n'); json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &l) == nil {
+		data, err = lines.ReadBytes('\n')
+		if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &l) == nil {
 			t.add(l)
 		}
 	}
@@ -80,7 +81,8 @@ func (t *transcript) add(l line) {
 	if l.Summary { // what came before was saved at that compaction, and may have been retired since
 		*t = transcript{}
 	}
-	if t.known = t.known || len(l.Message.Content) > 0; l.Meta || l.Sidechain || l.Summary {
+	t.known = t.known || len(l.Message.Content) > 0
+	if l.Meta || l.Sidechain || l.Summary {
 		return
 	}
 	for _, b := range l.Message.Content {

@@ -47,7 +47,8 @@ func (s *Screen) draw(text string, footer []string) error {
 	if len(s.footer) > 0 {
 		text = "\r\x1b[J" + text
 	}
-	if s.footer = footer; len(footer) > 0 {
+	s.footer = footer
+	if len(footer) > 0 {
 		// Wrapping is off meanwhile: a terminal may draw an emoji wider than it was measured.
 		text += fmt.Sprintf("\n\x1b[?7l%s\x1b[?7h\x1b[%dA\r", strings.Join(footer, "\n"), len(footer))
 	}
@@ -99,7 +100,8 @@ func Fit(text string, columns int) string {
 		return text
 	}
 	for i, r := range text {
-		if columns -= runeWidth(r); columns < 1 {
+		columns -= runeWidth(r)
+		if columns < 1 {
 			return text[:i] + "…"
 		}
 	}
@@ -125,7 +127,8 @@ func Wrap(text string, columns int) (rows []string) {
 				rows = append(rows, strings.TrimRight(line[start:end], " "))
 				start, used = end, Width(line[end:i])
 			}
-			if used += runeWidth(r); r == ' ' {
+			used += runeWidth(r)
+			if r == ' ' {
 				space = i + 1
 			}
 		}

@@ -33,7 +33,8 @@ const (
 
 // Paint returns text cleaned, and in ink if the stream shows colour.
 func (s Style) Paint(ink Ink, text string) string {
-	if text = Clean(text); !s || ink == Plain || text == "" {
+	text = Clean(text)
+	if !s || ink == Plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(ink) + "m" + text + "\x1b[0m"
