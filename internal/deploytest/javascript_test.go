@@ -89,9 +89,8 @@ func TestLockFileNamesNoRegistry(t *testing.T) {
 	Equal(t, "addresses", strings.Count(shippedText(t, "examples/javascript/package-lock.json"), `"resolved"`), 0)
 }
 
-func TestJavaScriptInTheMiddle(t *testing.T) { withBothWorkers(t, javaScriptInTheMiddle) }
-
-func javaScriptInTheMiddle(t *testing.T, m mixed) {
+func TestJavaScriptInTheMiddle(t *testing.T) {
+	m := startMixed(t)
 	serve(m.ctx, t, m.Client, string(Must(os.ReadFile(javascript+"/team.yaml"))(t)), script{
 		"planner": {call("handoff", `{"summary": "planned", "decisions": ["Count by hand"]}`)}, "reporter": {say("reported")},
 	})

@@ -57,12 +57,12 @@ func thenDone(n int, reply func(int) object) object {
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 func calls(n int) setup {
-	readLine := func(i int) object { return call("read_file", object{"path": "lines", "offset": i + 1, "limit": 1}) }
-	return scripted(solo(object{"tools": []string{"read_file"}}), thenDone(n, readLine), func(s *site) (workload.Figures, error) {
-		// The file is the same for every n, since a call reads all of it.
-		lines := strings.Repeat(fileText+"\n", max(n, 2000))
-		if err := os.WriteFile(filepath.Join(s.workspace, "lines"), []byte(lines), 0o644); err != nil {
-			return nil, err
+	read := func(i int) object { return call("read_file", object{"path": fileName(i)}) }
+	return scripted(solo(object{"tools": []string{"read_file"}}), thenDone(n, read), func(s *site) (workload.Figures, error) {
+		for i := range n {
+			if err := os.WriteFile(filepath.Join(s.workspace, fileName(i)), []byte(fileText), 0o644); err != nil {
+				return nil, err
+			}
 		}
 		before := s.cpu()
 		if err := s.runUntil("run.completed", 1); err != nil {
