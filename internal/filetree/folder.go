@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"example.com/baton/internal/gitrepo"
 )
 
 // A Folder is a directory that is saved as trees and restored from them. It
@@ -121,7 +123,7 @@ func (f *Folder) Checkout(ctx context.Context, tree string) error {
 		if err := p.update(ctx, f.store.blobs, changed, want); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(changed, func(name string) bool { return path.Base(name) == ignoreFile && have[name] != absent }) {
+		if !slices.ContainsFunc(changed, func(name string) bool { return path.Base(name) == gitrepo.IgnoreFile && have[name] != absent }) {
 			break
 		}
 	}

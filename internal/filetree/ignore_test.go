@@ -2,7 +2,6 @@ package filetree
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -55,14 +54,6 @@ func TestWhatGitTracksTravelsThoughIgnored(t *testing.T) {
 		for _, version := range []string{"3", "4"} {
 			git(t, dir, "", "update-index", "--index-version", version)
 			equal(t, filesOf(t, blobs, snapshot(t, NewFolder(dir, blobs))), tracked.with(files{".gitignore": "dist/\n*.log\n"}))
-
-			index := readIfRegular(filepath.Join(dir, ".git", "index"))
-			size := map[string]int{"sha1": 20, "sha256": 32}[format]
-			for n := range index {
-				if got := indexPaths(index[:n], size); !slices.Equal(got, indexPaths(index, size)[:len(got)]) {
-					t.Fatalf("an index cut off at %d gave %q", n, got)
-				}
-			}
 		}
 	}
 }

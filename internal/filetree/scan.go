@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
+
+	"example.com/baton/internal/gitrepo"
 )
 
 // clockTick is the coarsest that a file system keeps time. A file younger than
@@ -33,52 +34,45 @@ type scanner struct {
 	*Folder
 	place
 	tracked   listing
-	kept      map[string]bool // paths that travel even if ignored, and their directories
-	prefix    string          // of the folder, in the repository around it
 	found     listing
 	outward   []string // links that could lead outside
 	sightings map[string]sighting
 }
 
 func (f *Folder) scan(ctx context.Context, p place, tracked listing) (listing, error) {
-	repo := repositoryAround(p.root.Name())
-	kept := withFolders(slices.AppendSeq(repo.committed, maps.Keys(tracked)))
-	s := scanner{Folder: f, place: p, tracked: tracked, kept: kept, prefix: repo.prefix, found: listing{}, sightings: map[string]sighting{}}
-	if err := s.walk(ctx, p.root, "", repo.rules, false); err != nil {
+	filter := gitrepo.FilterAbove(p.root.Name())
+	for name := range tracked { // what has travelled goes on travelling, even if ignored
+		filter.Track(name)
+	}
+	s := scanner{Folder: f, place: p, tracked: tracked, found: listing{}, sightings: map[string]sighting{}}
+	if err := s.walk(ctx, p.root, "", filter); err != nil {
 		return nil, err
 	}
 	f.seen, f.stranded = s.sightings, s.outward
 	return s.found, nil
 }
 
-// walk lists the open directory here, whose path is dir.
-func (s *scanner) walk(ctx context.Context, here *os.Root, dir string, rs rules, dirIgnored bool) error {
+// walk lists the open directory here, whose path is dir. The filter is that of the directory above.
+func (s *scanner) walk(ctx context.Context, here *os.Root, dir string, filter gitrepo.Filter) error {
 	children, err := fs.ReadDir(here.FS(), ".")
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == ignoreFile && c.Type().IsRegular() }) {
-		file, err := here.ReadFile(ignoreFile)
-		if err != nil {
-			return pathError("read", path.Join(dir, ignoreFile), err)
+	var ignoreFile []byte
+	if slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == gitrepo.IgnoreFile && c.Type().IsRegular() }) {
+		ignoreFile, err = here.ReadFile(gitrepo.IgnoreFile)
+		if err != nil { // without its rules, secrets could travel
+			return pathError("read", path.Join(dir, gitrepo.IgnoreFile), err)
 		}
-		base := s.prefix
-		if dir != "" {
-			base += dir + "/"
-		}
-		rs = rs.with(base, file)
 	}
+	filter = filter.Enter(path.Clean(dir), ignoreFile)
 	before := len(s.found)
 	for _, child := range children {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		name := path.Join(dir, child.Name())
-		if isGit(child.Name()) || s.hides(name) {
-			continue
-		}
-		ignored := func() bool { return dirIgnored || rs.ignores(s.prefix+name, child.IsDir()) }
-		if !s.kept[name] && ignored() {
+		if isGit(child.Name()) || s.hides(name) || filter.Ignores(name, child.IsDir()) {
 			continue
 		}
 		var err error
@@ -86,7 +80,7 @@ func (s *scanner) walk(ctx context.Context, here *os.Root, dir string, rs rules,
 		case len(name) >= maxPath:
 			err = pathError("read", name, errors.New("the path is too long to travel"))
 		case child.IsDir():
-			err = s.descend(ctx, here, name, rs, ignored())
+			err = s.descend(ctx, here, name, filter)
 		case child.Type().IsRegular():
 			err = pathError("read", name, s.file(here, name))
 		case child.Type() == fs.ModeSymlink:
@@ -103,13 +97,13 @@ func (s *scanner) walk(ctx context.Context, here *os.Root, dir string, rs rules,
 	return nil
 }
 
-func (s *scanner) descend(ctx context.Context, here *os.Root, name string, rs rules, ignored bool) error {
+func (s *scanner) descend(ctx context.Context, here *os.Root, name string, filter gitrepo.Filter) error {
 	below, err := here.OpenRoot(path.Base(name))
 	if err != nil {
 		return pathError("read", name, err)
 	}
 	defer below.Close()
-	return s.walk(ctx, below, name, rs, ignored)
+	return s.walk(ctx, below, name, filter)
 }
 
 func (s *scanner) link(here *os.Root, name string) error {

@@ -5,17 +5,19 @@ import (
 	"context"
 	"io/fs"
 	"strings"
+
+	"example.com/baton/internal/gitrepo"
 )
 
 // Bearings returns lines that tell a newcomer what is in dir: its git branch and status, and a short listing.
 func Bearings(ctx context.Context, dir string) []string {
-	repo, ok := repositoryOf(dir)
+	repo, ok := gitrepo.Of(dir)
 	if !ok {
 		return []string{"It is not a git repository.", listing(dir)}
 	}
-	branch, head := repo.head()
+	branch, head := repo.Head()
 	git := "Git: branch " + oneLine(cmp.Or(branch, "none")) + ", at commit " + cmp.Or(short(head), "none yet")
-	switch changed, err := repo.uncommitted(ctx); {
+	switch changed, err := repo.Uncommitted(ctx); {
 	case err != nil:
 		git += "; its status cannot be read (" + oneLine(err.Error()) + ")"
 	case len(changed) == 0:

@@ -65,7 +65,7 @@ func (r *recoverer) fromHistory() {
 		s.Task = "Carry on the work on branch " + r.branch
 	}
 	for _, c := range slices.Backward(recent) {
-		s.Completed = append(s.Completed, cmp.Or(c.subject, short(c.id)))
+		s.Completed = append(s.Completed, cmp.Or(c.Subject, short(c.ID)))
 	}
 	s.Completed = unique(s.Completed)
 	if len(r.dirty) > 0 {
@@ -86,7 +86,7 @@ func (r *recoverer) withHistory(s handoff.State) handoff.State {
 		s.Notes = append(s.Notes, handoff.Note{Title: title, Text: "- " + strings.Join(atMost(limit, lines), "\n- ")})
 	}
 	if len(r.history) > 0 {
-		s.Summary += fmt.Sprintf(" The last commit, on %s, is %s.", r.history[0].time.UTC().Format("2006-01-02"), r.history[0])
+		s.Summary += fmt.Sprintf(" The last commit, on %s, is %s.", r.history[0].Time.UTC().Format("2006-01-02"), commitLine(r.history[0]))
 		note("Recent commits", recentCommits, r.history[:min(len(r.history), recentCommits)].lines())
 	}
 	if len(r.dirty) > 0 {

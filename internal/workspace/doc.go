@@ -8,6 +8,6 @@
 // [FindInstructions] and [Bearings] gather what a model is told of the folder.
 //
 // Nothing here writes to the folder. Neither a handoff nor a repository is
-// trusted: paths from a handoff are read through an [os.Root], and git runs so
-// that the repository's settings cannot start a program.
+// trusted: paths from a handoff are read through an [os.Root], and git runs
+// only through gitrepo.
 package workspace

@@ -74,7 +74,9 @@ func (f folder) readPlan(name string) (handoff.Plan, error) {
 // path is tried from the current directory, then from the workspace.
 func (f folder) givenPlan(name string) (_ string, plan handoff.Plan, text string, err error) {
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
-		name = relativeTo(f.dir, name)
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(f.dir, name)
+		}
 	}
 	text, err = parseFile(os.Open, name, textfile.Decode)
 	if err == nil {
@@ -130,7 +132,7 @@ func (r *recoverer) findPlan() (string, handoff.Plan, bool) {
 // lastWritten prefers a file's last commit to its own time, which a checkout resets.
 func (r *recoverer) lastWritten(name string) time.Time {
 	if commits := r.history.touching(name); len(commits) > 0 && !slices.Contains(r.dirty, name) {
-		return commits[0].time
+		return commits[0].Time
 	}
 	return r.modified(name)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -12,8 +13,8 @@ import (
 // process, and leaves out what is not a readable file inside dir.
 func Observe(dir string, s handoff.State) handoff.Evidence {
 	e := s.Evidence
-	repo, _ := repositoryOf(dir)
-	e.Branch, e.Head = repo.head()
+	repo, _ := gitrepo.Of(dir)
+	e.Branch, e.Head = repo.Head()
 	e.Files = nil
 	if len(s.ImportantFiles)+len(e.Written) == 0 {
 		return e

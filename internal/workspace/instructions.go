@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/internal/textfile"
 )
 
@@ -66,12 +67,11 @@ func ReadInstructions(dir, name string) (string, error) {
 
 // openTop opens the top of dir's repository, or else dir itself, and returns the path of dir within it.
 func openTop(dir string) (top folder, inner string) {
-	repo, ok := repositoryOf(dir)
+	repo, ok := gitrepo.Of(dir)
 	if !ok {
 		return openFolder(dir), "."
 	}
-	inner, _ = filepath.Rel(repo.root, repo.dir) // one is below the other
-	return openFolder(repo.root), filepath.ToSlash(inner)
+	return openFolder(repo.Root), repo.Inner()
 }
 
 // instructionsIn returns a folder's file of rules, in any letter case, or "". An empty file does not count.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -91,15 +92,16 @@ func (r *recoverer) remark(format string, args ...any) {
 }
 
 func (r *recoverer) readGit(ctx context.Context) {
-	repo, ok := repositoryOf(r.dir)
+	repo, ok := gitrepo.Of(r.dir)
 	if !ok {
 		return
 	}
-	r.branch, _ = repo.head()
+	r.branch, _ = repo.Head()
 	var err error
 	// A new repository's HEAD names no commit yet.
-	if r.history, err = repo.log(ctx, "--ignore-missing", "HEAD"); err == nil {
-		r.dirty, err = repo.uncommitted(ctx)
+	r.history, err = repo.Log(ctx, "--ignore-missing", "HEAD")
+	if err == nil {
+		r.dirty, err = repo.Uncommitted(ctx)
 	}
 	if r.hasGit = err == nil; err != nil {
 		r.remark("The git repository could not be read: %v", err)

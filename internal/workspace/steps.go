@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -69,7 +70,7 @@ func (f folder) assess(planned handoff.PlanStep, t tracking, commits history) St
 	}
 	s.touched = commits.touching(s.present...)
 	if text := words(stepNumber.ReplaceAllString(planned.Text, "")); len(strings.Fields(text)) > 1 { // one word matches too many subjects
-		s.named = slices.DeleteFunc(slices.Clone(commits), func(c commit) bool { return !strings.Contains(words(c.subject), text) })
+		s.named = slices.DeleteFunc(slices.Clone(commits), func(c gitrepo.Commit) bool { return !strings.Contains(words(c.Subject), text) })
 	}
 	step.Status, step.Why = s.judge(planned.Checked, t)
 	return step
@@ -96,12 +97,12 @@ func (s signs) judge(ticked bool, t tracking) (Status, string) {
 		return Open, missing
 	case len(s.named) > 0:
 		last := s.named[0]
-		if t == untracked && anyWithin(last.files, s.present...) && !unfinished.MatchString(last.subject) {
-			return Done, "its files were committed as " + last.String()
+		if t == untracked && anyWithin(last.Files, s.present...) && !unfinished.MatchString(last.Subject) {
+			return Done, "its files were committed as " + commitLine(last)
 		}
-		return Unknown, "not marked done, but named by commit " + last.String()
+		return Unknown, "not marked done, but named by commit " + commitLine(last)
 	case t == byHandoff && len(s.touched) > 0:
-		return Unknown, "its files have changed since the handoff, last in " + s.touched[0].String()
+		return Unknown, "its files have changed since the handoff, last in " + commitLine(s.touched[0])
 	case t == byHandoff, t == byTicks && len(s.present) == 0:
 		return Open, "not marked done"
 	case len(s.present) > 0:

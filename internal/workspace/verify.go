@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -57,8 +58,8 @@ func verifyGit(ctx context.Context, dir string, s handoff.State) (drift []Drift,
 	if wasBranch == "" && wasHead == "" {
 		return nil, nil
 	}
-	repo, _ := repositoryOf(dir)
-	branch, head := repo.head()
+	repo, _ := gitrepo.Of(dir)
+	branch, head := repo.Head()
 	if branch == "" && head == "" {
 		return []Drift{{Kind: Head, Detail: "The handoff was made in a git repository, and no git head can be read here"}}, nil
 	}
@@ -75,15 +76,15 @@ func verifyGit(ctx context.Context, dir string, s handoff.State) (drift []Drift,
 	if head == "" || !recordedHead.MatchString(wasHead) {
 		return append(drift, moved), nil
 	}
-	since, err := repo.log(ctx, wasHead+".."+head)
-	dropped, droppedErr := repo.log(ctx, head+".."+wasHead)
+	since, err := repo.Log(ctx, wasHead+".."+head)
+	dropped, droppedErr := repo.Log(ctx, head+".."+wasHead)
 	if err = cmp.Or(err, droppedErr); err != nil {
 		moved.Detail += fmt.Sprintf("; the commits in between cannot be listed (%v)", err)
 		return append(drift, moved), nil
 	}
 	moved.Detail += ", with " + since.count() + " since"
 	if len(dropped) > 0 {
-		moved.Detail += "; this history lacks " + dropped.count() + " that the handoff had"
+		moved.Detail += "; this history lacks " + history(dropped).count() + " that the handoff had"
 	}
 	moved.Commits, moved.Decisions = since.lines(), naming(s.Decisions, slices.Concat(since, dropped).files()...)
 	return append(drift, moved), since

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/baton/internal/gitrepo"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/handoff"
 )
@@ -97,8 +98,8 @@ func TestARepositorysSettingsStartNoProgram(t *testing.T) {
 	write(t, dir, files{"a.txt": "3"})
 
 	Contains(t, Describe(Verify(t.Context(), dir, s)), "1 commit since", " Change")
-	repo, _ := repositoryOf(dir)
-	dirty, err := repo.uncommitted(t.Context())
+	repo, _ := gitrepo.Of(dir)
+	dirty, err := repo.Uncommitted(t.Context())
 	NoError(t, err)
 	equal(t, dirty, []string{"a.txt"})
 	if _, err := os.Stat(program + ".ran"); err == nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/handoff"
 )
 
@@ -21,8 +22,8 @@ func (r *recoverer) fromHandoff(ctx context.Context, source string, s handoff.St
 	written, dated := writtenAt(s.Date, saved)
 	var since history
 	if dated {
-		since = slices.DeleteFunc(slices.Clone(r.history), func(c commit) bool {
-			return !c.time.After(written) || slices.Equal(c.files, []string{source})
+		since = slices.DeleteFunc(slices.Clone(r.history), func(c gitrepo.Commit) bool {
+			return !c.Time.After(written) || slices.Equal(c.Files, []string{source})
 		})
 	} else if s.Evidence.Head == "" {
 		r.remark("The handoff has no git head and no readable date, so later changes cannot be told from earlier ones")

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/baton/internal/filetree"
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/tools/internal/jail"
 )
 
@@ -40,8 +41,8 @@ func newWalk(j *jail.Jail, start, glob string, depth int) (*walk, error) {
 
 // run calls visit for each entry that matches the glob and that git does not ignore, until it returns false.
 func (w *walk) run(ctx context.Context, visit func(name string, entry fs.DirEntry) bool) error {
-	var below func(dir string, entries []fs.DirEntry, filter filetree.Filter, level int) bool
-	below = func(dir string, entries []fs.DirEntry, filter filetree.Filter, level int) bool {
+	var below func(dir string, entries []fs.DirEntry, filter gitrepo.Filter, level int) bool
+	below = func(dir string, entries []fs.DirEntry, filter gitrepo.Filter, level int) bool {
 		for _, e := range entries {
 			name := path.Join(dir, e.Name())
 			if filter.Ignores(name, e.IsDir()) {
@@ -58,7 +59,8 @@ func (w *walk) run(ctx context.Context, visit func(name string, entry fs.DirEntr
 			if err != nil {
 				w.unreadable++
 			}
-			if !below(name, inner, filter.Enter(name), level+1) {
+			ignoreFile := gitrepo.ReadIgnoreFile(filepath.Join(w.jail.Dir, name))
+			if !below(name, inner, filter.Enter(name, ignoreFile), level+1) {
 				return false
 			}
 		}
@@ -68,7 +70,7 @@ func (w *walk) run(ctx context.Context, visit func(name string, entry fs.DirEntr
 	if err != nil {
 		return err
 	}
-	below(w.start, entries, filetree.FilterAt(w.jail.Dir, w.start), 1)
+	below(w.start, entries, gitrepo.FilterAt(w.jail.Dir, w.start), 1)
 	return ctx.Err()
 }
 

@@ -1,13 +1,12 @@
-package filetree
+package gitrepo
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
-
-const ignoreFile = ".gitignore"
 
 // A rule is one line of an ignore file.
 type rule struct {
@@ -40,9 +39,7 @@ func (rs rules) with(dir string, file []byte) rules {
 	rs = slices.Clip(rs)
 	for line := range strings.Lines(strings.TrimPrefix(string(file), "\uFEFF")) {
 		line = strings.TrimRight(line, "\r\n")
-		for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
-			line = line[:len(line)-1]
-		}
+		line = trimSpaces(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -50,18 +47,28 @@ func (rs rules) with(dir string, file []byte) rules {
 		line, r.negated = strings.CutPrefix(line, "!")
 		line, r.dirOnly = strings.CutSuffix(line, "/")
 		r.anchored = strings.Contains(line, "/")
-		// To git, too, a malformed pattern matches nothing.
-		if pattern, err := regexp.Compile(globToRegexp(strings.TrimPrefix(line, "/"))); err == nil {
-			r.pattern = pattern
+		r.pattern = compileGlob(strings.TrimPrefix(line, "/"))
+		if r.pattern != nil {
 			rs = append(rs, r)
 		}
 	}
 	return rs
 }
 
+// trimSpaces removes trailing spaces, but for one that a backslash escapes.
+func trimSpaces(line string) string {
+	trimmed := strings.TrimRight(line, " ")
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
+		return trimmed + " "
+	}
+	return trimmed
+}
+
 var globToken = regexp.MustCompile(`(?s)\\.|\*+|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|.`)
 
-func globToRegexp(glob string) string {
+// compileGlob returns nil for a malformed pattern, which to git matches nothing.
+func compileGlob(glob string) *regexp.Regexp {
 	var out strings.Builder
 	tokens := globToken.FindAllString(glob, -1)
 	for i := 0; i < len(tokens); i++ {
@@ -77,15 +84,33 @@ func globToRegexp(glob string) string {
 			out.WriteString("[^/]*")
 		case token == "?":
 			out.WriteString("[^/]")
-		case token == "[" || token == `\`:
-			return token // left open, so it does not compile either
-		case strings.HasPrefix(token, "[!"):
-			out.WriteString("[^" + token[2:])
+		case slices.Contains([]string{`\`, "[", "[]", "[!]", "[^]"}, token): // left open
+			return nil
 		case token[0] == '[':
-			out.WriteString(token)
+			out.WriteString(bracketToRegexp(token[1 : len(token)-1]))
 		default:
 			out.WriteString(regexp.QuoteMeta(strings.TrimPrefix(token, `\`)))
 		}
 	}
-	return "(?s)^" + out.String() + "$"
+	pattern, _ := regexp.Compile("(?s)^" + out.String() + "$")
+	return pattern
+}
+
+// bracketItem matches a named class, or else a character and perhaps the end of its range.
+var bracketItem = regexp.MustCompile(`(?s)\[:\w+:\]|\\?(.)(?:-\\?(.))?`)
+
+// bracketToRegexp translates what stands between [ and ].
+func bracketToRegexp(items string) string {
+	class := "["
+	if items[0] == '!' || items[0] == '^' {
+		class, items = "[^/", items[1:]
+	}
+	return class + bracketItem.ReplaceAllStringFunc(items, func(item string) string {
+		ends := bracketItem.FindStringSubmatch(item)
+		if ends[1] == "" {
+			return item
+		}
+		// A range that runs backwards holds only its first character.
+		return fmt.Sprintf(`\x{%x}-\x{%x}`, []rune(ends[1])[0], []rune(max(ends[1], ends[2]))[0])
+	}) + "]"
 }

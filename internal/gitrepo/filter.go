@@ -1,0 +1,98 @@
+package gitrepo
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// IgnoreFile is the name of a directory's ignore rules.
+const IgnoreFile = ".gitignore"
+
+// A Filter tells what git ignores in one directory of a folder, which need not be in a repository.
+// Its methods take paths in slash form within that folder.
+type Filter struct {
+	prefix    string          // the folder's path in its repository: empty, or ending in a slash
+	tracked   map[string]bool // what git tracks, and the directories that hold it
+	rules     rules
+	inIgnored bool // the directory is ignored, and was entered for what is tracked there
+	showAll   bool
+}
+
+// FilterAbove returns the filter of the repository around a folder, from which to enter ".".
+// A folder that the repository ignores, such as one in the data directory, inherits nothing.
+func FilterAbove(folder string) Filter {
+	r, ok := Find(folder)
+	if !ok {
+		return Filter{}
+	}
+	f := Filter{rules: rules{}.with("", readWhole(filepath.Join(r.commonDir, "info", "exclude")))}
+	if r.Dir != r.Root {
+		for name := range strings.SplitSeq(r.Inner(), "/") {
+			f.rules = f.rules.with(f.prefix, ReadIgnoreFile(filepath.Join(r.Root, f.prefix)))
+			if f.rules.ignores(f.prefix+name, true) {
+				return Filter{}
+			}
+			f.prefix += name + "/"
+		}
+	}
+	for _, name := range r.tracked() {
+		if name, inFolder := strings.CutPrefix(name, f.prefix); inFolder {
+			f.Track(name)
+		}
+	}
+	return f
+}
+
+// FilterAt returns the filter for the directory dir of a folder.
+// If dir is itself ignored, nothing in it is: whoever names it wants to see it.
+func FilterAt(folder, dir string) Filter {
+	var f Filter
+	if dir == "." {
+		f = FilterAbove(folder)
+	} else {
+		f = FilterAt(folder, path.Dir(dir))
+	}
+	f = f.Enter(dir, ReadIgnoreFile(filepath.Join(folder, dir)))
+	f.showAll = f.showAll || f.inIgnored
+	return f
+}
+
+// Track exempts a path from the rules, as adding it to git would. Call it before Enter.
+func (f *Filter) Track(name string) {
+	if f.tracked == nil {
+		f.tracked = map[string]bool{}
+	}
+	for ; name != "." && !f.tracked[name]; name = path.Dir(name) {
+		f.tracked[name] = true
+	}
+}
+
+// Enter returns the filter for a directory within this one's, given the content of its ignore file.
+func (f Filter) Enter(dir string, ignoreFile []byte) Filter {
+	base := f.prefix
+	if dir != "." {
+		f.inIgnored = f.inIgnored || f.rules.ignores(f.prefix+dir, true)
+		base += dir + "/"
+	}
+	f.rules = f.rules.with(base, ignoreFile)
+	return f
+}
+
+// Ignores reports whether git ignores an entry of the filter's directory.
+func (f Filter) Ignores(name string, isDir bool) bool {
+	if f.showAll || f.tracked[name] {
+		return false
+	}
+	return f.inIgnored || f.rules.ignores(f.prefix+name, isDir)
+}
+
+// ReadIgnoreFile returns the content of a directory's ignore file, if any. Like git, it follows no link.
+func ReadIgnoreFile(dir string) []byte {
+	name := filepath.Join(dir, IgnoreFile)
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return readWhole(name)
+}
