@@ -41,6 +41,12 @@ conda() {
   micromamba create --quiet --yes --prefix "$2" --override-channels --channel conda-forge "$1"
 }
 
+# Code that only has to compile, or runs for a moment, is not worth optimising.
+unoptimised='-gcflags=all=-N -l -dwarf=false'
+
+# go_install PACKAGE FOLDER
+go_install() { GOBIN=$2 go install "$unoptimised" "$1"; }
+
 # venv PIP_ARGUMENT... FOLDER
 venv() {
   python3 -m venv "${!#}"
