@@ -44,7 +44,9 @@ var anyState = rapid.Custom(func(t *rapid.T) State {
 	for _, list := range s.lists() {
 		*list = listOf(t, text)
 	}
-	unknown := func() unknownKeys { return rapid.SampledFrom([]unknownKeys{"", "", "", `,"x":[1]`}).Draw(t, "unknown") }
+	unknown := func() unknownKeys {
+		return rapid.SampledFrom([]unknownKeys{"", "", "", `{"x":[1]}`}).Draw(t, "unknown")
+	}
 	s.Decisions = listOf(t, func() Decision { return Decision{text(), text(), text(), unknown()} })
 	s.Notes = listOf(t, func() Note { return Note{text(), text(), unknown()} })
 	s.Retired = listOf(t, func() Retirement { return Retirement{text(), text(), text(), unknown()} })
@@ -53,8 +55,8 @@ var anyState = rapid.Custom(func(t *rapid.T) State {
 			Commands: listOf(t, func() Command { return Command{text(), text(), -1, unknown()} })}
 	}
 	value := func() json.RawMessage {
-		return rapid.SampledFrom([]json.RawMessage{appendString(nil, text()), []byte("1.0"), []byte(`{"b":123456789012345678901,"a":null}`),
-			[]byte(parcelStart + `,"phase":"x"}`)}).Draw(t, "value")
+		return rapid.SampledFrom([]json.RawMessage{[]byte(encode(new(text()))), []byte("1.0"), []byte(`{"b":123456789012345678901,"a":null}`),
+			[]byte(`{"baton_format":1,"phase":"x"}`)}).Draw(t, "value")
 	}
 	for _, key := range listOf(t, func() string { return rapid.SampledFrom([]string{text(), parcelKey}).Draw(t, "key") }) {
 		s.Metadata = s.Metadata.With(key, value())

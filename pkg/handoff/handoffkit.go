@@ -15,9 +15,9 @@ func isKitKey(key string) bool { return slices.Contains(kitKeys, key) }
 // What HandoffKit has no key for travels in a parcel under metadata.baton. Its
 // format member tells it from a user's own value of that name.
 const (
-	parcelKey   = "baton"
-	formatKey   = "baton_format"
-	parcelStart = `{"` + formatKey + `":1`
+	parcelKey    = "baton"
+	formatKey    = "baton_format"
+	displacedKey = "displaced" // holds the user's own metadata.baton
 )
 
 // isParcel allows for programs that sort keys, or write every number as a float.
@@ -45,16 +45,16 @@ func (s State) HandoffKit() (data []byte, warnings []string, err error) {
 	for _, d := range s.Decisions {
 		decisions = append(decisions, d.Decision)
 	}
-	compact := []byte{'{'}
+	var kit Object
 	for _, key := range kitKeys {
+		field := s.field(key)
 		if key == "decisions" {
-			compact = appendMember(compact, key, &decisions)
-		} else {
-			compact = appendMember(compact, key, s.field(key))
+			field = &decisions
 		}
+		kit.members = append(kit.members, member{key, encode(field)})
 	}
 	var out bytes.Buffer
-	if err := json.Indent(&out, append(compact, '}'), "", "  "); err != nil {
+	if err := json.Indent(&out, kit.appendJSON(nil), "", "  "); err != nil {
 		return nil, nil, fmt.Errorf("write metadata: %w", err)
 	}
 	return out.Bytes(), warnings, nil
@@ -62,23 +62,23 @@ func (s State) HandoffKit() (data []byte, warnings []string, err error) {
 
 // packKit returns the metadata, with a parcel if one is needed.
 func (s *State) packKit() Object {
-	parcel := []byte(parcelStart)
+	parcel := []member{{formatKey, "1"}}
 	for _, key := range stateKeys {
 		if !isKitKey(key) && !isEmpty(s.field(key)) {
-			parcel = appendMember(parcel, key, s.field(key))
+			parcel = append(parcel, member{key, encode(s.field(key))})
 		}
 	}
 	if slices.ContainsFunc(s.Decisions, func(d Decision) bool { return d != Decision{Decision: d.Decision} }) {
-		parcel = appendMember(parcel, "decisions", &s.Decisions)
+		parcel = append(parcel, member{"decisions", encode(&s.Decisions)})
 	}
 	own, taken := s.Metadata.Get(parcelKey)
-	if len(parcel) == len(parcelStart) && !isParcel(own) {
+	if len(parcel) == 1 && !isParcel(own) {
 		return s.Metadata
 	}
 	if taken {
-		parcel = append(append(parcel, `,"displaced":`...), own...)
+		parcel = append(parcel, member{displacedKey, string(own)})
 	}
-	return s.Metadata.With(parcelKey, append(parcel, '}'))
+	return s.Metadata.With(parcelKey, Object{parcel}.appendJSON(nil))
 }
 
 // unpackKit undoes packKit. A parcel that it cannot read in full stays in the metadata.
@@ -89,21 +89,21 @@ func (s State) unpackKit() State {
 	}
 	whole := s
 	var detailed []Decision
-	rest, err := decodeObject(parcel, parcelKey, func(key string) any {
+	rest, err := decodeFields(parcel, parcelKey, false, func(key string) any {
 		if key == "decisions" {
 			return &detailed
 		} else if isKitKey(key) {
 			return nil
 		}
 		return whole.field(key)
-	}, false)
+	})
 	rest = slices.DeleteFunc(rest, func(m member) bool { return m.key == formatKey })
 	switch {
 	case err != nil:
 		return s
 	case len(rest) == 0:
 		whole.Metadata = s.Metadata.without(parcelKey)
-	case len(rest) == 1 && rest[0].key == "displaced":
+	case len(rest) == 1 && rest[0].key == displacedKey:
 		whole.Metadata = s.Metadata.merged([]member{{parcelKey, rest[0].value}})
 	default:
 		return s
@@ -124,8 +124,8 @@ func (s State) unpackKit() State {
 
 // isEmpty reports whether a field holds nothing at all, not even blank text.
 func isEmpty(field any) bool {
-	switch string(appendValue(nil, field)) {
-	case `""`, "[]", "{}", "false":
+	switch encode(field) {
+	case `""`, "[]", "{}":
 		return true
 	}
 	return false

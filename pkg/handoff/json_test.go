@@ -86,7 +86,7 @@ func TestUpdateTellsEmptyFromAbsent(t *testing.T) {
 	}
 }
 
-// The scanner must agree with encoding/json on what is JSON, and on what a string says.
+// The decoder must agree with encoding/json on what is JSON, and on what a string says.
 func FuzzJSON(f *testing.F) {
 	f.Add(workedState(f).AppendJSON(nil))
 	f.Add([]byte(`{"task":"\u00e9\ud83d\ude80\ud800\/\n","x":[1e3,{"y":"]"}]}`))

@@ -153,7 +153,7 @@ func (r *reader) decisionTable(b block) (rest []string) {
 			if i < len(roles) {
 				role = roles[i]
 			}
-			if role == extraKey && d.unknown.read(r.inline(cell)) || cell == "" {
+			if role == extraKey && d.unknown.read([]byte(r.inline(cell))) == nil || cell == "" {
 				continue
 			}
 			if role == "other" || role == extraKey {

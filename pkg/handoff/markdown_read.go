@@ -182,7 +182,7 @@ func (r *reader) notes(lines []line) {
 		}
 		var keys Object
 		if n := len(r.state.Notes); n > 0 && heading.level == 4 && heading.title == otherKeys && readJSONFence(body, &keys) {
-			r.state.Notes[n-1].unknown.read(string(appendValue(nil, &keys)))
+			_ = r.state.Notes[n-1].unknown.read(keys.appendJSON(nil))
 		} else if text := joinLines(body); text != "" || heading.level > 0 {
 			r.state.Notes = append(r.state.Notes, Note{Title: r.inline(heading.title), Text: r.text(text)})
 		}
@@ -203,7 +203,7 @@ func (r *reader) retired(p *part) bool {
 	for _, row := range rows {
 		row = append(describeAll(row, r.inline), "", "", "")
 		retired := Retirement{Item: row[0], Why: row[1], By: row[2]}
-		if retired.unknown.read(cmp.Or(row[3], "{}")) {
+		if retired.unknown.read([]byte(cmp.Or(row[3], "{}"))) == nil {
 			row[3] = ""
 		}
 		r.state.Retired = append(r.state.Retired, retired)
@@ -218,7 +218,7 @@ func readJSONFence[T Object | Evidence](lines []line, target *T) bool {
 	object, opened := strings.CutPrefix(joinLines(lines), "```json\n")
 	object, closed := strings.CutSuffix(object, "\n```")
 	var value T
-	if !opened || !closed || !isEmpty(target) || decodeOne([]byte(object), "", &value) != nil {
+	if !opened || !closed || !isEmpty(target) || decodeValue([]byte(object), "", &value) != nil {
 		return false
 	}
 	*target = value

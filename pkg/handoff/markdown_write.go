@@ -21,7 +21,7 @@ func (s State) Markdown() string {
 	w.section("Current State", escapeBlock(s.Summary, true))
 	w.section("Completed Work", strings.TrimSpace(bullets("- [x] ", s.Completed)+"\n"+bullets("- [ ] ", s.Pending)))
 	w.section("Key Decisions", table([]string{"Decision", "Rationale", "By", otherKeys}, s.Decisions, func(d Decision) []string {
-		return []string{d.Decision, d.Rationale, d.By, d.unknown.object()}
+		return []string{d.Decision, d.Rationale, d.By, string(d.unknown)}
 	}))
 	w.section("Critical Context", bullets("- ", s.Constraints))
 	w.section("Next Actions", numbered(s.NextSteps))
@@ -32,11 +32,11 @@ func (s State) Markdown() string {
 	w.optional("Plan File", escapeBlock(s.Plan, true))
 	w.optional("Notes", noteSections(s.Notes))
 	w.optional("Retired", table([]string{"Item", "Why", "By", otherKeys}, s.Retired, func(r Retirement) []string {
-		return []string{r.Item, r.Why, r.By, r.unknown.object()}
+		return []string{r.Item, r.Why, r.By, string(r.unknown)}
 	}))
-	w.optional("Evidence", jsonFence(appendValue(nil, &s.Evidence)))
-	w.optional("Metadata", jsonFence(appendValue(nil, &s.Metadata)))
-	w.optional(otherKeys, jsonFence(appendValue(nil, &s.Extra)))
+	w.optional("Evidence", jsonFence([]byte(encode(&s.Evidence))))
+	w.optional("Metadata", jsonFence(s.Metadata.appendJSON(nil)))
+	w.optional(otherKeys, jsonFence(s.Extra.appendJSON(nil)))
 
 	if read, _ := readMarkdown(w.String()); !bytes.Equal(read.AppendJSON(nil), s.AppendJSON(nil)) {
 		w.WriteString("\n" + exactMark + "\n")
@@ -139,7 +139,7 @@ func noteSections(notes []Note) string {
 			parts = append(parts, escapeBlock(n.Text, true))
 		}
 		if n.unknown != "" {
-			parts = append(parts, "#### "+otherKeys, jsonFence([]byte(n.unknown.object())))
+			parts = append(parts, "#### "+otherKeys, jsonFence([]byte(n.unknown)))
 		}
 	}
 	return strings.Join(parts, "\n\n")
@@ -154,18 +154,4 @@ func jsonFence(object []byte) string {
 		indented.Write(object) // nested too deeply to indent
 	}
 	return "```json\n" + indented.String() + "\n```"
-}
-
-// object returns the keys as a JSON object, or nothing if there are none.
-func (u unknownKeys) object() string { return around("{", strings.TrimPrefix(string(u), ","), "}") }
-
-// read undoes object, and reports whether text was a JSON object.
-func (u *unknownKeys) read(text string) bool {
-	var o Object
-	if o.UnmarshalJSON([]byte(text)) != nil {
-		return false
-	}
-	object := appendValue(nil, &o)
-	*u = unknownKeys(around(",", string(object[1:len(object)-1]), ""))
-	return true
 }

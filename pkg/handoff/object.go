@@ -1,10 +1,11 @@
 package handoff
 
 import (
-	"bytes"
 	"encoding/json"
 	"iter"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Object is a JSON object that keeps the order of its keys and the spelling of
@@ -33,14 +34,13 @@ func (o Object) Get(key string) (json.RawMessage, bool) {
 // With returns a copy of o in which key has the given value. An empty value
 // is stored as null, and one that is not JSON as a string.
 func (o Object) With(key string, value json.RawMessage) Object {
-	var compact bytes.Buffer
-	if len(value) == 0 {
-		compact.WriteString("null")
-	} else if json.Compact(&compact, bytes.ToValidUTF8(value, []byte("\ufffd"))) != nil {
-		compact.Reset()
-		compact.Write(appendString(nil, string(value)))
+	text := "null"
+	if valid := validBytes(value); json.Valid(valid) {
+		text = compact(valid)
+	} else if len(value) > 0 {
+		text = encode(new(string(value)))
 	}
-	return o.merged([]member{{key, compact.String()}})
+	return o.merged([]member{{key, text}})
 }
 
 // All yields the keys and values in order.
@@ -58,10 +58,32 @@ func (o Object) All() iter.Seq2[string, json.RawMessage] {
 func (o Object) Equal(other Object) bool { return slices.Equal(o.members, other.members) }
 
 // MarshalJSON writes the keys in order.
-func (o Object) MarshalJSON() ([]byte, error) { return appendValue(nil, &o), nil }
+func (o Object) MarshalJSON() ([]byte, error) { return o.appendJSON(nil), nil }
 
 // UnmarshalJSON reads an object or null. A repeated key takes its last value.
-func (o *Object) UnmarshalJSON(data []byte) error { return decodeOne(data, "value", o) }
+func (o *Object) UnmarshalJSON(data []byte) error { return decodeValue(data, "value", o) }
+
+func (o Object) appendJSON(b []byte) []byte {
+	b = append(b, '{')
+	for i, m := range o.members {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = m.appendJSON(b)
+	}
+	return append(b, '}')
+}
+
+func (m member) appendJSON(b []byte) []byte {
+	b, _ = jsontext.AppendQuote(b, validUTF8(m.key)) // only invalid UTF-8 fails
+	return append(append(b, ':'), m.value...)
+}
+
+// compact takes the spaces out of valid JSON.
+func compact(value []byte) string {
+	text, _ := jsontext.AppendFormat(nil, value, verbatim)
+	return string(text)
+}
 
 func (o Object) index(key string) int {
 	return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
@@ -89,4 +111,27 @@ func (o Object) merged(members []member) Object {
 
 func (o Object) without(key string) Object {
 	return Object{}.merged(slices.DeleteFunc(slices.Clone(o.members), func(m member) bool { return m.key == key }))
+}
+
+// unknownKeys is the JSON object of the members that no field of a struct took, or "" if
+// there are none. It is a string so that the struct stays comparable.
+type unknownKeys string
+
+// unknownKeysOf refuses members that would pass the library's limit on nesting once they are inside a state.
+func unknownKeysOf(members []member) (keys unknownKeys, ok bool) {
+	if len(members) == 0 {
+		return "", true
+	}
+	object := string(Object{members}.appendJSON(nil))
+	if !json.Valid([]byte("[[[" + object + "]]]")) {
+		return "", false
+	}
+	return unknownKeys(object), true
+}
+
+func (u *unknownKeys) read(object []byte) error {
+	var o Object
+	err := o.UnmarshalJSON(object)
+	*u, _ = unknownKeysOf(o.members)
+	return err
 }

@@ -31,7 +31,7 @@ func (u *Update) UnmarshalJSON(data []byte) error {
 	}
 	var given State
 	var read Update
-	_, err := decodeObject(data, "an update", func(key string) any {
+	_, err := decodeFields(data, "an update", true, func(key string) any {
 		switch key {
 		case "to":
 			return &read.To
@@ -43,7 +43,7 @@ func (u *Update) UnmarshalJSON(data []byte) error {
 			return nil
 		}
 		return given.field(key)
-	}, true)
+	})
 	*u = Update{
 		To: read.To, Retire: read.Retire, Failed: read.Failed,
 		Reason: given.Reason, Summary: given.Summary, Phase: given.Phase, Plan: given.Plan,
