@@ -3,9 +3,11 @@ package handoff
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // CheckOptions lets [Check] look beyond the state.
@@ -37,7 +39,7 @@ func Check(s State, o CheckOptions) Assessment {
 	// addEach charges for each subject, up to most for all of them.
 	addEach := func(field string, each, most int, format string, subjects []string) {
 		for _, subject := range subjects {
-			add(field, min(each, most), fmt.Sprintf(format, shorten(subject, compressedItem)))
+			add(field, min(each, most), fmt.Sprintf(format, prose.Shorten(subject, compressedItem)))
 			most -= min(each, most)
 		}
 	}
@@ -55,55 +57,27 @@ func Check(s State, o CheckOptions) Assessment {
 	}
 	var unexplained, absent []string
 	for _, d := range s.Decisions {
-		if !blank(d.Decision) && blank(d.Rationale) {
+		if !prose.Blank(d.Decision) && prose.Blank(d.Rationale) {
 			unexplained = append(unexplained, d.Decision)
 		}
 	}
 	addEach("decisions", 5, 15, "the decision %q has no rationale: the receiver cannot tell when it stops holding", unexplained)
 	for _, path := range s.ImportantFiles {
-		if o.Exists != nil && !blank(path) && !strings.Contains(path, "://") && !strings.Contains(path, "*") &&
-			!o.Exists(path) && !o.Exists(strings.ReplaceAll(lineSuffix.ReplaceAllString(path, ""), `\`, "/")) {
+		if o.Exists != nil && !prose.Blank(path) && !strings.Contains(path, "://") && !strings.Contains(path, "*") &&
+			!o.Exists(path) && !o.Exists(strings.ReplaceAll(markdown.BarePath(path), `\`, "/")) {
 			absent = append(absent, path)
 		}
 	}
 	addEach("important_files", 10, 30, "the file %q does not exist: the receiver will look for it in vain", absent)
 	const unruled = "the shared path %q has no rule: two agents may overwrite each other's work"
-	addEach("notes", 10, 20, unruled, unruledInNotes(s.Notes))
+	var unruledInNotes []string
+	for _, n := range s.Notes {
+		unruledInNotes = append(unruledInNotes, markdown.UnruledPaths(n.Title, n.Text)...)
+	}
+	addEach("notes", 10, 20, unruled, unruledInNotes)
 	addEach("metadata", 10, 20, unruled, unruledInData(s.Metadata.merged(s.Extra.members)))
 	return a
 }
-
-var sharedHeading = regexp.MustCompile(`\b(?:conflict zones?|shared (?:paths?|files?))\b`)
-
-// unruledInNotes returns the paths under a heading such as "Conflict Zones" that have nothing said about them.
-func unruledInNotes(notes []Note) (paths []string) {
-	for _, n := range notes {
-		if !sharedHeading.MatchString(words(n.Title)) {
-			continue
-		}
-		for _, b := range splitBlocks(scanLines(n.Text)) {
-			var rows [][]string
-			ruleColumn := 1
-			switch b.kind {
-			case itemBlock:
-				rows = [][]string{pathEnd.Split(b.text, 2)}
-			case tableBlock:
-				var header []string
-				header, rows = b.table()
-				ruleColumn = max(1, slices.Index(describeAll(header, words), "rule"))
-			}
-			for _, row := range rows {
-				lone := !strings.Contains(unquoted(row[0]), " ") && words(row[0]) != "none" || b.kind == tableBlock
-				if lone && (len(row) <= ruleColumn || noRule[words(row[ruleColumn])]) {
-					paths = append(paths, unquoted(row[0]))
-				}
-			}
-		}
-	}
-	return paths
-}
-
-var noRule = set(", none, tbd, todo, n a, unknown")
 
 // unruledInData reads conflict_zones and agents as a coordination file has them. It
 // returns the zones without a rule, and the paths that two agents own outside any zone.
@@ -123,7 +97,8 @@ func unruledInData(data Object) (paths []string) {
 		if json.Unmarshal(raw, &zone) != nil {
 			_ = json.Unmarshal(raw, &zone.Path)
 		}
-		if zoned = append(zoned, folder(zone.Path)); noRule[words(zone.Rule)] {
+		zoned = append(zoned, folder(zone.Path))
+		if markdown.IsNoRule(zone.Rule) {
 			paths = append(paths, zone.Path)
 		}
 	}
@@ -147,5 +122,5 @@ func unruledInData(data Object) (paths []string) {
 			}
 		}
 	}
-	return grow(nil, paths, identity)
+	return prose.Distinct(paths)
 }

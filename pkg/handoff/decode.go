@@ -118,14 +118,15 @@ func (d *decoder) value(target any) bool {
 		}
 	case *bool:
 		*v = d.PeekKind() == 't'
-		if *v || d.expect('f') {
+		if *v || d.expect('f') { // true and false are two kinds of token
 			d.token()
 		}
 	case *int:
 		*v = 0
 		if d.expect('0') {
-			var err error
-			if *v, err = strconv.Atoi(d.token().String()); err != nil {
+			n, err := strconv.Atoi(d.token().String())
+			*v = n
+			if err != nil {
 				d.faults++
 			}
 		}
@@ -178,7 +179,8 @@ func decodeList[T any](d *decoder, list *[]T) {
 	if d.keepEmpty {
 		items = []T{}
 	}
-	for d.token(); d.more(']'); {
+	d.token()
+	for d.more(']') {
 		if d.PeekKind() == 'n' {
 			d.faults++
 		}
@@ -217,7 +219,8 @@ func (d *decoder) members(take func(key string) bool) (rest []member) {
 	if !d.expect('{') {
 		return nil
 	}
-	for d.token(); d.more('}'); {
+	d.token()
+	for d.more('}') {
 		if key := d.token().String(); !take(key) {
 			rest = append(rest, member{key, compact(d.raw())})
 		}

@@ -12,6 +12,10 @@
 // JSON. [Parse] reads all three, and also the handoff notes that people write
 // by hand. [Check] scores how well a state serves its receiver.
 //
+// JSON goes through JSON v2. States are read from its tokens and not through its
+// mapping to structs, which stops at the first value of a wrong type: [Parse] has
+// to name every fault, and keep the items around it.
+//
 // The package does no I/O and reads no clock. States are values: no method
 // changes its receiver or writes to a slice that another state may share.
 package handoff

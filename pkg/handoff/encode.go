@@ -83,6 +83,15 @@ func encode(field any) string {
 	return string(marshal(field))
 }
 
+// encodeUnlessEmpty returns "" for a field that holds nothing at all, not even blank text.
+func encodeUnlessEmpty(field any) string {
+	text := encode(field)
+	if text == `""` || text == "[]" || text == "{}" {
+		return ""
+	}
+	return text
+}
+
 func marshal(value any) []byte {
 	data, err := json.Marshal(value, strict)
 	if err != nil {

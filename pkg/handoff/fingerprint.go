@@ -10,6 +10,8 @@ import (
 // Fingerprint hashes the content of s, to notice a cycle that adds nothing. It
 // ignores the sender, receiver, date and reason, and a command that ran again
 // with the same exit code. Every process computes the same value.
+//
+// Deprecated: Only Baton's runtime needs this.
 func (s State) Fingerprint() uint64 {
 	var h xxhash.Digest
 	h.Reset()

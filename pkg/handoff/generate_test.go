@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // TestMain seeds the property tests; -rapid.seed chooses another seed.
@@ -39,7 +41,7 @@ func listOf[T any](t *rapid.T, item func() T) (list []T) {
 
 var anyState = rapid.Custom(func(t *rapid.T) State {
 	text := func() string { return anyText.Draw(t, "text") }
-	named := func() string { return anyText.Filter(func(s string) bool { return !blank(s) }).Draw(t, "name") }
+	named := func() string { return anyText.Filter(func(s string) bool { return !prose.Blank(s) }).Draw(t, "name") }
 	s := State{Task: named(), From: named(), To: named(), Phase: text(), Reason: text(), Summary: text(), Plan: text(), Date: text()}
 	for _, list := range s.lists() {
 		*list = listOf(t, text)

@@ -64,8 +64,11 @@ func (s State) HandoffKit() (data []byte, warnings []string, err error) {
 func (s *State) packKit() Object {
 	parcel := []member{{formatKey, "1"}}
 	for _, key := range stateKeys {
-		if !isKitKey(key) && !isEmpty(s.field(key)) {
-			parcel = append(parcel, member{key, encode(s.field(key))})
+		if isKitKey(key) {
+			continue
+		}
+		if value := encodeUnlessEmpty(s.field(key)); value != "" {
+			parcel = append(parcel, member{key, value})
 		}
 	}
 	if slices.ContainsFunc(s.Decisions, func(d Decision) bool { return d != Decision{Decision: d.Decision} }) {
@@ -120,13 +123,4 @@ func (s State) unpackKit() State {
 		}
 	}
 	return whole
-}
-
-// isEmpty reports whether a field holds nothing at all, not even blank text.
-func isEmpty(field any) bool {
-	switch encode(field) {
-	case `""`, "[]", "{}":
-		return true
-	}
-	return false
 }

@@ -34,11 +34,11 @@ func (s State) Join(branches ...State) State {
 		}
 		joined.add(u, b.From)
 		completed = append(completed, u.Completed...)
-		joined.Pending = grow(joined.Pending, except(b.Pending, s.Pending, identity), identity)
-		joined.NextSteps = grow(joined.NextSteps, except(b.NextSteps, s.NextSteps, identity), identity)
+		joined.Pending = appendNew(joined.Pending, except(b.Pending, s.Pending, identity), identity)
+		joined.NextSteps = appendNew(joined.NextSteps, except(b.NextSteps, s.NextSteps, identity), identity)
 		joined.Evidence = joined.Evidence.join(s.Evidence, b.Evidence)
 	}
-	joined.close(completed)
+	joined.closeCompleted(completed)
 	return joined
 }
 
@@ -46,7 +46,7 @@ func (r Retirement) identity() string { return r.Item + "\x00" + r.Why + "\x00" 
 
 // join adds what branch saw since base.
 func (e Evidence) join(base, branch Evidence) Evidence {
-	e.Written = grow(e.Written, branch.Written, identity)
+	e.Written = appendNew(e.Written, branch.Written, identity)
 	e.Commands = slices.Concat(e.Commands, commandsSince(base.Commands, branch.Commands))
 	files := maps.Clone(e.Files)
 	for path, hash := range branch.Files {
@@ -61,7 +61,7 @@ func (e Evidence) join(base, branch Evidence) Evidence {
 	return e
 }
 
-// commandsSince allows for a branch that has let go of its oldest commands.
+// commandsSince returns the commands that branch ran after base. It may have dropped its oldest ones.
 func commandsSince(base, branch []Command) []Command {
 	for n := min(len(base), len(branch)); n > 0; n-- {
 		if slices.Equal(base[len(base)-n:], branch[:n]) {

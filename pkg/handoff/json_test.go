@@ -73,6 +73,35 @@ func TestEveryFaultIsNamed(t *testing.T) {
 	}
 }
 
+func TestItemsAroundAFaultAreKept(t *testing.T) {
+	doc, err := Parse([]byte(`{"task":"t","from_agent":"a","to_agent":"b","risks":["Wind",5,"Rain"],"summary":"s"}`))
+	if err == nil || !slices.Equal(doc.State.Risks, []string{"Wind", "", "Rain"}) || doc.State.Summary != "s" {
+		t.Errorf("got %+v, %v", doc.State, err)
+	}
+}
+
+func TestInvalidUTF8IsWrittenAsOneReplacement(t *testing.T) {
+	s := State{Task: "a\xff\xfe<b>", Notes: []Note{{Text: "\xff"}}, Metadata: Object{}.With("\xff", []byte(`"\ud800"`))}
+	wantText(t, string(s.AppendJSON(nil)), []string{"\"a\ufffd<b>\"", "\"text\":\"\ufffd\"", "{\"\ufffd\":\"\\ud800\"}"}, nil)
+}
+
+// JSON v2 allows 10,000 levels, and AppendJSON cannot return an error.
+func TestWhatWasReadCanBeWrittenAtAnyDepth(t *testing.T) {
+	for depth := 9995; depth <= 10001; depth++ {
+		object := `{"x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
+		s := parsed(t, "## Evidence\n```json\n"+object+"\n```\n## Notes\nText\n#### Other Keys\n```json\n"+object+"\n```")
+		s.Metadata = s.Metadata.With("deep", []byte(object))
+		var d Decision
+		if err := d.UnmarshalJSON([]byte(object)); err != nil && depth < 9998 {
+			t.Errorf("depth %d: %v", depth, err)
+		}
+		s.Decisions = []Decision{d}
+		if got := strings.Count(string(s.AppendJSON(nil)), strings.Repeat("]", depth-1)); got < 3 {
+			t.Errorf("depth %d: %d values were written", depth, got)
+		}
+	}
+}
+
 func TestUpdateTellsEmptyFromAbsent(t *testing.T) {
 	want := Update{To: "b", Pending: []string{}, Retire: []Retirement{{Item: "i", Why: "w"}}, Failed: true}
 	data, _ := json.Marshal(want)

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // labelled is what a document should give. Each text is a part of the right value.
@@ -39,7 +41,7 @@ func (want labelled) check(t *testing.T, s State) {
 	wantText(t, s.Task, []string{want.Task}, nil)
 	wantText(t, s.Phase, []string{want.Phase}, nil)
 	wantText(t, s.Summary, want.Summary, want.Kept)
-	wantText(t, strings.Join(describeAll(s.Notes, Note.describe), "\n"), want.Kept, nil)
+	wantText(t, strings.Join(prose.Map(s.Notes, Note.describe), "\n"), want.Kept, nil)
 	for i, labels := range [][]string{want.Completed, want.Pending, want.Constraints, want.NextSteps, want.Files, want.Errors, want.Risks} {
 		if got := *s.lists()[i]; !slices.EqualFunc(got, labels, strings.Contains) {
 			t.Errorf("got %q, want %q", got, labels)

@@ -3,6 +3,7 @@ package handoff
 import (
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -10,6 +11,8 @@ import (
 	"github.com/yuin/goldmark/text"
 	"pgregory.net/rapid"
 )
+
+const exactMark = "<!-- baton: exact text, with Markdown escapes -->"
 
 func TestMarkdownRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -36,7 +39,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			case *ast.Link, *ast.Image:
 				found = "a link"
 			}
-			if entering && found != "" && found != lineBreak && found != emptyText && found != exactMark {
+			if entering && found != "" && found != "<br>" && found != "<!---->" && found != exactMark {
 				live = append(live, found)
 			}
 			return ast.WalkContinue, nil
@@ -51,7 +54,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	own, _ := count(filled("x"))
 	rapid.Check(t, func(t *rapid.T) {
 		s := filled(anyText.Draw(t, "first") + anyText.Filter(func(s string) bool { return s != "" }).Draw(t, "second"))
-		controls := strings.ContainsFunc(s.Markdown(), func(r rune) bool { return r != '\n' && hidden(r) })
+		controls := strings.ContainsFunc(s.Markdown(), func(r rune) bool { return r != '\n' && r != '\t' && (unicode.IsControl(r) || r == '\ufeff') })
 		if headings, live := count(s); headings != own || live != nil || controls {
 			t.Fatalf("%q made headings or %q in\n%s", s.Summary, live, s.Markdown())
 		}

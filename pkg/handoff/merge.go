@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // Merge returns s with the update that the agent named by made.
@@ -27,36 +29,36 @@ func (s State) Merge(u Update, by string, fixed int) (State, error) {
 	if faults != nil {
 		return s, errors.Join(faults...)
 	}
-	replace(&next.Summary, u.Summary)
-	replace(&next.Phase, u.Phase)
-	replace(&next.Reason, u.Reason)
-	replace(&next.Plan, u.Plan)
+	replaceIfGiven(&next.Summary, u.Summary)
+	replaceIfGiven(&next.Phase, u.Phase)
+	replaceIfGiven(&next.Reason, u.Reason)
+	replaceIfGiven(&next.Plan, u.Plan)
 	if u.NextSteps != nil {
-		next.NextSteps = grow(nil, u.NextSteps, identity)
+		next.NextSteps = prose.Distinct(u.NextSteps)
 	}
 	if u.Pending != nil {
-		next.Pending = grow(nil, u.Pending, identity)
+		next.Pending = prose.Distinct(u.Pending)
 	}
 	next.add(u, by)
 	return next, nil
 }
 
-// add applies the part of an update that only ever adds.
+// add applies the fields of an update that add to a state, as opposed to replacing.
 func (s *State) add(u Update, by string) {
-	s.Completed = grow(s.Completed, u.Completed, identity)
-	s.close(u.Completed)
-	s.Constraints = grow(s.Constraints, u.Constraints, identity)
-	s.ImportantFiles = grow(s.ImportantFiles, u.ImportantFiles, identity)
-	s.Errors = grow(s.Errors, u.Errors, identity)
-	s.Risks = grow(s.Risks, u.Risks, identity)
-	s.Notes = grow(s.Notes, u.Notes, Note.identity)
-	s.Decisions = growDecisions(s.Decisions, u.Decisions, by)
+	s.Completed = appendNew(s.Completed, u.Completed, identity)
+	s.closeCompleted(u.Completed)
+	s.Constraints = appendNew(s.Constraints, u.Constraints, identity)
+	s.ImportantFiles = appendNew(s.ImportantFiles, u.ImportantFiles, identity)
+	s.Errors = appendNew(s.Errors, u.Errors, identity)
+	s.Risks = appendNew(s.Risks, u.Risks, identity)
+	s.Notes = appendNew(s.Notes, u.Notes, Note.identity)
+	s.Decisions = appendDecisions(s.Decisions, u.Decisions, by)
 	s.Metadata = s.Metadata.merged(u.Metadata.members)
 }
 
-// close takes completed items off the open work. A model seldom repeats an item to the letter.
-func (s *State) close(completed []string) {
-	gist := func(item string) string { return strings.ToLower(strings.TrimSuffix(oneLine(item), ".")) }
+// closeCompleted takes completed items off the open work. A model seldom repeats an item to the letter.
+func (s *State) closeCompleted(completed []string) {
+	gist := func(item string) string { return strings.ToLower(strings.TrimSuffix(prose.OneLine(item), ".")) }
 	s.Pending = except(s.Pending, completed, gist)
 	s.NextSteps = except(s.NextSteps, completed, gist)
 }
@@ -70,7 +72,7 @@ func (s *State) retire(r Retirement, fixed []string) error {
 		match = loose
 	}
 	switch {
-	case blank(r.Item):
+	case prose.Blank(r.Item):
 		return errors.New("retire needs the text of an item")
 	case slices.ContainsFunc(fixed, match):
 		return fmt.Errorf("cannot retire %q: this constraint came with the task", r.Item)
@@ -83,6 +85,7 @@ func (s *State) retire(r Retirement, fixed []string) error {
 	return nil
 }
 
+// holds reports whether an item matches. It removes from a copy of s only.
 func (s State) holds(match func(string) bool) bool { return s.remove(match) > 0 }
 
 // remove drops the items that match, and returns how many there were.
@@ -94,8 +97,8 @@ func (s *State) remove(match func(string) bool) (removed int) {
 	return removed + drop(&s.Notes, func(n Note) bool { return match(n.Title) || match(n.Text) })
 }
 
-func replace(field *string, given string) {
-	if !blank(given) {
+func replaceIfGiven(field *string, given string) {
+	if !prose.Blank(given) {
 		*field = given
 	}
 }
@@ -110,10 +113,8 @@ func (n Note) identity() string {
 	return identity(n.Text)
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// grow returns list with those of more that are neither blank nor repeats.
-func grow[T any](list, more []T, id func(T) string) []T {
+// appendNew returns list with those of more that are neither blank nor repeats.
+func appendNew[T any](list, more []T, id func(T) string) []T {
 	if len(more) == 0 {
 		return list
 	}
@@ -128,8 +129,8 @@ func grow[T any](list, more []T, id func(T) string) []T {
 	return slices.Clip(list)
 }
 
-// growDecisions is grow, except that a new rationale for a known decision is added to it.
-func growDecisions(list, more []Decision, by string) []Decision {
+// appendDecisions is appendNew, except that a new rationale for a known decision is added to it.
+func appendDecisions(list, more []Decision, by string) []Decision {
 	if len(more) == 0 {
 		return list
 	}
@@ -141,14 +142,14 @@ func growDecisions(list, more []Decision, by string) []Decision {
 	for _, d := range more {
 		i, known := places[identity(d.Decision)]
 		switch {
-		case blank(d.Decision) && blank(d.Rationale) && d.unknown == "":
-		case !known || blank(d.Decision) && !slices.Contains(list, d):
+		case prose.Blank(d.Decision) && prose.Blank(d.Rationale) && d.unknown == "":
+		case !known || prose.Blank(d.Decision) && !slices.Contains(list, d):
 			if d.By == "" {
 				d.By = by
 			}
 			places[identity(d.Decision)] = len(list)
 			list = append(list, d)
-		case blank(list[i].Rationale):
+		case prose.Blank(list[i].Rationale):
 			list[i].Rationale = d.Rationale
 		case !strings.Contains(list[i].Rationale, identity(d.Rationale)):
 			list[i].Rationale += "; " + d.Rationale
@@ -178,11 +179,12 @@ func identities[T any](list []T, id func(T) string) map[string]bool {
 func drop[T any](list *[]T, match func(T) bool) int {
 	before := len(*list)
 	if slices.ContainsFunc(*list, match) {
-		if *list = slices.Clip(slices.DeleteFunc(slices.Clone(*list), match)); len(*list) == 0 {
+		*list = slices.Clip(slices.DeleteFunc(slices.Clone(*list), match))
+		if len(*list) == 0 {
 			*list = nil
 		}
 	}
 	return before - len(*list)
 }
 
-func equalWords(a, b string) bool { return strings.EqualFold(oneLine(a), oneLine(b)) }
+func equalWords(a, b string) bool { return strings.EqualFold(prose.OneLine(a), prose.OneLine(b)) }

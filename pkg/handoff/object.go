@@ -128,10 +128,3 @@ func unknownKeysOf(members []member) (keys unknownKeys, ok bool) {
 	}
 	return unknownKeys(object), true
 }
-
-func (u *unknownKeys) read(object []byte) error {
-	var o Object
-	err := o.UnmarshalJSON(object)
-	*u, _ = unknownKeysOf(o.members)
-	return err
-}

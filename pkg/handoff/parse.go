@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"example.com/baton/internal/textfile"
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // Form is one of the ways to write a state down.
@@ -53,7 +55,7 @@ func Parse(data []byte) (Document, error) {
 		field       *string
 		name, value string
 	}{{&state.Task, "title", defaultTask}, {&state.From, "sender", defaultFrom}, {&state.To, "receiver", defaultTo}} {
-		if blank(*d.field) {
+		if prose.Blank(*d.field) {
 			*d.field = d.value
 			remarks = append(remarks, fmt.Sprintf("no %s: using %q", d.name, d.value))
 		}
@@ -69,23 +71,11 @@ func decodeDocument(data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if text = unwrap(text); blank(text) {
+	text = syntax.Unwrap(text)
+	if prose.Blank(text) {
 		return "", errors.New("the document is empty")
 	}
 	return text, nil
-}
-
-// unwrap removes a fence around the whole document, as chat models write one.
-func unwrap(text string) string {
-	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	fence := fenceOf(first)
-	switch strings.ToLower(strings.TrimSpace(strings.TrimPrefix(first, fence))) {
-	case "markdown", "md", "json":
-		if inner, closed := strings.CutSuffix(rest, "\n"+fence); fence != "" && closed {
-			return inner
-		}
-	}
-	return text
 }
 
 var leadingComments = regexp.MustCompile(`^(?:(?://|#).*\s+|/\*[^*]*\*/\s*)+\{`)
@@ -108,14 +98,14 @@ func parseJSON(text string) (Document, error) {
 	errors.As(state.Validate(), &blanks)
 	var faults ValidationError
 	for _, key := range stateKeys {
-		faults.take(blanks, key)
-		faults.take(wrongTypes, key)
+		faults.copyProblem(blanks, key)
+		faults.copyProblem(wrongTypes, key)
 	}
-	return Document{state, form, unread(state)}, faults.orNil()
+	return Document{state, form, unreadRemarks(state)}, faults.orNil()
 }
 
-// unread tells of what reached no field, such as a list under a misspelt key.
-func unread(s State) (remarks []string) {
+// unreadRemarks tells of what reached no field, such as a list under a misspelt key.
+func unreadRemarks(s State) (remarks []string) {
 	for key := range s.Extra.All() {
 		remarks = append(remarks, fmt.Sprintf("%.80q is no field of a state: it is kept, and shown only among the metadata", key))
 	}
@@ -125,8 +115,8 @@ func unread(s State) (remarks []string) {
 	return remarks
 }
 
-// take copies the problem of one field from another error, which may be nil.
-func (e *ValidationError) take(from *ValidationError, field string) {
+// copyProblem copies the problem of one field from another error, which may be nil.
+func (e *ValidationError) copyProblem(from *ValidationError, field string) {
 	for i := 0; from != nil && i < len(from.Fields); i++ {
 		if from.Fields[i] == field {
 			e.add(field, strings.TrimPrefix(from.problems[i], field+" "))

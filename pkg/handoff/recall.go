@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // Hit is one passage that a search found.
@@ -20,13 +20,13 @@ const (
 	maxHits     = 20
 	maxTerms    = 32
 	passageSize = 800 // bytes
-	overlap     = 100 // bytes shared by two passages that had no place to part
+	overlap     = 100 // bytes that two passages share if there is no boundary to cut at
 )
 
 // Recall searches the whole of s, retired items included, and returns up to 20
 // hits, best first. A field's name, such as "decisions", finds its newest items.
 func (s State) Recall(query string) []Hit {
-	lists := append(s.facts(), factList{"retired", describeAll(s.Retired, Retirement.describe)})
+	lists := append(s.facts(), factList{"retired", prose.Map(s.Retired, Retirement.describe)})
 	for _, field := range []string{"task", "summary", "reason", "phase", "plan"} {
 		lists = append(lists, factList{field, []string{*s.field(field).(*string)}})
 	}
@@ -40,6 +40,8 @@ func (s State) Recall(query string) []Hit {
 }
 
 // Search returns up to 20 passages of text that match the query, best first.
+//
+// Deprecated: Only Baton's runtime needs this. [State.Recall] searches a state.
 func Search(text, query string) []Hit { return rank(appendPassages(nil, "", text), query) }
 
 func appendPassages(hits []Hit, field, text string) []Hit {
@@ -49,7 +51,7 @@ func appendPassages(hits []Hit, field, text string) []Hit {
 		if size > passageSize {
 			size, step = passageEnd(rest)
 		}
-		if !blank(rest[:size]) {
+		if !prose.Blank(rest[:size]) {
 			hits = append(hits, Hit{field, rest[:size], at})
 		}
 		at += step
@@ -64,17 +66,17 @@ func passageEnd(text string) (size, next int) {
 			return i + len(boundary), i + len(boundary)
 		}
 	}
-	return runeStart(text, passageSize), runeStart(text, passageSize-overlap)
+	return prose.RuneStart(text, passageSize), prose.RuneStart(text, passageSize-overlap)
 }
 
 // rank scores each passage by the terms it holds. A rare term counts for more,
 // a whole word for more than part of one, and the query as a phrase for most.
 func rank(passages []Hit, query string) []Hit {
-	phrase := strings.ToLower(oneLine(query))
+	phrase := strings.ToLower(prose.OneLine(query))
 	if phrase == "" {
 		return nil
 	}
-	lower := describeAll(passages, func(h Hit) string { return strings.ToLower(h.Text) })
+	lower := prose.Map(passages, func(h Hit) string { return strings.ToLower(h.Text) })
 	scores, matches := make([]float64, len(passages)), make([]float64, len(passages))
 	terms := searchTerms(phrase)
 	for t, term := range append(terms, phrase) {
@@ -85,9 +87,9 @@ func rank(passages []Hit, query string) []Hit {
 		for i, text := range lower {
 			matches[i] = 0
 			switch {
-			case strings.Contains(text, root) && hasWord(text, term):
+			case strings.Contains(text, root) && prose.HasWord(text, term):
 				matches[i] = 1
-			case strings.Contains(text, root) && (len(root) > 2 || root == phrase), hasWord(passages[i].Field, term), stem(passages[i].Field) == term:
+			case strings.Contains(text, root) && (len(root) > 2 || root == phrase), prose.HasWord(passages[i].Field, term), stem(passages[i].Field) == term:
 				matches[i] = 0.5
 			default:
 				continue
@@ -116,26 +118,18 @@ func rank(passages []Hit, query string) []Hit {
 // searchTerms returns the words of a query. Scripts without spaces give pairs of characters.
 func searchTerms(query string) []string {
 	var terms []string
-	for word := range strings.FieldsFuncSeq(query, func(r rune) bool { return !inWord(r) }) {
+	for word := range strings.FieldsFuncSeq(query, func(r rune) bool { return !prose.InWord(r) }) {
 		terms = append(terms, word)
 	}
 	var previous rune
 	for _, r := range query {
-		if unspaced(previous) && unspaced(r) {
+		if prose.Unspaced(previous) && prose.Unspaced(r) {
 			terms = append(terms, string([]rune{previous, r}))
 		}
 		previous = r
 	}
-	terms = grow(nil, terms, identity)
+	terms = prose.Distinct(terms)
 	return terms[:min(len(terms), maxTerms)]
-}
-
-func unspaced(r rune) bool {
-	return r >= 0xe00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
-}
-
-func inWord(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) && !unspaced(r)
 }
 
 // stem drops a common English ending, so that "retries" finds "retry".
@@ -146,21 +140,4 @@ func stem(word string) string {
 		}
 	}
 	return word
-}
-
-// hasWord reports whether text holds word with no letter or digit beside it.
-func hasWord(text, word string) bool {
-	for from := 0; from < len(text); {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			break
-		}
-		before, _ := utf8.DecodeLastRuneInString(text[:from+i])
-		after, _ := utf8.DecodeRuneInString(text[from+i+len(word):])
-		if !inWord(before) && !inWord(after) {
-			return true
-		}
-		from += i + 1
-	}
-	return false
 }

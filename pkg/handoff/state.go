@@ -3,7 +3,8 @@ package handoff
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // MaxSize is the size in bytes of the largest task, state or document.
@@ -138,11 +139,11 @@ func (s State) Missing(fields []string) []string {
 func (s *State) has(name string) bool {
 	switch field := s.field(name).(type) {
 	case *string:
-		return !blank(*field)
+		return !prose.Blank(*field)
 	case *[]string:
-		return slices.ContainsFunc(*field, func(item string) bool { return !blank(item) })
+		return slices.ContainsFunc(*field, func(item string) bool { return !prose.Blank(item) })
 	case *[]Decision:
-		return slices.ContainsFunc(*field, func(d Decision) bool { return !blank(d.Decision) })
+		return slices.ContainsFunc(*field, func(d Decision) bool { return !prose.Blank(d.Decision) })
 	case *[]Note:
 		return len(*field) > 0
 	case *[]Retirement:
@@ -210,9 +211,4 @@ func (s *State) field(name string) any {
 // lists returns the fields that are lists of plain text.
 func (s *State) lists() [7]*[]string {
 	return [...]*[]string{&s.Completed, &s.Pending, &s.Constraints, &s.NextSteps, &s.ImportantFiles, &s.Errors, &s.Risks}
-}
-
-// blank also counts the four separator controls as space, as HandoffKit does.
-func blank(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && (r < 0x1c || r > 0x1f) })
 }

@@ -35,8 +35,8 @@ func TestHandoffKitVectors(t *testing.T) {
 	readFile(t, Vector(t, "handoffkit/states.json"), &vectors)
 	for _, v := range slices.Concat(vectors.Valid, vectors.Newer) {
 		input, want := v.JSON, v.JSON
-		replace(&input, v.Input)
-		replace(&want, v.Rewritten)
+		replaceIfGiven(&input, v.Input)
+		replaceIfGiven(&want, v.Rewritten)
 		direct := parsed(t, input)
 		for _, s := range []State{direct, parsed(t, direct.Markdown()), parsed(t, string(direct.AppendJSON(nil)))} {
 			if got, _, err := s.HandoffKit(); string(got) != want {

@@ -28,7 +28,7 @@ type View struct {
 
 const every = math.MaxInt
 
-// share is a claim on a view: up to limit items of a field.
+// share gives room to up to limit items of a field.
 type share struct {
 	field string
 	limit int
@@ -80,8 +80,9 @@ func (s State) View(o ViewOptions) View {
 	d := newDraft(&s, o, level)
 	d.showAll()
 	if budget > 0 && !d.fits(budget) {
-		if budget <= Emergency.Tokens() || !d.squeeze(budget) {
-			if d = newDraft(&s, o, Emergency); !d.squeeze(budget) {
+		if budget <= Emergency.Tokens() || !d.refit(budget) {
+			d = newDraft(&s, o, Emergency)
+			if !d.refit(budget) {
 				d.cutToStub(budget)
 			}
 		}
@@ -102,8 +103,8 @@ func (s State) View(o ViewOptions) View {
 	return v
 }
 
-// levelWithin names a view that had to be cut: the richest level whose budget
-// was there, or all of whose facts are.
+// levelWithin returns the level of a view that had to be cut: the richest level
+// that the budget covers, or whose facts are all shown.
 func (d *draft) levelWithin(budget int) Level {
 	for _, level := range []Level{Standard, Minimal} {
 		whole := !d.clipped

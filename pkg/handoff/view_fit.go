@@ -2,7 +2,8 @@ package handoff
 
 import (
 	"cmp"
-	"strconv"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // What the compressed protocol allows: tokens for a text, and items of a field.
@@ -15,14 +16,14 @@ const (
 
 // draft is a view while it is being fitted to its budget.
 type draft struct {
-	head     heading
-	sections []*section
-	protocol Protocol
-	level    Level
-	prompt   bool
-	clipped  bool   // the task or the summary lost its middle
-	stub     string // the whole text, when the budget has no room for a proper one
-	stubbed  bool
+	head      heading
+	sections  []*section
+	protocol  Protocol
+	level     Level
+	forPrompt bool
+	clipped   bool   // the task or the summary lost its middle
+	stub      string // the whole text, when the budget has no room for a proper one
+	stubbed   bool
 }
 
 // heading is the part of a view that is not a list.
@@ -30,19 +31,19 @@ type heading struct{ task, summary, from, to, phase, reason, plan, step string }
 
 type section struct {
 	factList
-	limit int      // how many items the protocol and the level allow
-	shown []string // the text shown for each item; "" if it is left out
-	free  bool     // shown whole, outside the budget
+	limit     int      // how many items the protocol and the level allow
+	shown     []string // the text shown for each item; "" if it is left out
+	offBudget bool     // shown whole, outside the budget
 }
 
 func newDraft(s *State, o ViewOptions, level Level) *draft {
-	d := &draft{protocol: o.Protocol, level: level, prompt: o.AllConstraints}
+	d := &draft{protocol: o.Protocol, level: level, forPrompt: o.AllConstraints}
 	d.head = heading{task: s.Task, summary: s.Summary, from: s.From, to: s.To, phase: s.Phase, reason: s.Reason, plan: s.Plan}
 	for _, list := range s.facts() {
-		sec := &section{factList: list, shown: make([]string, len(list.items)), free: d.prompt && list.field == "constraints"}
+		sec := &section{factList: list, shown: make([]string, len(list.items)), offBudget: d.forPrompt && list.field == "constraints"}
 		sec.limit = min(len(list.items), level.limit(list.field), o.Protocol.limit(list.field))
 		d.sections = append(d.sections, sec)
-		if sec.free {
+		if sec.offBudget {
 			d.show(sec)
 		}
 	}
@@ -55,15 +56,15 @@ func newDraft(s *State, o ViewOptions, level Level) *draft {
 		}
 		d.clipped = s.Summary != ""
 	} else if d.protocol == Compressed {
-		d.head.task = shorten(s.Task, compressedTask)
-		d.head.summary = shorten(oneLine(s.Summary), compressedSummary)
-		d.head.reason = shorten(oneLine(s.Reason), compressedItem)
+		d.head.task = prose.Shorten(s.Task, compressedTask)
+		d.head.summary = prose.Shorten(prose.OneLine(s.Summary), compressedSummary)
+		d.head.reason = prose.Shorten(prose.OneLine(s.Reason), compressedItem)
 	}
 	return d
 }
 
-// place returns the index of the item that gets room nth.
-func (sec *section) place(nth int) int {
+// byPriority returns the index of the item that is nth in line for room.
+func (sec *section) byPriority(nth int) int {
 	if sec.field == "constraints" || sec.field == "next_steps" || sec.field == "pending" {
 		return nth
 	}
@@ -82,14 +83,14 @@ func (sec *section) count() (n int) {
 func (d *draft) item(sec *section, i int) string {
 	text := sec.items[i]
 	if d.protocol == Compressed && sec.field != "constraints" {
-		text = shorten(oneLine(text), compressedItem)
+		text = prose.Shorten(prose.OneLine(text), compressedItem)
 	}
 	return cmp.Or(text, " ")
 }
 
 func (d *draft) show(sec *section) {
 	for nth := range sec.limit {
-		sec.shown[sec.place(nth)] = d.item(sec, sec.place(nth))
+		sec.shown[sec.byPriority(nth)] = d.item(sec, sec.byPriority(nth))
 	}
 }
 
@@ -99,20 +100,20 @@ func (d *draft) showAll() {
 	}
 }
 
-func (d *draft) fits(budget int) bool { return fits(d.text(false), budget) }
+func (d *draft) fits(budget int) bool { return prose.Fits(d.text(false), budget) }
 
-// squeeze chooses anew what to show, and reports whether the text now fits the budget.
-func (d *draft) squeeze(budget int) bool {
+// refit chooses anew what to show, and reports whether the text now fits the budget.
+func (d *draft) refit(budget int) bool {
 	for _, sec := range d.sections {
 		if d.level == Emergency && sec.field == "next_steps" {
-			d.show(sec) // it is part of the sentence
-		} else if !sec.free {
+			d.show(sec) // the heading already names the next step
+		} else if !sec.offBudget {
 			clear(sec.shown)
 		}
 	}
 	whole := d.head
 	for _, text := range []*string{&whole.from, &whole.to, &whole.phase, &whole.reason, &whole.plan} {
-		*text = shorten(*text, max(budget/16, 12))
+		*text = prose.Shorten(*text, max(budget/16, 12))
 	}
 	// The heading first gets part of the room, so that a huge task cannot crowd
 	// out every fact, and then whatever the facts leave.
@@ -121,7 +122,8 @@ func (d *draft) squeeze(budget int) bool {
 		return false
 	}
 	d.fill(budget)
-	if tight, clipped := d.head, d.clipped; !d.fitHeading(whole, budget) {
+	tight, clipped := d.head, d.clipped
+	if !d.fitHeading(whole, budget) {
 		d.head, d.clipped = tight, clipped
 	}
 	return true
@@ -129,9 +131,9 @@ func (d *draft) squeeze(budget int) bool {
 
 // cutToStub leaves only the start of the task.
 func (d *draft) cutToStub(budget int) {
-	d.stub, d.stubbed = prefixWithin("Continue: "+d.head.task, budget), true
+	d.stub, d.stubbed = prose.PrefixWithin("Continue: "+d.head.task, budget), true
 	for _, sec := range d.sections {
-		if !sec.free {
+		if !sec.offBudget {
 			clear(sec.shown)
 		}
 	}
@@ -159,7 +161,7 @@ func (d *draft) fitHeading(whole heading, budget int) bool {
 	const least = 16
 	for room := budget - EstimateTokens(d.text(false)); room >= least; room -= max(2, room/50) {
 		forTask := min(task, max(room/2, room-other))
-		d.head.task, *second(&d.head) = shorten(whole.task, forTask), shorten(*second(&whole), room-forTask)
+		d.head.task, *second(&d.head) = prose.Shorten(whole.task, forTask), prose.Shorten(*second(&whole), room-forTask)
 		if d.fits(budget) {
 			return true
 		}
@@ -173,12 +175,12 @@ func (d *draft) fill(budget int) {
 	var added []*string
 	for _, claim := range priority {
 		for _, sec := range d.sections {
-			if sec.field == claim.field && !sec.free {
-				added = append(added, d.grant(sec, min(claim.limit, sec.limit), &room, max(budget/5, compressedItem))...)
+			if sec.field == claim.field && !sec.offBudget {
+				added = append(added, d.showWhileRoom(sec, min(claim.limit, sec.limit), &room, max(budget/5, compressedItem))...)
 			}
 		}
 	}
-	// The sum of the parts is only nearly the cost of the whole.
+	// The estimates of the parts may add up to less than that of the whole.
 	for len(added) > 0 && !d.fits(budget) {
 		keep := len(added) - 1 - len(added)/100
 		for _, shown := range added[keep:] {
@@ -188,21 +190,21 @@ func (d *draft) fill(budget int) {
 	}
 }
 
-// grant shows up to limit items of a section, none longer than most tokens.
-func (d *draft) grant(sec *section, limit int, room *int, most int) (added []*string) {
+// showWhileRoom shows up to limit items of a section, none longer than most tokens.
+func (d *draft) showWhileRoom(sec *section, limit int, room *int, most int) (added []*string) {
 	style := d.style()
 	opening := 0
 	if sec.count() == 0 {
 		opening = EstimateTokens(style.open(sec.field) + style.close)
 	}
 	for nth := range limit {
-		i := sec.place(nth)
+		i := sec.byPriority(nth)
 		if sec.shown[i] != "" {
 			continue
 		}
 		text := d.item(sec, i)
 		if sec.field != "constraints" {
-			text = shorten(text, most)
+			text = prose.Shorten(text, most)
 		}
 		cost := opening + EstimateTokens(style.separator+text)
 		if cost > *room && sec.field == "constraints" {
@@ -215,18 +217,4 @@ func (d *draft) grant(sec *section, limit int, room *int, most int) (added []*st
 		added = append(added, &sec.shown[i])
 	}
 	return added
-}
-
-// shorten fits text into about that many tokens, and marks the cut.
-func shorten(text string, tokens int) string {
-	const mark, markTokens, roomy = "…", 2, 60
-	if fits(text, tokens) {
-		return text
-	}
-	if tokens < roomy {
-		return prefixWithin(text, tokens-markTokens) + mark
-	}
-	notice := func(bytes int) string { return " […" + strconv.Itoa(bytes) + " bytes left out…] " }
-	head, tail, _ := Clip(text, tokens-EstimateTokens(notice(len(text))))
-	return head + notice(len(text)-len(head)-len(tail)) + tail
 }

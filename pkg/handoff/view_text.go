@@ -3,6 +3,8 @@ package handoff
 import (
 	"strconv"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // wording is what a field is called: as a heading, and at the start of a sentence.
@@ -30,33 +32,33 @@ type style struct {
 var (
 	sectionStyle = style{
 		heading: func(h heading) string {
-			return "Task: " + h.task + "\n" + around("From: ", h.from, "\n") + around("To: ", h.to, "\n") +
-				around("Phase: ", h.phase, "\n") + around("Reason: ", h.reason, "\n") + around("Plan: ", h.plan, "\n") +
-				around("\n## Current state\n", h.summary, "\n")
+			return "Task: " + h.task + "\n" + prose.Around("From: ", h.from, "\n") + prose.Around("To: ", h.to, "\n") +
+				prose.Around("Phase: ", h.phase, "\n") + prose.Around("Reason: ", h.reason, "\n") + prose.Around("Plan: ", h.plan, "\n") +
+				prose.Around("\n## Current state\n", h.summary, "\n")
 		},
 		open:      func(field string) string { return "\n## " + wording[field].heading + "\n- " },
 		separator: "\n- ", close: "\n",
 	}
 	proseStyle = style{
 		heading: func(h heading) string {
-			return "The task" + around(" that ", h.from, " hands over") + around(" for ", h.to, "") + " is: " + h.task + "\n" +
-				around("The work is in the phase ", h.phase, ".\n") + around("It follows the plan ", h.plan, ".\n") +
-				around("It changes hands for this reason: ", h.reason, "\n") + around("\nWhere things stand: ", h.summary, "\n")
+			return "The task" + prose.Around(" that ", h.from, " hands over") + prose.Around(" for ", h.to, "") + " is: " + h.task + "\n" +
+				prose.Around("The work is in the phase ", h.phase, ".\n") + prose.Around("It follows the plan ", h.plan, ".\n") +
+				prose.Around("It changes hands for this reason: ", h.reason, "\n") + prose.Around("\nWhere things stand: ", h.summary, "\n")
 		},
 		open:      func(field string) string { return "\n" + wording[field].prose + ": " },
 		separator: "; ", close: "\n",
 	}
 	terseStyle = style{
 		heading: func(h heading) string {
-			return "task: " + h.task + "\n" + around("from: ", h.from, "\n") + around("phase: ", h.phase, "\n") +
-				around("reason: ", h.reason, "\n") + around("plan: ", h.plan, "\n") + around("state: ", h.summary, "\n")
+			return "task: " + h.task + "\n" + prose.Around("from: ", h.from, "\n") + prose.Around("phase: ", h.phase, "\n") +
+				prose.Around("reason: ", h.reason, "\n") + prose.Around("plan: ", h.plan, "\n") + prose.Around("state: ", h.summary, "\n")
 		},
 		open:      func(field string) string { return field + ": " },
 		separator: " | ", close: "\n",
 	}
 	emergencyStyle = style{
 		heading: func(h heading) string {
-			return `Continue task "` + h.task + `"` + around(` from step "`, h.step, `"`) + around(" of plan ", h.plan, "") + ".\n"
+			return `Continue task "` + h.task + `"` + prose.Around(` from step "`, h.step, `"`) + prose.Around(" of plan ", h.plan, "") + ".\n"
 		},
 		open:      func(string) string { return "Constraints:\n- " },
 		separator: "\n- ", close: "\n",
@@ -76,14 +78,14 @@ func (d *draft) style() style {
 }
 
 // text renders the draft, with or without what comes on top of the budget.
-func (d *draft) text(withFree bool) string {
+func (d *draft) text(withOffBudget bool) string {
 	style := d.style()
 	var out strings.Builder
 	if !d.stubbed {
 		out.WriteString(style.heading(d.head))
 	}
 	for _, sec := range d.sections {
-		if sec.free && !withFree || d.level == Emergency && sec.field == "next_steps" {
+		if sec.offBudget && !withOffBudget || d.level == Emergency && sec.field == "next_steps" {
 			continue
 		}
 		opened := false
@@ -104,7 +106,7 @@ func (d *draft) text(withFree bool) string {
 		}
 	}
 	if d.stubbed {
-		return d.stub + around("\n", out.String(), "")
+		return d.stub + prose.Around("\n", out.String(), "")
 	}
 	out.WriteString(d.leftOut())
 	return out.String()
@@ -132,7 +134,7 @@ func (d *draft) leftOut() string {
 		parts = []string{plural(total, "fact")}
 	}
 	text := "\nLeft out: " + strings.Join(parts, ", ") + "."
-	if d.prompt {
+	if d.forPrompt {
 		text += " The recall tool finds them."
 	}
 	return text + "\n"

@@ -1,15 +1,18 @@
-package handoff
+package markdown
 
 import (
 	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // decisionLabels says which part of a decision a column or a label holds.
 var decisionLabels = func() map[string]string {
-	labels := map[string]string{extraKey: extraKey}
+	labels := map[string]string{OtherKeys: OtherKeys}
 	for role, names := range map[string]string{
 		"decision":  "decision, decisions, decided, what, topic, question, area, decisión, decisão, décision, entscheidung, решение, 决策, 决定, 결정",
 		"choice":    "choice, chosen, chose, outcome, answer, resolution, selected",
@@ -31,70 +34,70 @@ var (
 	dash       = regexp.MustCompile(`\s[—–]\s|\s--\s`)
 )
 
-func (r *reader) decisions(p *part) {
+func (r *reader) decisions(p *section) {
 	var rest []string
-	blocks := splitBlocks(p.body)
-	listed := slices.ContainsFunc(blocks, func(b block) bool { return b.listed() || b.kind == headingBlock })
+	blocks := syntax.Blocks(p.body)
+	listed := slices.ContainsFunc(blocks, func(b syntax.Block) bool { return b.Listed() || b.Kind == syntax.Heading })
 	for i := 0; i < len(blocks); i++ {
 		b := blocks[i]
 		// A decision takes in the blocks after it that belong to it.
-		gather := func(belongs func(block) bool) []block {
+		gather := func(belongs func(syntax.Block) bool) []syntax.Block {
 			start := i
 			for i+1 < len(blocks) && belongs(blocks[i+1]) {
 				i++
 			}
 			return blocks[start : i+1]
 		}
-		none, more := r.isPlaceholder(b.text)
+		none, more := r.isPlaceholder(b.Text)
 		switch {
-		case b.kind == tableBlock:
+		case b.Kind == syntax.Table:
 			rest = append(rest, r.decisionTable(b)...)
-		case b.kind == headingBlock && (i+1 == len(blocks) || blocks[i+1].kind != tableBlock):
-			body := gather(func(next block) bool {
-				return next.kind != headingBlock || next.lines[0].level > b.lines[0].level && roleOf(next) != ""
+		case b.Kind == syntax.Heading && (i+1 == len(blocks) || blocks[i+1].Kind != syntax.Table):
+			body := gather(func(next syntax.Block) bool {
+				return next.Kind != syntax.Heading || next.Level() > b.Level() && roleOf(next) != ""
 			})
-			rest = append(rest, r.decision(withoutNumber(plainTitle(b.text)), joinBlocks(body[1:]))...)
+			rest = append(rest, r.decision(syntax.WithoutNumber(plainTitle(b.Text)), syntax.JoinBlocks(body[1:]))...)
 		case none && !more:
-		case !none && (b.kind == itemBlock || b.kind == proseBlock && (!listed || roleOf(b) == "decision")):
-			body := gather(func(next block) bool {
+		case !none && (b.Kind == syntax.Item || b.Kind == syntax.Paragraph && (!listed || roleOf(b) == "decision")):
+			body := gather(func(next syntax.Block) bool {
 				role := roleOf(next)
-				return next.kind != headingBlock && role != "decision" && (role != "" || !listed && next.kind == proseBlock && !boldLead.MatchString(next.text))
+				return next.Kind != syntax.Heading && role != "decision" && (role != "" || !listed && next.Kind == syntax.Paragraph && !boldLead.MatchString(next.Text))
 			})
-			rest = append(rest, r.decision("", strings.Join(describeAll(body, func(b block) string { return b.text }), "\n"))...)
+			rest = append(rest, r.decision("", strings.Join(prose.Map(body, func(b syntax.Block) string { return b.Text }), "\n"))...)
 		default:
-			rest = append(rest, b.text)
+			rest = append(rest, b.Text)
 		}
 	}
-	r.keep(p.title, strings.Join(rest, "\n"))
+	r.keepAsNote(p.title, strings.Join(rest, "\n"))
 }
 
 // roleOf returns the part of a decision that a block's label names.
-func roleOf(b block) string {
-	if b.kind == headingBlock {
-		return decisionLabels[words(b.text)]
+func roleOf(b syntax.Block) string {
+	if b.Kind == syntax.Heading {
+		return decisionLabels[prose.Words(b.Text)]
 	}
-	name, _, _ := label(b.text)
-	return decisionLabels[words(name)]
+	name, _, _ := syntax.Label(b.Text)
+	return decisionLabels[prose.Words(name)]
 }
 
 // decision reads one decision from its subheading, if any, and its text. It returns what is left over.
 func (r *reader) decision(title, text string) (rest []string) {
 	parts, role := map[string][]string{}, "body"
-	for _, l := range markHeadings(scanLines(text)) {
-		start := line{text: strings.TrimSpace(l.text)}
-		name, value, bold := label(start.text[len(start.marker()):])
-		next := decisionLabels[words(cmp.Or(l.title, name))]
+	for _, l := range syntax.Parse(text) {
+		start := syntax.Line{Text: strings.TrimSpace(l.Text)}
+		name, value, bold := syntax.Label(start.Text[len(start.Marker()):])
+		next := decisionLabels[prose.Words(cmp.Or(l.Title, name))]
 		switch {
-		case l.code:
+		case l.Code:
 		case next == "decision" && parts[next] != nil && title == "":
 			rest = append(rest, r.addDecision(title, parts)...)
-			parts, role, l.text = map[string][]string{}, next, value
+			parts, role, l.Text = map[string][]string{}, next, value
 		case next == "decision" || next == "choice" || next == "rationale" || next == "by":
-			role, l.text = next, value
+			role, l.Text = next, value
 		case next != "" || bold && role != "body":
 			role = "other"
 		}
-		parts[role] = append(parts[role], l.text)
+		parts[role] = append(parts[role], l.Text)
 	}
 	return append(rest, r.addDecision(title, parts)...)
 }
@@ -116,12 +119,12 @@ func (r *reader) addDecision(title string, parts map[string][]string) (rest []st
 		other = joinGiven("\n", body, other)
 	}
 	if d != (Decision{}) {
-		r.state.Decisions = append(r.state.Decisions, Decision{Decision: r.text(d.Decision), Rationale: r.text(d.Rationale), By: r.text(d.By)})
+		r.Decisions = append(r.Decisions, Decision{Decision: r.text(d.Decision), Rationale: r.text(d.Rationale), By: r.text(d.By)})
 	}
 	if other == "" {
 		return nil
 	}
-	return []string{"- " + around("", shorten(d.Decision, longestGroup), " — ") + other}
+	return []string{"- " + prose.Around("", prose.Shorten(d.Decision, longestGroup), " — ") + other}
 }
 
 // splitReason finds the rationale after a bold lead, after "because", or after a dash.
@@ -142,8 +145,8 @@ func splitReason(text string) (decision, rationale string) {
 }
 
 // decisionTable reads a table by its column names, and returns the cells that are left over.
-func (r *reader) decisionTable(b block) (rest []string) {
-	header, rows := b.table()
+func (r *reader) decisionTable(b syntax.Block) (rest []string) {
+	header, rows := b.Cells()
 	roles := columnRoles(header)
 	for _, row := range rows {
 		var d Decision
@@ -153,18 +156,24 @@ func (r *reader) decisionTable(b block) (rest []string) {
 			if i < len(roles) {
 				role = roles[i]
 			}
-			if role == extraKey && d.unknown.read([]byte(r.inline(cell))) == nil || cell == "" {
+			if cell == "" {
 				continue
 			}
-			if role == "other" || role == extraKey {
-				role, cell = "other", around("", shorten(header[i], longestGroup), ": ")+cell
+			if role == OtherKeys {
+				if keys, ok := r.readJSON(ItemKeys, r.inline(cell)); ok {
+					d.OtherKeys = keys
+					continue
+				}
+			}
+			if role == "other" || role == OtherKeys {
+				role, cell = "other", prose.Around("", prose.Shorten(header[i], longestGroup), ": ")+cell
 			}
 			cells[role] = append(cells[role], cell)
 		}
 		source := strings.Join(slices.Concat(cells["decision"], cells["choice"]), ": ")
 		d.Decision, d.Rationale, d.By = r.inline(source), r.inline(strings.Join(cells["rationale"], " | ")), r.inline(strings.Join(cells["by"], ", "))
-		if none, more := r.isPlaceholder(source); !none || more || len(words(d.Rationale)) > len("n a") {
-			r.state.Decisions = append(r.state.Decisions, d)
+		if none, more := r.isPlaceholder(source); !none || more || len(prose.Words(d.Rationale)) > len("n a") {
+			r.Decisions = append(r.Decisions, d)
 		}
 		if cells["other"] != nil {
 			rest = append(rest, "- "+source+" — "+strings.Join(cells["other"], "; "))
@@ -175,8 +184,9 @@ func (r *reader) decisionTable(b block) (rest []string) {
 
 // columnRoles falls back on position: the first unnamed column decides, and the last explains.
 func columnRoles(header []string) []string {
-	roles := describeAll(header, func(name string) string {
-		if name = words(before(headingAside, name)); name == "" || name == "no" {
+	roles := prose.Map(header, func(name string) string {
+		name = prose.Words(before(headingAside, name))
+		if name == "" || name == "no" {
 			return "other"
 		}
 		first, _, _ := strings.Cut(name, " ")
@@ -193,9 +203,5 @@ func columnRoles(header []string) []string {
 			break
 		}
 	}
-	return describeAll(roles, func(role string) string { return cmp.Or(role, "other") })
-}
-
-func joinGiven(separator string, texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
+	return prose.Map(roles, func(role string) string { return cmp.Or(role, "other") })
 }

@@ -1,12 +1,14 @@
-package handoff
+package markdown
 
 import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // session is one of several handoffs in a file: lines[start:end], from its heading on.
@@ -25,15 +27,15 @@ var (
 )
 
 // newestSession returns the lines without the older sessions, and those apart.
-func newestSession(lines []line) (current []line, older [][]line) {
+func newestSession(lines []syntax.Line) (current []syntax.Line, older [][]syntax.Line) {
 	sessions := findSessions(lines, func(title string) bool { _, named := taskOfTitle(title); return named }, true)
 	if sessions == nil {
-		sessions = findSessions(lines, func(title string) bool { return sessionHeading.MatchString(words(title)) }, false)
+		sessions = findSessions(lines, func(title string) bool { return sessionHeading.MatchString(prose.Words(title)) }, false)
 	}
 	if sessions == nil {
 		return lines, nil
 	}
-	// Without dates or numbers to go by, a file has been appended to.
+	// Without dates or numbers to go by, the last session is the newest.
 	dated := !slices.ContainsFunc(sessions, func(s session) bool { return s.when.IsZero() })
 	later := func(a, b session) int {
 		if dated {
@@ -60,16 +62,16 @@ func newestSession(lines []line) (current []line, older [][]line) {
 
 // findSessions returns two or more sessions at the top of the outline, or nil.
 // A titled one lasts until the next; any other, until a heading of its rank.
-func findSessions(lines []line, starts func(title string) bool, titled bool) []session {
+func findSessions(lines []syntax.Line, starts func(title string) bool, titled bool) []session {
 	for level := 1; level <= 2; level++ {
 		var sessions []session
 		for i, l := range lines {
-			if l.level == 0 || l.level > level {
+			if l.Level == 0 || l.Level > level {
 				continue
 			}
-			begins := l.level == level && starts(l.title)
+			begins := l.Level == level && starts(l.Title)
 			if begins {
-				field, _ := fieldOf(l.title, false)
+				field, _ := fieldOf(l.Title, false)
 				begins = field == "" // "Handoff summary" is a section
 			}
 			if n := len(sessions); n > 0 && (begins || !titled) {
@@ -80,14 +82,14 @@ func findSessions(lines []line, starts func(title string) bool, titled bool) []s
 			}
 		}
 		sessions = slices.DeleteFunc(sessions, func(s session) bool {
-			return !slices.ContainsFunc(outline(lines[s.start:s.end], false).parts, func(p *part) bool { return p.field != "" })
+			return !slices.ContainsFunc(outline(lines[s.start:s.end], false).sections, func(p *section) bool { return p.field != "" })
 		})
 		if len(sessions) < 2 {
 			continue
 		}
 		for i, s := range sessions {
-			intro := endOf(lines[:min(s.end, s.start+8)], s.start+1, func(j int) bool { return lines[j].level == 0 && lines[j].marker() == "" })
-			text := joinLines(lines[s.start:intro])
+			intro := syntax.EndOf(lines[:min(s.end, s.start+8)], s.start+1, func(j int) bool { return lines[j].Level == 0 && lines[j].Marker() == "" })
+			text := syntax.JoinLines(lines[s.start:intro])
 			sessions[i].when = dateIn(text)
 			if m := sessionNumber.FindStringSubmatch(text); m != nil {
 				sessions[i].number = number(m[1])
@@ -110,21 +112,17 @@ func dateIn(text string) time.Time {
 	}
 	hour, minute := 0, 0
 	for i, daytime := range []string{"morning", "afternoon", "evening", "night"} {
-		if hasWord(strings.ToLower(text), daytime) {
+		if prose.HasWord(strings.ToLower(text), daytime) {
 			hour = 10 + 4*i
 		}
 	}
 	if m := clockTime.FindStringSubmatch(text); m != nil {
-		if hour, minute = number(m[1]), number(m[2]); strings.EqualFold(m[3], "pm") {
+		hour, minute = number(m[1]), number(m[2])
+		if strings.EqualFold(m[3], "pm") {
 			hour = hour%12 + 12
 		} else if m[3] != "" {
 			hour %= 12
 		}
 	}
 	return time.Date(year, time.Month(month), day, hour, minute, 0, 0, time.UTC)
-}
-
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
 }

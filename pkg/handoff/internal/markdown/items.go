@@ -1,9 +1,12 @@
-package handoff
+package markdown
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // item is one entry of a list section.
@@ -23,9 +26,9 @@ var (
 )
 
 // list reads a section whose field is a list of text.
-func (r *reader) list(p *part) {
-	items, rest := sectionItems(splitBlocks(p.body))
-	forbids := p.field == "constraints" && prohibition.MatchString(words(p.title))
+func (r *reader) list(p *section) {
+	items, rest := sectionItems(syntax.Blocks(p.body))
+	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
 			if more {
@@ -38,11 +41,11 @@ func (r *reader) list(p *part) {
 			continue
 		}
 		if forbids {
-			it.group = plainTitle(p.title) + around(": ", it.group, "") // without its heading, the item would say the opposite
+			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
 		r.place(p.field, it)
 	}
-	r.keep(p.title, strings.Join(rest, "\n"))
+	r.keepAsNote(p.title, strings.Join(rest, "\n"))
 }
 
 // isPlaceholder reports whether text only says that there is nothing, and whether it explains why.
@@ -51,7 +54,7 @@ func (r *reader) isPlaceholder(text string) (none, more bool) {
 		return false, false
 	}
 	first := before(clauseEnd, text[:min(len(text), 80)])
-	return strings.Trim(text, "-—– ") == "" || placeholder.MatchString(words(first)), len(first) < len(text)
+	return strings.Trim(text, "-—– ") == "" || placeholder.MatchString(prose.Words(first)), len(first) < len(text)
 }
 
 // place adds an item to a field. Among lists of work, its status decides which.
@@ -59,7 +62,8 @@ func (r *reader) place(field string, it item) {
 	tracked := field == "completed" || field == "pending"
 	state, text := cutBox(it.text)
 	if state == unstated && !r.exact {
-		if mark, rest := cutMark(text); tracked {
+		mark, rest := cutMark(text)
+		if tracked {
 			state, text = mark, rest
 		} else if mark == open && field == "next_steps" && !strings.ContainsAny(text[:len(text)-len(rest)], "❌✗✘") {
 			text = rest
@@ -76,8 +80,7 @@ func (r *reader) place(field string, it item) {
 	case state == done:
 		text = it.text // a tick on a risk or a constraint is part of what it says
 	}
-	list := r.state.field(field).(*[]string)
-	*list = append(*list, around("", r.inline(it.group), ": ")+r.text(text))
+	r.Lists[field] = append(r.Lists[field], prose.Around("", r.inline(it.group), ": ")+r.text(text))
 }
 
 // files takes the path from an item, and returns the item if it says more.
@@ -88,27 +91,28 @@ func (r *reader) files(it item) (rest []string) {
 		paths = listedPaths(text)
 	}
 	if len(paths) != 1 || !literal && paths[0] != unquoted(text) || it.group != "" {
-		rest = []string{"- " + around("", it.group, ": ") + text}
+		rest = []string{"- " + prose.Around("", it.group, ": ") + text}
 	}
-	r.state.ImportantFiles = append(r.state.ImportantFiles, paths...)
+	r.Lists["important_files"] = append(r.Lists["important_files"], paths...)
 	return rest
 }
 
 // sectionItems finds the items among the blocks of a section, and the text that is not one.
-func sectionItems(blocks []block) (items []item, rest []string) {
-	var groups []block // the subheadings above this point that label what follows
+func sectionItems(blocks []syntax.Block) (items []item, rest []string) {
+	var groups []syntax.Block // the subheadings above this point that label what follows
 	for len(blocks) > 0 {
 		end := 1
-		for end < len(blocks) && blocks[end].kind != headingBlock {
+		for end < len(blocks) && blocks[end].Kind != syntax.Heading {
 			end++
 		}
 		run, first := blocks[:end], blocks[0]
-		if blocks = blocks[end:]; first.kind == headingBlock {
+		blocks = blocks[end:]
+		if first.Kind == syntax.Heading {
 			run = run[1:]
-			groups = slices.DeleteFunc(groups, func(g block) bool { return g.lines[0].level >= first.lines[0].level })
-			labels := len(run) > 0 && run[0].listed() || len(run) == 0 && len(blocks) > 0 && blocks[0].lines[0].level > first.lines[0].level
-			if !labels {
-				items = append(items, item{text: withoutNumber(first.text) + around("\n", joinBlocks(run), ""), group: groupName(groups)})
+			groups = slices.DeleteFunc(groups, func(g syntax.Block) bool { return g.Level() >= first.Level() })
+			isGroup := len(run) > 0 && run[0].Listed() || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
+			if !isGroup {
+				items = append(items, item{text: syntax.WithoutNumber(first.Text) + prose.Around("\n", syntax.JoinBlocks(run), ""), group: groupName(groups)})
 				continue
 			}
 			groups = append(groups, first)
@@ -119,53 +123,47 @@ func sectionItems(blocks []block) (items []item, rest []string) {
 	return items, rest
 }
 
-func (b block) listed() bool { return b.kind == itemBlock || b.kind == tableBlock }
-
 // longestGroup bounds what is repeated before every item of a group.
 const longestGroup = 120
 
-func groupName(groups []block) string {
-	return strings.Join(describeAll(groups, func(g block) string {
-		return shorten(strings.TrimRight(plainTitle(g.text), ":"), longestGroup)
+func groupName(groups []syntax.Block) string {
+	return strings.Join(prose.Map(groups, func(g syntax.Block) string {
+		return prose.Shorten(strings.TrimRight(plainTitle(g.Text), ":"), longestGroup)
 	}), ": ")
 }
 
-func withoutNumber(title string) string {
-	return strings.TrimSpace(title[len(listMarker.FindString(title)):])
-}
-
 // runItems reads blocks that have no subheading among them. Prose alone is one item.
-func runItems(blocks []block, group string) (items []item, rest []string) {
-	var prose []block
-	listed, labelled := slices.ContainsFunc(blocks, block.listed), group
+func runItems(blocks []syntax.Block, group string) (items []item, rest []string) {
+	var paragraphs []syntax.Block
+	listed, labelled := slices.ContainsFunc(blocks, syntax.Block.Listed), group
 	for i, b := range blocks {
-		name, value, bold := label(b.text)
+		name, value, bold := syntax.Label(b.Text)
 		switch {
-		case b.kind == itemBlock:
-			items = append(items, item{text: b.text, group: labelled})
-		case b.kind == tableBlock:
+		case b.Kind == syntax.Item:
+			items = append(items, item{text: b.Text, group: labelled})
+		case b.Kind == syntax.Table:
 			for _, row := range rowItems(b) {
 				row.group = labelled
 				items = append(items, row)
 			}
-		case b.kind == proseBlock && !listed:
-			prose = append(prose, b)
-		case name != "" && value == "" && (bold || strings.Count(name, " ") < 3) && i+1 < len(blocks) && blocks[i+1].listed():
-			labelled = around("", group, ": ") + name
+		case b.Kind == syntax.Paragraph && !listed:
+			paragraphs = append(paragraphs, b)
+		case name != "" && value == "" && (bold || strings.Count(name, " ") < 3) && i+1 < len(blocks) && blocks[i+1].Listed():
+			labelled = prose.Around("", group, ": ") + name
 		default:
-			rest = append(rest, b.text)
+			rest = append(rest, b.Text)
 		}
 	}
-	if prose != nil {
-		items = append(items, item{text: strings.TrimSpace(joinBlocks(prose)), group: group})
+	if paragraphs != nil {
+		items = append(items, item{text: strings.TrimSpace(syntax.JoinBlocks(paragraphs)), group: group})
 	}
 	return items, rest
 }
 
 // rowItems makes an item of each row. A cell carries the name of its column, unless that says nothing.
-func rowItems(b block) []item {
-	header, rows := b.table()
-	names := describeAll(header, words)
+func rowItems(b syntax.Block) []item {
+	header, rows := b.Cells()
+	names := prose.Map(header, prose.Words)
 	var items []item
 	for _, row := range rows {
 		var it item
@@ -177,7 +175,7 @@ func rowItems(b block) []item {
 			switch {
 			case cell == "" || i == 0 && len(row) > 1 && len(cell) < 3 && number(cell) > 0:
 			case i < len(header) && !taskColumns[names[i]] && !plainColumns[names[i]]:
-				cells = append(cells, around("", shorten(header[i], longestGroup), ": ")+cell)
+				cells = append(cells, prose.Around("", prose.Shorten(header[i], longestGroup), ": ")+cell)
 			default:
 				cells = append(cells, cell)
 			}
@@ -189,6 +187,6 @@ func rowItems(b block) []item {
 }
 
 // isTaskTable tells a table of work from one of services or test suites.
-func isTaskTable(b block) bool {
-	return slices.ContainsFunc(splitCells(b.lines[0].text), func(name string) bool { return taskColumns[words(name)] })
+func isTaskTable(b syntax.Block) bool {
+	return slices.ContainsFunc(syntax.SplitCells(b.Lines[0].Text), func(name string) bool { return taskColumns[prose.Words(name)] })
 }

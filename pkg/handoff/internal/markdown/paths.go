@@ -1,9 +1,12 @@
-package handoff
+package markdown
 
 import (
 	"path"
 	"regexp"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 var (
@@ -18,14 +21,17 @@ var (
 		.conf, .csv, .lock, .svg, .png, .pdf, .ipynb, .gradle, Makefile, Dockerfile, LICENSE, Gemfile, Justfile, .gitignore, .env`)
 )
 
+// BarePath takes a line number, an anchor or a symbol off the end of a path.
+func BarePath(path string) string { return lineSuffix.ReplaceAllString(path, "") }
+
 // pathsIn returns the paths that text names outside fences, without repeats.
 func pathsIn(text string) []string {
 	var paths []string
-	for _, l := range scanLines(text) {
-		if l.code {
+	for _, l := range syntax.Lines(text) {
+		if l.Code {
 			continue
 		}
-		for _, m := range mention.FindAllStringSubmatch(l.text, -1) {
+		for _, m := range mention.FindAllStringSubmatch(l.Text, -1) {
 			candidate, quoted := m[1]+m[2], true
 			if candidate == "" {
 				candidate, quoted = strings.TrimRight(strings.Trim(m[0], "*"), ".:!?*"), false
@@ -33,12 +39,13 @@ func pathsIn(text string) []string {
 			if !strings.ContainsAny(candidate, `./\`) && !familiar[candidate] {
 				continue
 			}
-			if candidate = lineSuffix.ReplaceAllString(candidate, ""); isPath(candidate, quoted) {
+			candidate = BarePath(candidate)
+			if isPath(candidate, quoted) {
 				paths = append(paths, candidate)
 			}
 		}
 	}
-	return grow(nil, paths, identity)
+	return prose.Distinct(paths)
 }
 
 // isPath asks more of a bare word than of one in backticks, since "and/or" is no folder.
@@ -49,7 +56,7 @@ func isPath(text string, quoted bool) bool {
 	switch {
 	case strings.ContainsAny(text, " \t(){}<>=$*?|\"") || strings.Contains(text, "://") || strings.HasPrefix(text, "-") || strings.HasPrefix(text, "@"):
 		return false
-	case strings.Contains(slashed, "...") || words(text) == "":
+	case strings.Contains(slashed, "...") || prose.Words(text) == "":
 		return false
 	case !nested:
 		product := !quoted && ending == ".js" && text[0] >= 'A' && text[0] <= 'Z' // Node.js
@@ -63,8 +70,8 @@ func isPath(text string, quoted bool) bool {
 // listedPaths returns the paths that an entry in a list of files is about. There,
 // whatever leads the entry is a path, and those in its description are not.
 func listedPaths(text string) []string {
-	lead := strings.Trim(before(pathEnd, strings.TrimLeftFunc(text, isDecoration)), "*: ")
-	name := lineSuffix.ReplaceAllString(unquoted(lead), "")
+	lead := strings.Trim(before(pathEnd, strings.TrimLeftFunc(text, syntax.IsDecoration)), "*: ")
+	name := BarePath(unquoted(lead))
 	whole := lead == text || lead != unquoted(lead) || strings.ContainsAny(name, `./\`) || familiar[name]
 	if whole && name != "" && !strings.ContainsAny(name, "`") && !strings.Contains(name, "](") && (!strings.Contains(name, " ") || lead != unquoted(lead)) {
 		return []string{name}

@@ -1,4 +1,4 @@
-package handoff
+package syntax
 
 import (
 	"regexp"
@@ -6,14 +6,18 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // Text that goes into a document may keep its emphasis, lists and code, but it
 // must not become a heading, a link or HTML, nor reach a terminal as a control
 // character. The escapes are Markdown's own, so any viewer shows the text as it was.
 
+// EmptyText stands for an item with no text at all.
+const EmptyText = "<!---->"
+
 const (
-	emptyText   = "<!---->" // an item with no text at all
 	lineBreak   = "<br>"
 	longestSpan = 2000 // bytes; bounds the search for the end of a code span
 	punctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
@@ -25,25 +29,25 @@ var (
 	blockStart  = regexp.MustCompile(`^(?:#(?:[^\pL\pN]|$)|~~~|[-=*_][-=*_\p{Z}\t]*$)`)
 )
 
-// escapeBlock escapes text of many lines. Unless it stands alone, it follows a list marker.
-func escapeBlock(text string, alone bool) string {
+// EscapeBlock escapes text of many lines. Alone is false if it will follow a list marker.
+func EscapeBlock(text string, alone bool) string {
 	lead, core, trail := splitEdges(text)
 	lines := strings.Split(core, "\n")
-	for i, noFence := 0, 0; i < len(lines); i++ {
-		if i >= noFence && (i > 0 || alone && lead == "") && fenceOf(lines[i]) != "" {
-			end, sound := fenceEnd(lines, i)
-			if sound && (end < len(lines)-1 || trail == "") {
+	for i, plainUntil := 0, 0; i < len(lines); i++ {
+		if i >= plainUntil && (i > 0 || alone && lead == "") && fenceOf(lines[i]) != "" {
+			end, unambiguous := fenceEnd(lines, i)
+			if unambiguous && (end < len(lines)-1 || trail == "") {
 				i = end
 				continue
 			}
-			noFence = end
+			plainUntil = end
 		}
 		line := escapeLine(lines[i])
 		start := 0
 		if !blockStart.MatchString(line) {
 			start = len(containers.FindString(line))
 		}
-		if blockStart.MatchString(line[start:]) || i == 0 && !alone && checkbox.MatchString(line[start:]) {
+		if blockStart.MatchString(line[start:]) || i == 0 && !alone && Checkbox.MatchString(line[start:]) {
 			line = line[:start] + `\` + line[start:]
 		}
 		lines[i] = line
@@ -52,14 +56,14 @@ func escapeBlock(text string, alone bool) string {
 }
 
 // fenceEnd finds the line that closes the fence, and whether every reader would agree that it does.
-func fenceEnd(lines []string, start int) (end int, sound bool) {
+func fenceEnd(lines []string, start int) (end int, unambiguous bool) {
 	fence := fenceOf(lines[start])
-	sound = !strings.ContainsFunc(lines[start], hidden)
+	unambiguous = !strings.ContainsFunc(lines[start], isControl)
 	for end = start + 1; end < len(lines); end++ {
 		if closesFence(lines[end], fence) {
-			return end, sound && lines[end] == fence
+			return end, unambiguous && lines[end] == fence
 		}
-		sound = sound && !strings.ContainsFunc(lines[end], hidden)
+		unambiguous = unambiguous && !strings.ContainsFunc(lines[end], isControl)
 	}
 	return end, false
 }
@@ -68,12 +72,14 @@ func fenceEnd(lines []string, start int) (end int, sound bool) {
 func escapeInline(text string) string {
 	body := strings.TrimRight(text, "\n")
 	lead, core, trail := splitEdges(body)
-	return lead + strings.Join(describeAll(strings.Split(core, "\n"), escapeLine), lineBreak) + trail + strings.Repeat(lineBreak, len(text)-len(body))
+	return lead + strings.Join(prose.Map(strings.Split(core, "\n"), escapeLine), lineBreak) + trail + strings.Repeat(lineBreak, len(text)-len(body))
 }
 
-func escapeCell(text string) string { return strings.ReplaceAll(escapeInline(text), "|", `\|`) }
+// EscapeCell escapes text for a cell of a table.
+func EscapeCell(text string) string { return strings.ReplaceAll(escapeInline(text), "|", `\|`) }
 
-func escapeHeading(text string) string {
+// EscapeHeading escapes text for a heading, whose closing #s Markdown would drop.
+func EscapeHeading(text string) string {
 	escaped := escapeInline(text)
 	if open := strings.TrimRight(escaped, "#"); open != escaped && strings.TrimRight(open, " \t") != open || open == "" && escaped != "" {
 		return open + `\` + escaped[len(open):]
@@ -85,13 +91,14 @@ func escapeHeading(text string) string {
 func splitEdges(text string) (lead, core, trail string) {
 	rest := strings.TrimLeftFunc(text, unicode.IsSpace)
 	core = strings.TrimRightFunc(rest, unicode.IsSpace)
-	entities := func(text string) string { return strings.Join(describeAll([]rune(text), entity), "") }
+	entities := func(text string) string { return strings.Join(prose.Map([]rune(text), Entity), "") }
 	return entities(text[:len(text)-len(rest)]), core, entities(rest[len(core):])
 }
 
-func entity(r rune) string { return "&#" + strconv.Itoa(int(r)) + ";" }
+// Entity writes a character as its number.
+func Entity(r rune) string { return "&#" + strconv.Itoa(int(r)) + ";" }
 
-func hidden(r rune) bool { return r != '\t' && unicode.IsControl(r) || r == '\ufeff' }
+func isControl(r rune) bool { return r != '\t' && unicode.IsControl(r) || r == '\ufeff' }
 
 func escapeLine(line string) string {
 	line = strings.ToValidUTF8(line, "\ufffd")
@@ -103,17 +110,18 @@ func escapeLine(line string) string {
 		switch r {
 		case '`':
 			ticks, span := codeSpan(line[i:])
-			if span == "" || strings.ContainsFunc(span, hidden) {
-				span = strings.Repeat("\\`", ticks)
-				i -= ticks
+			if span == "" || strings.ContainsFunc(span, isControl) {
+				out.WriteString(strings.Repeat("\\`", ticks))
+				i += ticks
+			} else {
+				out.WriteString(span)
+				i += len(span)
 			}
-			out.WriteString(span)
-			i += len(span)
 			continue
 		case '\\':
-			escaped = atEnd || hidden(next) || strings.ContainsRune(punctuation, next)
+			escaped = atEnd || isControl(next) || strings.ContainsRune(punctuation, next)
 		case '<':
-			escaped = !atEnd && next != ' ' && next != '=' && !isDigit(next)
+			escaped = !atEnd && next != ' ' && next != '=' && !prose.IsDigit(next)
 		case '&':
 			escaped = entityStart.MatchString(line[i:min(i+40, len(line))])
 		case '(', ':':
@@ -122,8 +130,8 @@ func escapeLine(line string) string {
 		if escaped {
 			out.WriteByte('\\')
 		}
-		if hidden(r) {
-			out.WriteString(entity(r))
+		if isControl(r) {
+			out.WriteString(Entity(r))
 		} else {
 			out.WriteRune(r)
 		}
@@ -146,20 +154,21 @@ func codeSpan(text string) (ticks int, span string) {
 	return ticks, ""
 }
 
-// unescape undoes the escapes of this file. Code stays as it is.
-func unescape(text string) string {
-	if text == emptyText {
+// Unescape undoes the escapes of this file. Code stays as it is.
+func Unescape(text string) string {
+	if text == EmptyText {
 		return ""
 	}
-	return strings.Join(describeAll(scanLines(text), func(l line) string {
-		if l.code {
-			return l.text
+	return strings.Join(prose.Map(Lines(text), func(l Line) string {
+		if l.Code {
+			return l.Text
 		}
-		return unescapeLine(l.text)
+		return UnescapeLine(l.Text)
 	}), "\n")
 }
 
-func unescapeLine(line string) string {
+// UnescapeLine is [Unescape] for one line, where no fence can start.
+func UnescapeLine(line string) string {
 	var out strings.Builder
 	for rest := line; rest != ""; {
 		text, size := rest[:1], 1

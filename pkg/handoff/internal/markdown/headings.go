@@ -1,16 +1,12 @@
-package handoff
+package markdown
 
 import (
 	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-)
 
-// Sections that only the writer of this package makes, beside the fields.
-const (
-	taskRest = "task"
-	extraKey = "other keys"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // headingPhrases names each field as people do, once fillers and qualifiers are off.
@@ -52,8 +48,8 @@ var headingPhrases = map[string]string{
 
 // ownHeadings are matched whole, so that "Project Metadata" or "Task" stay notes.
 var ownHeadings = map[string]string{
-	"task continued": taskRest, "handoff reason": "reason", "reason for handoff": "reason", "plan file": "plan", "notes": "notes",
-	"retired": "retired", "evidence": "evidence", "metadata": "metadata", "other keys": extraKey,
+	"task continued": "task", "handoff reason": "reason", "reason for handoff": "reason", "plan file": "plan", "notes": "notes",
+	"retired": "retired", "evidence": "evidence", "metadata": "metadata", "other keys": OtherKeys,
 }
 
 // lastWords name a field whatever comes before them, as in "Production Blockers".
@@ -101,14 +97,14 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 		return "", false
 	}
 	heading = strings.ReplaceAll(heading, "(s)", "s")
-	if field := cmp.Or(ownHeadings[words(heading)], fieldByPhrase[words(heading)]); field != "" {
+	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByPhrase[prose.Words(heading)]); field != "" {
 		return field, false
 	}
 	main := before(headingAside, heading)
-	qualified = words(main) != words(heading)
+	qualified = prose.Words(main) != prose.Words(heading)
 	for c, clause := range headingDash.Split(main, -1) {
 		for p, part := range headingAnd.Split(clause, -1) {
-			found, exact := fieldOfPart(words(part), generous)
+			found, exact := fieldOfPart(prose.Words(part), generous)
 			if field == "" && (generous || c+p == 0) {
 				field = found
 			} else if field == "pending" && found == "next_steps" && c > 0 {
@@ -123,7 +119,8 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 // fieldOfPart tries the words as they are, and then without a trailing qualifier.
 func fieldOfPart(phrase string, generous bool) (field string, exact bool) {
 	phrase = phrase[len(numbering.FindString(phrase)):]
-	if field, exact = fieldOfPhrase(phrase); field == "" {
+	field, exact = fieldOfPhrase(phrase)
+	if field == "" {
 		if cut := qualifier.FindStringIndex(phrase); cut != nil && (generous || !everyday[phrase[:cut[0]]]) {
 			field, _ = fieldOfPhrase(phrase[:cut[0]])
 		}
@@ -143,7 +140,7 @@ func fieldOfPhrase(phrase string) (field string, exact bool) {
 	if n := len(core); n > 0 && n <= 2 && lastWords[core[n-1]] != "" {
 		return lastWords[core[n-1]], n == 1
 	}
-	if len(phrase) <= 40 && strings.ContainsFunc(phrase, unspaced) {
+	if len(phrase) <= 40 && strings.ContainsFunc(phrase, prose.Unspaced) {
 		for _, entry := range unspacedWords {
 			for word := range strings.FieldsSeq(entry[1]) {
 				if strings.Contains(phrase, word) {

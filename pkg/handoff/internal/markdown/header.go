@@ -1,8 +1,11 @@
-package handoff
+package markdown
 
 import (
 	"regexp"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 const handoffWords = `(?:(?:agent|session|project|context|work) )?hand[- ]?(?:off|over)(?:\.md| (?:document|doc|notes?|summary|report))?`
@@ -11,7 +14,6 @@ var (
 	titleStart = regexp.MustCompile(`(?i)^` + handoffWords + `(?:\s*(?:[:：|—–]|- )\s*| for |$| (\(?#?\d))`)
 	titleEnd   = regexp.MustCompile(`(?i)(?:\s*[:|—–-])?\s\(?` + handoffWords + `\)?$`)
 	nextLabel  = regexp.MustCompile(`[\s·•,;]+(\*\*[^*:]{1,30}(?::\*\*|\*\*:))`)
-	frontKey   = regexp.MustCompile(`^([A-Za-z][\w -]*):(?:\s+(.*))?$`)
 )
 
 // headerKeys are the labels and front matter keys that fill a field.
@@ -42,77 +44,50 @@ func taskOfTitle(title string) (task string, named bool) {
 
 // plainTitle takes emoji off the start of a title, and bold off the whole.
 func plainTitle(title string) string {
-	title = strings.TrimLeftFunc(title, isDecoration)
+	title = strings.TrimLeftFunc(title, syntax.IsDecoration)
 	if inner, bold := strings.CutPrefix(title, "**"); bold && strings.Count(inner, "**") == 1 {
 		return strings.Replace(inner, "**", "", 1)
 	}
 	return title
 }
 
-// cutFrontMatter splits off a block of YAML between lines of dashes.
-func cutFrontMatter(text string) (front []string, rest string) {
-	first, body, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
-	if strings.TrimSpace(first) != "---" {
-		return nil, text
-	}
-	for body != "" {
-		var l string
-		l, body, _ = strings.Cut(body, "\n")
-		switch l = strings.TrimRight(l, " \t"); {
-		case l == "---" || l == "...":
-			return front, body
-		case front == nil && !frontKey.MatchString(l):
-			return nil, text
-		}
-		front = append(front, l)
-	}
-	return nil, text
-}
-
 // frontMatter takes the plain values that name a field, and keeps the rest as written.
 func (r *reader) frontMatter(lines []string) {
 	var rest []string
 	for i, l := range lines {
-		m := frontKey.FindStringSubmatch(l)
+		m := syntax.FrontKey.FindStringSubmatch(l)
 		plain := m != nil && m[2] != "" && !strings.ContainsAny(m[2][:1], "[{|>&*#") && (i+1 == len(lines) || !strings.HasPrefix(lines[i+1], " "))
 		if !plain || !r.headerValue(m[1], unquoted(m[2])) {
 			rest = append(rest, l)
 		}
 	}
-	r.keep("Front matter", strings.Join(rest, "\n"))
-}
-
-func unquoted(value string) string {
-	if n := len(value); n > 1 && value[0] == value[n-1] && strings.ContainsAny(value[:1], "\"'`") && !strings.Contains(value[1:n-1], value[:1]) {
-		return value[1 : n-1]
-	}
-	return value
+	r.keepAsNote("Front matter", strings.Join(rest, "\n"))
 }
 
 // header takes the labelled values out of lines, and returns what is left.
-func (r *reader) header(lines []line) (rest []line) {
+func (r *reader) header(lines []syntax.Line) (rest []syntax.Line) {
 	for _, l := range lines {
-		if l.code || !strings.ContainsAny(l.text, ":：") {
+		if l.Code || !strings.ContainsAny(l.Text, ":：") {
 			rest = append(rest, l)
 			continue
 		}
-		text := strings.TrimLeft(l.text[len(l.marker()):], "> ")
+		text := strings.TrimLeft(l.Text[len(l.Marker()):], "> ")
 		if !r.exact {
 			text = nextLabel.ReplaceAllString(text, "|$1")
 		}
 		var unused []string
 		used := false
-		for _, cell := range splitCells(text) {
-			if name, value, _ := label(cell); r.headerValue(name, value) {
+		for _, cell := range syntax.SplitCells(text) {
+			if name, value, _ := syntax.Label(cell); r.headerValue(name, value) {
 				used = true
 			} else if cell != "" {
 				unused = append(unused, cell)
 			}
 		}
 		if used {
-			l.text = strings.Join(unused, " | ")
+			l.Text = strings.Join(unused, " | ")
 		}
-		if !used || l.text != "" {
+		if !used || l.Text != "" {
 			rest = append(rest, l)
 		}
 	}
@@ -122,17 +97,16 @@ func (r *reader) header(lines []line) (rest []line) {
 // headerValue fills the field that name stands for, unless it is filled already.
 func (r *reader) headerValue(name, value string) bool {
 	for key, names := range headerKeys {
-		if !names[words(name)] {
+		if !names[prose.Words(name)] {
 			continue
 		}
-		field := r.state.field(key).(*string)
-		if key == "task" && strings.Trim(value, "0123456789/ of") == "" || *field != "" {
+		if key == "task" && strings.Trim(value, "0123456789/ of") == "" || r.Text[key] != "" {
 			return false // a bare number counts the tasks of a plan
 		}
 		if key == "plan" {
 			value = unquoted(value)
 		}
-		*field = r.inline(value)
+		r.Text[key] = r.inline(value)
 		return true
 	}
 	return false
