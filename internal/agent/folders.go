@@ -15,6 +15,7 @@ import (
 	"example.com/baton/internal/filetree"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/workspace"
+	"example.com/baton/pkg/events"
 )
 
 const (
@@ -148,9 +149,7 @@ func (c *folders) runsToCheck() []string {
 
 // removeIfEnded asks the log, since a run may have been retried after its end.
 func (c *folders) removeIfEnded(ctx context.Context, run string) {
-	r, err := c.journal.Load(ctx, run)
-	ended := errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended()
-	if !ended {
+	if !c.hasEnded(ctx, run) {
 		return
 	}
 	c.mu.Lock()
@@ -163,6 +162,15 @@ func (c *folders) removeIfEnded(ctx context.Context, run string) {
 			c.noteEnd(run) // for the next sweep
 		}
 	}
+}
+
+func (c *folders) hasEnded(ctx context.Context, run string) bool {
+	last, err := c.journal.Last(ctx, run, events.MainBranch)
+	if err != nil || last != nil && journal.MidRun(*last) {
+		return false // without reading a turn that may be long
+	}
+	r, err := c.journal.Load(ctx, run)
+	return errors.Is(err, journal.ErrNotFound) || err == nil && r.Main().Ended()
 }
 
 // remove deletes a folder that the caller has locked, and unlocks it.

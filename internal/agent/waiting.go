@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
@@ -19,6 +20,9 @@ func (t *turn) queueForPaths() error {
 		return nil
 	}
 	t.queued = true
+	if t.branch.Turn.Wait.Reason == run.ForResource && t.pathQueue.Keeps(place) {
+		return errBlocked // the delivery has only come round again, and the log says what it waits for
+	}
 	waitsFor, err := t.pathQueue.Join(t.stop.bus, place)
 	if err != nil || waitsFor == "" {
 		return err

@@ -67,7 +67,7 @@ func (j *Journal) Await(ctx context.Context, id string, ends *Notices, read bool
 			if err != nil {
 				return events.Status{}, err
 			}
-			if last != nil && !midRun(*last) {
+			if last != nil && !MidRun(*last) {
 				if r, err = j.Load(ctx, id); err != nil {
 					return events.Status{}, err
 				}
@@ -96,8 +96,8 @@ func (j *Journal) Await(ctx context.Context, id string, ends *Notices, read bool
 	}
 }
 
-// midRun reports whether a main branch whose newest event is e is surely still open.
-func midRun(e events.Event) bool {
+// MidRun reports whether a main branch whose newest event is e is surely still open.
+func MidRun(e events.Event) bool {
 	switch e.Data.(type) {
 	case events.RunEnded, events.RunPruned, events.Malformed:
 		return false

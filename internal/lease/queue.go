@@ -70,6 +70,19 @@ func (q *Queue) Join(ctx context.Context, l kvstate.Lease) (waitsFor string, err
 	return HeldBy(conflict), nil
 }
 
+// Keeps reports whether this worker keeps a turn's place, and will wake it. Such a turn need not join again.
+func (q *Queue) Keeps(l kvstate.Lease) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	r := q.rooms[l.Workspace]
+	return r != nil && r.keeps(l)
+}
+
+func (r *room) keeps(l kvstate.Lease) bool {
+	w, ok := r.waiters[l.Holder]
+	return ok && w.lease.Token == l.Token
+}
+
 // HeldBy says what a turn waits for when a holder is in its way.
 func HeldBy(c *kvstate.ConflictError) string {
 	return fmt.Sprintf("%s, held by %s of run %s", c.Pattern, c.With.Agent, c.With.Holder)
@@ -87,11 +100,13 @@ func (q *Queue) PutBack(l kvstate.Lease, delivery jetstream.Msg) {
 		q.rooms[l.Workspace] = r
 		q.watchers.Go(func() { q.watch(l.Workspace, r) })
 	}
-	r.waiters[l.Holder] = waiter{lease: l, reply: delivery.Reply(), due: time.Now().Add(delay)}
-	select {
-	case r.arrived <- struct{}{}: // the paths may have been freed since it joined
-	default:
+	if !r.keeps(l) {
+		select {
+		case r.arrived <- struct{}{}: // the paths may have been freed since it joined
+		default:
+		}
 	}
+	r.waiters[l.Holder] = waiter{lease: l, reply: delivery.Reply(), due: time.Now().Add(delay)}
 }
 
 // Leave gives up a turn's place, if it has one. If the bus is away, the place lapses by itself.

@@ -81,8 +81,8 @@ func TestWaitersAreServedInOrderWithAFewEventsEach(t *testing.T) {
 	for _, id := range ids {
 		r.Ends(id, events.Completed)
 		Equal(t, "claims of "+id, len(All[events.TurnStarted](r, id)), 1)
-		// What it waits for changes if an earlier turn is listed after it, and again when it is first.
-		if waits := All[events.TurnBlocked](r, id); len(waits) > 3 {
+		// Each worker that gets its delivery may find something else in its way.
+		if waits := All[events.TurnBlocked](r, id); len(waits) > 2 {
 			t.Errorf("%s recorded these waits: %v", id, waits)
 		}
 	}
