@@ -83,6 +83,12 @@ func (c *Client) Events(ctx context.Context, id string) ([]Event, error) {
 	return c.control.Journal.History(ctx, id)
 }
 
+// EachEvent passes see what [Client.Events] returns, until see returns false.
+// It holds one event at a time, so it suits a run of any length.
+func (c *Client) EachEvent(ctx context.Context, id string, see func(Event) bool) error {
+	return c.control.Journal.Each(ctx, id, see)
+}
+
 // Follow passes see every event of a run, the stored ones first, until the run has ended or see
 // returns false. The run need not exist yet. Each branch's events come in order, and once.
 func (c *Client) Follow(ctx context.Context, id string, see func(Event) bool) error {

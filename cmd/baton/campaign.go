@@ -10,6 +10,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/timeline"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/team"
 )
@@ -30,11 +31,15 @@ func readCampaign(cmd *cobra.Command, file string) (*team.Coordination, error) {
 }
 
 func printCampaign(cmd *cobra.Command, c *baton.Client, s baton.Status, asJSON bool) error {
-	history, err := c.Events(cmd.Context(), s.ID)
+	line := timeline.New(s.ID)
+	err := c.EachEvent(cmd.Context(), s.ID, func(e baton.Event) bool {
+		line.Apply(e)
+		return true
+	})
 	if err != nil {
 		return err
 	}
-	campaign, err := campaignOf(s, history)
+	campaign, err := campaignOf(line)
 	if err != nil {
 		return err
 	}
@@ -54,28 +59,12 @@ func printCampaign(cmd *cobra.Command, c *baton.Client, s baton.Status, asJSON b
 }
 
 // campaignOf returns the file that a run started from, or one that describes its latest fan-out, with live statuses.
-func campaignOf(s baton.Status, history []baton.Event) (campaign team.Coordination, err error) {
-	var fanout *events.Fanout
-	statuses := map[string]string{} // of the branches that have done something
-	for _, e := range history {
-		switch d := e.Data.(type) {
-		case events.Fanout:
-			if e.Branch == events.MainBranch {
-				fanout = &d
-			}
-		case events.RunRetried:
-			delete(statuses, e.Branch)
-		case events.TurnStarted:
-			statuses[e.Branch] = "in_progress"
-		case events.BranchFinished:
-			if statuses[e.Branch] = "completed"; d.Error != "" {
-				statuses[e.Branch] = "failed"
-			}
-		}
-	}
-	if fanout == nil {
+func campaignOf(line *timeline.Timeline) (campaign team.Coordination, err error) {
+	s, main := line.Status(), line.Branch(events.MainBranch)
+	if main == nil || main.Fanout == nil {
 		return campaign, fmt.Errorf("run %s has no parallel branches", s.ID)
 	}
+	fanout := main.Fanout.Fanout
 	if fanout.Campaign != "" {
 		if campaign, err = team.ParseCoordination([]byte(fanout.Campaign)); err != nil {
 			return campaign, err
@@ -94,20 +83,22 @@ func campaignOf(s baton.Status, history []baton.Event) (campaign team.Coordinati
 			}
 			i, campaign.Agents = len(campaign.Agents), append(campaign.Agents, entry)
 		}
-		campaign.Agents[i].Status = branchStatus(s, b.ID, statuses[b.ID])
+		campaign.Agents[i].Status = branchStatus(line, b.ID, s.Status.Ended())
 	}
 	return campaign, nil
 }
 
-func branchStatus(s baton.Status, branch, logged string) string {
-	waits := func(b events.BranchStatus) bool { return b.ID == branch && b.Status == events.Waiting }
-	switch {
-	case events.Stage(logged).Ended():
-		return logged
-	case s.Status.Ended():
+// branchStatus returns where a branch stands, in the words of a coordination file.
+func branchStatus(line *timeline.Timeline, branch string, runEnded bool) string {
+	switch stage := line.Stage(branch); {
+	case stage.Ended():
+		return string(stage)
+	case runEnded:
 		return string(events.Cancelled)
-	case slices.ContainsFunc(s.Branches, waits):
-		return string(events.Waiting)
+	case stage == events.Waiting:
+		return string(stage)
+	case line.Branch(branch).Begun:
+		return "in_progress"
 	}
-	return cmp.Or(logged, "pending")
+	return "pending"
 }

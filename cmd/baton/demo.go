@@ -84,11 +84,11 @@ func runDemo(cmd *cobra.Command, c *baton.Client, w baton.Worker) (result demo.R
 	if err != nil {
 		return result, err
 	}
-	history, err := c.Events(cmd.Context(), task.ID)
+	account, err := report.Read(cmd.Context(), c, task.ID)
 	if err != nil {
 		return result, err
 	}
-	result = demo.Judge(w.Team, report.Of(task.ID, history))
+	result = demo.Judge(w.Team, account)
 	return result, result.Save()
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -21,13 +22,12 @@ func eventsCommand(bus *cli.Bus) *cobra.Command {
 			if err != nil || unadmitted(s) {
 				return err
 			}
-			history, err := c.Events(cmd.Context(), s.ID)
-			for _, e := range history {
-				if err == nil {
-					err = printEvent(cmd.OutOrStdout(), e)
-				}
-			}
-			return err
+			var failedWrite error
+			err = c.EachEvent(cmd.Context(), s.ID, func(e baton.Event) bool {
+				failedWrite = printEvent(cmd.OutOrStdout(), e)
+				return failedWrite == nil
+			})
+			return cmp.Or(err, failedWrite)
 		}),
 	}
 	cmd.Flags().Bool("json", true, "the output is always JSON")

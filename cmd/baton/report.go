@@ -25,17 +25,17 @@ each turn's tool calls and results, under HandoffKit's field names.`,
 		Example: "  baton report r1 > report.md\n  baton report r1 --to json",
 		Args:    cobra.ExactArgs(1),
 		PreRunE: func(*cobra.Command, []string) error {
-			if to = strings.ToLower(to); to != "markdown" && to != "json" {
+			to = strings.ToLower(to)
+			if to != "markdown" && to != "json" {
 				return fmt.Errorf("--to takes markdown or json, not %.80q", to)
 			}
 			return nil
 		},
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			history, err := c.Events(cmd.Context(), args[0])
+			r, err := report.Read(cmd.Context(), c, args[0])
 			if err != nil {
 				return err
 			}
-			r := report.Of(args[0], history)
 			if asJSON || to == "json" {
 				return cli.PrintJSON(cmd.OutOrStdout(), r)
 			}

@@ -11,7 +11,6 @@ import (
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/term"
-	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -56,15 +55,24 @@ func showCommand(bus *cli.Bus) *cobra.Command {
 }
 
 func stateAtHop(ctx context.Context, c *baton.Client, id string, hop int) (baton.State, error) {
-	history, err := c.Events(ctx, id)
-	if err != nil {
+	var found *baton.State
+	hops := 0
+	err := c.EachEvent(ctx, id, func(e baton.Event) bool {
+		if h, ok := e.Data.(events.Handoff); ok {
+			hops++
+			if hops == hop {
+				found = &h.State
+			}
+		}
+		return found == nil
+	})
+	switch {
+	case err != nil:
 		return baton.State{}, err
+	case found == nil:
+		return baton.State{}, fmt.Errorf("run %s has %s, so there is no hop %d", id, progress.Count(hops, "handoff"), hop)
 	}
-	hops := run.Handoffs(history)
-	if hop < 1 || hop > len(hops) {
-		return baton.State{}, fmt.Errorf("run %s has %s, so there is no hop %d", id, progress.Count(len(hops), "handoff"), hop)
-	}
-	return hops[hop-1].Data.(events.Handoff).State, nil
+	return *found, nil
 }
 
 // chosenForm reads --to. With --json the output is always JSON, which HandoffKit's form is too.

@@ -129,7 +129,8 @@ func printStatus(cmd *cobra.Command, s baton.Status) {
 	out := cmd.OutOrStdout()
 	style := term.StyleOf(out)
 	field := func(name string, ink term.Ink, value string) {
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			_, _ = io.WriteString(out, style.Paint(term.Dim, term.Pad(name, 11))+style.Paint(ink, strings.ReplaceAll(value, "\n", "\n           "))+"\n")
 		}
 	}

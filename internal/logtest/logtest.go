@@ -21,6 +21,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
 
@@ -53,7 +54,7 @@ func (l Log) Events() (all []events.Event) {
 func Logs(t testing.TB) (all []Log) {
 	t.Helper()
 	files, err := fs.Glob(logs, "logs/*.log")
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	for _, file := range files {
 		all = append(all, Read(t, strings.TrimSuffix(path.Base(file), ".log")))
 	}
@@ -64,7 +65,7 @@ func Logs(t testing.TB) (all []Log) {
 func Read(t testing.TB, run string) Log {
 	t.Helper()
 	text, err := logs.ReadFile("logs/" + run + ".log")
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	log, seq := Log{Run: run}, uint64(0)
 	var part []events.Event
 	for line := range strings.Lines(string(text)) {
@@ -87,9 +88,9 @@ func parse(t testing.TB, run string, seq uint64, line string) events.Event {
 		t.Fatalf("%s: an event has six fields, and this has not: %s", run, line)
 	}
 	after, err := time.ParseDuration(fields[0] + "s")
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	data, err := events.DecodeData("baton."+fields[4], []byte(fields[5]))
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	return events.Event{
 		Address: events.Address{Team: "crew", To: fields[3], Run: run, Branch: fields[1]},
 		ID:      fmt.Sprint(run, seq), Time: start.Add(after), Agent: strings.TrimPrefix(fields[2], "-"), Data: data, Seq: seq,
@@ -100,24 +101,24 @@ func parse(t testing.TB, run string, seq uint64, line string) events.Event {
 func Store(t testing.TB, dataDir string) func([]events.Event) {
 	t.Helper()
 	url, err := os.ReadFile(filepath.Join(dataDir, "bus.url"))
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	conn, err := nats.Connect(strings.TrimSpace(string(url)))
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	last := map[string]uint64{}
 	return func(list []events.Event) {
 		t.Helper()
 		for _, e := range list {
 			body, err := e.MarshalJSON()
-			stopOn(t, err)
+			testkit.NoError(t, err)
 			filter := events.BranchFilter(e.Run, e.Branch)
 			ack, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: e.Subject(), Data: body, Header: nats.Header{
 				jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(last[filter], 10)},
 				jetstream.ExpectedLastSubjSeqSubjHeader: {filter},
 			}})
-			stopOn(t, err)
+			testkit.NoError(t, err)
 			last[filter] = ack.Sequence
 		}
 	}
@@ -129,19 +130,12 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func Golden(t testing.TB, file, text string) {
 	t.Helper()
 	if *update {
-		stopOn(t, os.MkdirAll(filepath.Dir(file), 0o750))
-		stopOn(t, os.WriteFile(file, []byte(text), 0o600))
+		testkit.NoError(t, os.MkdirAll(filepath.Dir(file), 0o750))
+		testkit.NoError(t, os.WriteFile(file, []byte(text), 0o600))
 	}
 	want, err := os.ReadFile(file)
-	stopOn(t, err)
+	testkit.NoError(t, err)
 	if diff := udiff.Unified(file, "now", string(want), text); diff != "" {
 		t.Errorf("if this change is meant, run the test with -update:\n%s", diff)
-	}
-}
-
-func stopOn(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

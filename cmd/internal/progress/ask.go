@@ -71,7 +71,8 @@ func (a *Asker) read(ctx context.Context) (string, error) {
 	}
 	select {
 	case ok := <-a.typed:
-		if a.typed = nil; !ok {
+		a.typed = nil
+		if !ok {
 			return "", io.EOF
 		}
 		return a.in.Text(), nil
@@ -85,11 +86,13 @@ func Preview(style term.Style, call events.Approval) string {
 	text := call.Preview
 	if text == "" {
 		var indented bytes.Buffer
-		if text = string(call.Arguments); json.Indent(&indented, call.Arguments, "", "  ") == nil {
+		text = string(call.Arguments)
+		if json.Indent(&indented, call.Arguments, "", "  ") == nil {
 			text = indented.String()
 		}
 	}
-	if text = term.Clean(text); strings.Contains(text, "\n@@ ") {
+	text = term.Clean(text)
+	if strings.Contains(text, "\n@@ ") {
 		text = style.Patch(text)
 	}
 	return "  │ " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  │ ") + "\n"

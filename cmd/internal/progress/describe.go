@@ -1,6 +1,6 @@
 // Package progress shows runs to a person as they happen, and asks them about gated calls.
 //
-// A [View] is fed events. Each one that matters becomes a line, and on a terminal
+// A [View] is fed events. Each step of their timeline that matters becomes a line, and on a terminal
 // a footer below the lines says who is at work, on what, and what has been used.
 package progress
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/timeline"
 	"example.com/baton/pkg/events"
 )
 
@@ -22,113 +23,124 @@ type line struct {
 	head, detail string
 }
 
-// describe returns the line of an event, which has no head if the event needs none.
-// The story is that of the events before it.
-func (s *story) describe(e events.Event) line {
-	say := func(ink term.Ink, head, detail string) line { return line{who(e.Agent, e.Branch), ink, head, detail} }
-	switch d := e.Data.(type) {
-	case events.Handoff:
-		if starts := s.work[e.Branch] == nil && d.Progress.Hops <= 1; starts {
-			return line{d.State.From, term.Cyan, "→ " + who(d.State.To, e.Branch), d.State.Task}
+// describe returns the line of an event's steps, which has no head if they need none.
+func (s *story) describe(steps []*timeline.Step) line {
+	step := steps[0]
+	say := func(ink term.Ink, head, detail string) line {
+		return line{who(step.Agent, step.Branch), ink, head, detail}
+	}
+	switch step.Kind {
+	case timeline.Task:
+		return line{step.State.From, term.Cyan, "→ " + who(step.State.To, step.Branch), step.State.Task}
+	case timeline.Handoff:
+		return line{who(step.State.From, step.Branch), term.Cyan, "→ " + step.State.To, cmp.Or(step.State.Summary, step.State.Reason)}
+	case timeline.HandoffRequested:
+		return say(term.Yellow, "! handoff requested", step.Name)
+	case timeline.Takeover:
+		return say(term.Yellow, "! taken over", "by worker "+step.Name)
+	case timeline.Claim:
+		if step.Prompt != nil && step.Prompt.Drift != "" {
+			_, changes, _ := strings.Cut(step.Prompt.Drift, "\n- ")
+			return say(term.Yellow, "! the workspace has changed", cmp.Or(strings.ReplaceAll(changes, "\n- ", "; "), step.Prompt.Drift))
 		}
-		return line{who(d.State.From, e.Branch), term.Cyan, "→ " + d.State.To, cmp.Or(d.State.Summary, d.State.Reason)}
-	case events.HandoffRequested:
-		return say(term.Yellow, "! handoff requested", d.To)
-	case events.TurnStarted:
-		if w := s.work[e.Branch]; w != nil && w.held {
-			return say(term.Yellow, "! taken over", "by worker "+d.Holder.Worker)
-		} else if d.Prompt != nil && d.Prompt.Drift != "" {
-			_, changes, _ := strings.Cut(d.Prompt.Drift, "\n- ")
-			return say(term.Yellow, "! the workspace has changed", cmp.Or(strings.ReplaceAll(changes, "\n- ", "; "), d.Prompt.Drift))
+	case timeline.Instructions:
+		return say(term.Dim, "· is given", step.Name)
+	case timeline.Hint:
+		return say(term.Yellow, "! hint", step.Text)
+	case timeline.Blocked:
+		return say(term.Yellow, "… waits for", step.Text)
+	case timeline.Released:
+		return say(term.Yellow, "… turn given back", step.Text)
+	case timeline.Reply:
+		if step.Reply.Correction != "" {
+			return say(term.Yellow, "! reply sent back", step.Reply.Correction)
 		}
-	case events.TurnAdvised:
-		if d.Kind == events.InstructionsAdvice {
-			return say(term.Dim, "· is given", strings.Join(d.Files, ", "))
+		if strings.TrimSpace(step.Reply.Content) != "" && len(step.Calls) > 0 {
+			return say(term.Dim, "· says", step.Reply.Content)
 		}
-		return say(term.Yellow, "! hint", d.Text)
-	case events.TurnBlocked:
-		return say(term.Yellow, "… waits for", d.Reason)
-	case events.TurnReleased:
-		return say(term.Yellow, "… turn given back", d.Reason)
-	case events.ModelReplied:
-		if d.Correction != "" {
-			return say(term.Yellow, "! reply sent back", d.Correction)
-		} else if strings.TrimSpace(d.Content) != "" && len(d.Calls) > 0 {
-			return say(term.Dim, "· says", d.Content)
+	case timeline.ModelFailure:
+		return say(term.Red, "✗ model call failed", step.Text)
+	case timeline.Tool:
+		if step.Call.Result != nil {
+			return say(outcome(step.Call, step.End))
 		}
-	case events.ModelFailed:
-		return say(term.Red, "✗ model call failed", d.Error)
-	case events.ToolFinished:
-		return s.outcome(e, d)
-	case events.Trigger:
-		return say(term.Yellow, "! "+string(d.Kind)+" trigger", d.Detail)
-	case events.ApprovalRequested:
-		var calls []string
-		for _, a := range d.Approvals {
-			calls = append(calls, Call(a))
-		}
-		return say(term.Yellow, "? needs approval", strings.Join(calls, "; "))
-	case events.ApprovalDecided:
-		call := s.calls[d.CallID]
-		if d.Approved {
-			return say(term.Green, "✓ approved", cmp.Or(call.String(), d.CallID))
-		}
-		return say(term.Red, "✗ denied", joined(": ", cmp.Or(call.String(), d.CallID), d.Reason))
-	case events.Fanout:
+	case timeline.Trigger:
+		return say(term.Yellow, "! "+step.Name+" trigger", step.Text)
+	case timeline.Approval:
+		return say(approval(steps))
+	case timeline.Fanout:
 		var names []string
-		for _, a := range d.Branches {
+		for _, a := range step.Fanout.Branches {
 			names = append(names, who(cmp.Or(a.Label, a.Agent), a.ID))
 		}
-		return line{who(cmp.Or(e.Agent, d.State.From), e.Branch), term.Magenta, "⇉ " + Count(len(names), "branch"), strings.Join(names, ", ")}
-	case events.BranchFinished:
-		if d.Error != "" {
-			return say(term.Red, "✗ branch failed", d.Error)
+		return line{who(cmp.Or(step.Agent, step.State.From), step.Branch), term.Magenta, "⇉ " + Count(len(names), "branch"), strings.Join(names, ", ")}
+	case timeline.BranchEnd:
+		if step.Status == events.Failed {
+			return say(term.Red, "✗ branch failed", step.Text)
 		}
-		return say(term.Magenta, "✓ branch finished", d.Output)
-	case events.RunRetried:
+		return say(term.Magenta, "✓ branch finished", step.Text)
+	case timeline.Retry:
 		return say(term.Cyan, "↻ retried", "")
-	case events.Malformed:
-		return say(term.Red, "✗ malformed event", d.Cause)
-	case events.RunEnded:
-		used := joined(" · ", Count(d.Hops, "hop"), Usage(d.Usage), Duration(e.Time.Sub(s.began)))
-		if d.Status == events.Completed {
+	case timeline.Malformed:
+		return say(term.Red, "✗ malformed event", step.Text)
+	case timeline.RunEnd:
+		used := joined(" · ", Count(step.Run.Hops, "hop"), Usage(step.Run.Usage), Duration(step.End.Sub(s.began)))
+		if step.Status == events.Completed {
 			return say(term.Green, "✓ completed", used)
 		}
-		return say(term.Red, "✗ "+string(d.Status), joined(" · ", used, d.Error))
+		return say(term.Red, "✗ "+string(step.Status), joined(" · ", used, step.Run.Error))
 	}
 	return line{}
 }
 
-// announce returns the line of an event that starts something. With a footer, that shows it instead.
-func (s *story) announce(e events.Event) line {
-	l := line{who: who(e.Agent, e.Branch), ink: term.Dim}
-	switch d := e.Data.(type) {
-	case events.TurnStarted:
+// announce returns the line of a step that starts something. With a footer, that shows it instead.
+func announce(step *timeline.Step) line {
+	l := line{who: who(step.Agent, step.Branch), ink: term.Dim}
+	switch step.Kind {
+	case timeline.Claim:
 		l.head = "· working"
-	case events.ToolStarted:
-		l.head, l.detail = "▸ "+d.Name, s.subjectOf(d)
+	case timeline.Tool:
+		l.head, l.detail = "▸ "+step.Call.Name, subject(step.Call.Arguments)
 	}
 	return l
 }
 
-func (s *story) outcome(e events.Event, d events.ToolFinished) line {
-	call := s.calls[d.CallID]
-	l := line{who(e.Agent, e.Branch), term.Green, "✓ " + d.Name, call.subject}
-	if took := e.Time.Sub(call.started); !call.started.IsZero() && took >= time.Second {
-		l.detail = joined(" ", l.detail, "("+Duration(took)+")")
+func outcome(call *timeline.Call, at time.Time) (ink term.Ink, head, detail string) {
+	detail = subject(call.Arguments)
+	if took := at.Sub(call.Began); !call.Began.IsZero() && took >= time.Second {
+		detail = joined(" ", detail, "("+Duration(took)+")")
 	}
-	short := events.Shorten(l.detail, 60)
+	short, r := events.Shorten(detail, 60), call.Result
 	switch {
-	case d.Unknown:
-		l.ink, l.head, l.detail = term.Yellow, "? "+d.Name, joined(": ", short, "cut off, outcome unknown")
-	case !d.Success && d.Command != nil && d.Command.ExitCode > 0:
-		l.ink, l.head = term.Red, "✗ "+d.Name
-		l.detail = joined(": ", short, "exit "+strconv.Itoa(d.Command.ExitCode), strings.TrimSpace(cmp.Or(d.Command.Stderr, d.Command.Stdout)))
-	case !d.Success:
-		l.ink, l.head, l.detail = term.Red, "✗ "+d.Name, joined(": ", short, d.Error)
+	case r.Unknown:
+		return term.Yellow, "? " + r.Name, joined(": ", short, "cut off, outcome unknown")
+	case r.Success:
+		return term.Green, "✓ " + r.Name, detail
+	case r.Command != nil && r.Command.ExitCode > 0:
+		output := strings.TrimSpace(cmp.Or(r.Command.Stderr, r.Command.Stdout))
+		return term.Red, "✗ " + r.Name, joined(": ", short, "exit "+strconv.Itoa(r.Command.ExitCode), output)
 	}
-	return l
+	return term.Red, "✗ " + r.Name, joined(": ", short, r.Error)
 }
+
+// approval tells of one decision, or of all the calls that wait for one.
+func approval(steps []*timeline.Step) (ink term.Ink, head, detail string) {
+	first := steps[0]
+	switch call := cmp.Or(named(first.Call), first.Call.ID); first.Status {
+	case events.Completed:
+		return term.Green, "✓ approved", call
+	case events.Failed:
+		return term.Red, "✗ denied", joined(": ", call, first.Text)
+	}
+	var calls []string
+	for _, step := range steps {
+		calls = append(calls, Call(*step.Approval))
+	}
+	return term.Yellow, "? needs approval", strings.Join(calls, "; ")
+}
+
+// named returns a call in a few words.
+func named(c *timeline.Call) string { return joined(" ", c.Name, subject(c.Arguments)) }
 
 func who(agent, branch string) string {
 	if branch == events.MainBranch || branch == "" {

@@ -21,6 +21,7 @@ const (
 // draft is a reply that a model is still writing.
 type draft struct {
 	agent    string
+	began    time.Time
 	passages []passage
 	// length is how far its text has got, and grew whether anything came since it was last printed.
 	length int

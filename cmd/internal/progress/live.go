@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/timeline"
 	"example.com/baton/pkg/events"
 )
 
@@ -19,36 +20,35 @@ func (v *View) Hear(p events.Piece) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	now := time.Now()
-	s := v.story(events.Event{Address: events.Address{Run: p.Run}, Time: now})
+	s := v.story(p.Run, now)
 	d := s.drafts[p.Branch]
 	if p.Kind == events.RestartPiece {
-		if v.drop(s, p.Branch); d != nil && d.printed {
+		v.drop(s, p.Branch)
+		if d != nil && d.printed {
 			v.print(v.margin(p.Run, s, now), line{who: who(p.Agent, p.Branch), ink: term.Yellow, head: "! unfinished reply dropped"})
 		}
 		return
 	}
 	if d == nil {
-		d = &draft{agent: p.Agent, due: now.Add(pace)}
+		d = &draft{agent: p.Agent, began: now, due: now.Add(pace)}
 		s.drafts[p.Branch] = d
 	}
-	if s.work[p.Branch] == nil { // the view began in mid-reply
-		s.work[p.Branch] = &work{p.Agent, "working", now, true}
-	}
-	if d.add(p); v.live {
+	d.add(p)
+	if v.live {
 		d.trim()
 	}
 }
 
 // settle ends the draft of a reply that has been stored.
-func (v *View) settle(s *story, e events.Event, reply events.ModelReplied) {
-	delete(s.said, e.Branch)
-	if d := s.drafts[e.Branch]; d != nil && d.printed {
-		v.printDraft(v.margin(e.Run, s, e.Time), e.Branch, d, true)
-		if text := strings.TrimSpace(reply.Content); d.length >= len(text) {
-			s.said[e.Branch] = text
+func (v *View) settle(s *story, run string, step *timeline.Step) {
+	delete(s.said, step.Branch)
+	if d := s.drafts[step.Branch]; d != nil && d.printed {
+		v.printDraft(v.margin(run, s, step.End), step.Branch, d, true)
+		if text := strings.TrimSpace(step.Reply.Content); d.length >= len(text) {
+			s.said[step.Branch] = text
 		}
 	}
-	v.drop(s, e.Branch)
+	v.drop(s, step.Branch)
 }
 
 // drop takes a draft off the screen at once, so that it is never seen below its own event.

@@ -1,9 +1,11 @@
 package progress
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"example.com/baton/internal/logtest"
 	"example.com/baton/pkg/events"
 )
 
@@ -25,6 +27,42 @@ func TestOnlyAHeldTurnIsTakenOver(t *testing.T) {
 		view.Close()
 		if strings.Contains(out.String(), "taken over") != c.want {
 			t.Errorf("%s:\n%s", name, &out)
+		}
+	}
+}
+
+// TestTheFooterOfFixedLogs notes each change of what a footer says that the branches do.
+func TestTheFooterOfFixedLogs(t *testing.T) {
+	var said strings.Builder
+	for _, log := range logtest.Logs(t) {
+		view, before := still(new(strings.Builder), true), ""
+		for _, e := range log.Events() {
+			view.Show(e)
+			s, now := view.stories[log.Run], ""
+			for branch, w := range s.atWork {
+				now += fmt.Sprintf(" | %s %s, since %s", who(w.agent, branch), w.doing, Duration(w.since.Sub(s.began)))
+			}
+			if now != before {
+				fmt.Fprintf(&said, "%s %d %s%s\n", log.Run, e.Seq, e.Type(), now)
+			}
+			before = now
+		}
+	}
+	logtest.Golden(t, "testdata/footers.txt", said.String())
+}
+
+func TestAViewOfAllForgetsARunThatHasEnded(t *testing.T) {
+	view := still(new(strings.Builder), true)
+	view.many = true
+	for _, log := range logtest.Logs(t) {
+		for _, e := range log.Events() {
+			view.Show(e)
+		}
+		for _, late := range []events.Data{events.Malformed{Stray: true}, events.TurnRequeued{}, events.RunPruned{}} {
+			view.Show(events.Event{Address: events.Address{Run: log.Run, Branch: events.MainBranch, To: events.Nobody}, Seq: 100, Data: late})
+			if len(view.stories) > 0 {
+				t.Errorf("%s is still shown after %s", log.Run, late.Type())
+			}
 		}
 	}
 }

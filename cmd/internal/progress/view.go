@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/timeline"
 	"example.com/baton/pkg/events"
 )
 
@@ -74,35 +75,51 @@ func (v *View) Pause() (resume func()) {
 func (v *View) Show(e events.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	s := v.story(e)
-	reply, replied := e.Data.(events.ModelReplied)
-	if replied {
-		v.settle(s, e, reply)
-	}
-	l := s.describe(e)
-	if said := s.said[e.Branch]; said != "" && said == strings.TrimSpace(l.detail) {
-		if l.detail = ""; replied {
-			l = line{}
-		}
-	}
-	if l.head == "" && !v.live {
-		l = s.announce(e)
-	}
-	s.apply(e)
-	if v.many && len(s.work) == 0 {
+	isNew := v.stories[e.Run] == nil
+	s := v.story(e.Run, e.Time)
+	change := s.timeline.Apply(e)
+	steps, idle := change.Steps, !s.timeline.Open() && len(s.drafts) == 0
+	if v.many && (idle || change.End != "") {
 		delete(v.stories, e.Run)
 	}
-	if l.head != "" {
+	if len(steps) == 0 {
+		return
+	}
+	step := steps[0]
+	switch {
+	case step.Kind == timeline.Reply:
+		s.usage = s.usage.Plus(step.Reply.Usage)
+		v.settle(s, e.Run, step)
+	case step.Kind == timeline.RunEnd && isNew && !step.Run.Created.IsZero():
+		s.began = step.Run.Created
+	}
+	if l := v.lineOf(s, steps); l.head != "" {
 		v.print(v.margin(e.Run, s, e.Time), l)
 	}
 }
 
-// story returns the story of an event's run, and begins it if need be.
-func (v *View) story(e events.Event) *story {
-	if v.stories[e.Run] == nil {
-		v.stories[e.Run] = newStory(e)
+// lineOf leaves out the text of a reply that was printed as it was written.
+func (v *View) lineOf(s *story, steps []*timeline.Step) line {
+	step, l := steps[0], s.describe(steps)
+	said := s.said[step.Branch]
+	repeats := said != "" && said == strings.TrimSpace(l.detail)
+	switch {
+	case repeats && step.Kind == timeline.Reply:
+		return line{}
+	case repeats:
+		l.detail = ""
+	case l.head == "" && !v.live:
+		return announce(step)
 	}
-	return v.stories[e.Run]
+	return l
+}
+
+// story returns the story of a run, and begins it now if need be.
+func (v *View) story(run string, now time.Time) *story {
+	if v.stories[run] == nil {
+		v.stories[run] = newStory(run, now)
+	}
+	return v.stories[run]
 }
 
 func (v *View) margin(run string, s *story, at time.Time) string {
@@ -143,7 +160,8 @@ func (v *View) render(margin string, l line, least int) string {
 	room = cmp.Or(room, 1000) - 1
 	var out strings.Builder
 	for _, cell := range cells {
-		if room = max(room, least); room > 0 {
+		room = max(room, least)
+		if room > 0 {
 			out.WriteString(v.style.Paint(cell.ink, term.Fit(cell.text, room)))
 		}
 		room -= term.Width(cell.text)
@@ -187,13 +205,13 @@ func (v *View) footer(now time.Time) (lines []string) {
 		s := v.stories[id]
 		usage = usage.Plus(s.usage)
 		totals = joined(" · ", id, Usage(usage), Duration(now.Sub(s.began)))
-		for _, branch := range slices.Sorted(maps.Keys(s.work)) {
+		for branch, w := range s.atWork {
 			if shown > rows/3 {
 				unseen++
 				continue
 			}
 			shown++
-			w, d := s.work[branch], s.drafts[branch]
+			d := s.drafts[branch]
 			l, margin := line{who(w.agent, branch), term.Yellow, "…", w.doing}, fmt.Sprintf("%6s", Duration(now.Sub(w.since)))
 			if w.held {
 				l.ink, l.head = term.Cyan, string(spinner[now.UnixNano()/int64(frame)%int64(len(spinner))])

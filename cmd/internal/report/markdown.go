@@ -112,6 +112,9 @@ func (r Report) writeTurns(p *page) {
 		if len(rows) > 0 {
 			p.table([]string{"call_id", "tool_name", "arguments", "success", "result or error"}, rows)
 		}
+		for _, cause := range t.ModelErrors {
+			p.paragraph("A model call failed: " + events.Shorten(cause, cellLength))
+		}
 		if strings.TrimSpace(t.Output) != "" {
 			p.block(t.Output)
 		}

@@ -1,16 +1,18 @@
-// Package report folds a run's events into an account of what happened: who
+// Package report puts a run's timeline into an account of what happened: who
 // handed what to whom, what was decided, and what each turn wrote and ran.
 //
-// [Of] does no I/O. A [Report] is written as JSON or as Markdown. Where HandoffKit
-// has a name for a field, the JSON uses it.
+// A [Report] is written as JSON or as Markdown. Where HandoffKit has a name for a field, the JSON uses it.
 package report
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
-	"example.com/baton/internal/run"
+	"example.com/baton"
+	"example.com/baton/internal/timeline"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -69,55 +71,99 @@ type Command struct {
 	events.Command
 }
 
-// Of returns the report of a run's events, given in the order of the log.
-func Of(id string, history []events.Event) Report {
-	s := run.Fold(id, history).Status()
-	f := fold{open: map[string]*Turn{}, Report: Report{
-		ID: id, Team: s.Team, Task: cmp.Or(s.State.Task, s.Title), Status: s.Status, Output: s.Output, Error: s.Error, Usage: s.Usage,
-		Decisions: list(s.State.Decisions), Constraints: list(s.State.Constraints), Risks: list(s.State.Risks), NextSteps: list(s.State.NextSteps),
-		Agents: []string{}, Handoffs: []*Handoff{}, Files: []string{}, Commands: []Command{}, Turns: []*Turn{},
-	}}
-	for _, e := range history {
-		f.apply(e)
-	}
-	if len(history) > 0 {
-		f.Seconds = history[len(history)-1].Time.Sub(history[0].Time).Seconds()
-	}
-	for _, t := range f.Turns {
-		t.settle(s.Status.Ended())
-	}
-	f.Provider, f.Model = strings.Join(f.providers, ", "), strings.Join(f.models, ", ")
-	return f.Report
+// Read returns the report of a run, or [baton.ErrNotFound].
+func Read(ctx context.Context, c *baton.Client, id string) (Report, error) {
+	w := newWriter(id)
+	err := c.EachEvent(ctx, id, func(e events.Event) bool {
+		w.take(e)
+		return true
+	})
+	return w.finish(), err
 }
 
-type fold struct {
-	Report
-	open              map[string]*Turn // the latest turn of each branch
+// writer makes a report as the events come. It writes a turn down once its branch has
+// a later one, and so holds one whole handoff for each branch.
+type writer struct {
+	report            Report
+	timeline          *timeline.Timeline
+	unwritten         map[string]placedTurn // by branch
 	providers, models []string
+	began             time.Time
 }
 
-func (f *fold) apply(e events.Event) {
-	t := f.open[e.Branch]
-	if t != nil {
-		t.apply(e.Data)
+func newWriter(id string) *writer {
+	return &writer{
+		report:   Report{ID: id, Agents: []string{}, Handoffs: []*Handoff{}, Files: []string{}, Commands: []Command{}, Turns: []*Turn{}},
+		timeline: timeline.New(id), unwritten: map[string]placedTurn{},
 	}
-	switch d := e.Data.(type) {
-	case events.Handoff:
-		whole := d.State.View(handoff.ViewOptions{})
-		h := &Handoff{Branch: e.Branch, From: d.State.From, To: e.To, Phase: d.State.Phase, Reason: d.State.Reason,
-			Trigger: d.Cause, Summary: d.State.Summary, Tokens: whole.Tokens, Facts: whole.Facts}
-		f.open[e.Branch] = &Turn{Branch: e.Branch, Task: d.State.Task, Agent: e.To, handoff: h}
-		f.Handoffs, f.Turns, f.Agents = append(f.Handoffs, h), append(f.Turns, f.open[e.Branch]), add(f.Agents, e.To)
-	case events.Fanout:
-		delete(f.open, e.Branch) // the join is nobody's turn
-	case events.ModelReplied:
-		f.providers, f.models = add(f.providers, d.Provider), add(f.models, d.Model)
-	case events.ToolFinished:
-		f.Files = add(f.Files, d.Wrote...)
-		if d.Command != nil {
-			f.Commands = append(f.Commands, Command{e.Agent, *d.Command})
+}
+
+// placedTurn is a turn with its place in the report's lists.
+type placedTurn struct {
+	*timeline.Turn
+	index int
+}
+
+func (w *writer) take(e events.Event) {
+	r := &w.report
+	if w.began.IsZero() {
+		w.began = e.Time
+	}
+	r.Seconds = e.Time.Sub(w.began).Seconds()
+	for _, s := range w.timeline.Apply(e).Steps {
+		switch {
+		case s.Kind == timeline.Task || s.Kind == timeline.Handoff:
+			w.reserve(w.timeline.Branch(s.Branch).Turn)
+		case s.Kind == timeline.Reply:
+			w.providers, w.models = add(w.providers, s.Reply.Provider), add(w.models, s.Reply.Model)
+		case s.Kind == timeline.Tool && s.Call.Result != nil:
+			r.Files = add(r.Files, s.Call.Result.Wrote...)
+			if ran := s.Call.Result.Command; ran != nil {
+				r.Commands = append(r.Commands, Command{s.Agent, *ran})
+			}
 		}
 	}
+}
+
+// reserve makes a place for a new turn, and writes down the one before it.
+func (w *writer) reserve(t *timeline.Turn) {
+	if before, ok := w.unwritten[t.Branch]; ok {
+		w.write(before, false)
+	}
+	r := &w.report
+	w.unwritten[t.Branch] = placedTurn{t, len(r.Turns)}
+	r.Handoffs, r.Turns, r.Agents = append(r.Handoffs, nil), append(r.Turns, nil), add(r.Agents, t.Agent)
+}
+
+func (w *writer) write(t placedTurn, runEnded bool) {
+	w.report.Handoffs[t.index], w.report.Turns[t.index] = handoffOf(t.Turn), turnOf(t.Turn, runEnded)
+}
+
+func (w *writer) finish() Report {
+	s := w.timeline.Status()
+	for _, t := range w.unwritten {
+		w.write(t, s.Status.Ended())
+	}
+	r := w.report
+	r.Team, r.Task, r.Status, r.Output, r.Error, r.Usage = s.Team, cmp.Or(s.State.Task, s.Title), s.Status, s.Output, s.Error, s.Usage
+	r.Decisions, r.Constraints = list(s.State.Decisions), list(s.State.Constraints)
+	r.Risks, r.NextSteps = list(s.State.Risks), list(s.State.NextSteps)
+	r.Provider, r.Model = strings.Join(w.providers, ", "), strings.Join(w.models, ", ")
+	return r
+}
+
+func handoffOf(t *timeline.Turn) *Handoff {
+	state := t.Handoff.State
+	whole := state.View(handoff.ViewOptions{})
+	h := &Handoff{Branch: t.Branch, From: state.From, To: t.Agent, Phase: state.Phase, Reason: state.Reason,
+		Trigger: t.Cause, Summary: state.Summary, Tokens: whole.Tokens, Facts: whole.Facts}
+	switch {
+	case t.Prompt != nil:
+		h.Facts, h.View = t.Prompt.Facts, &View{Tokens: handoff.EstimateTokens(t.Prompt.User), Facts: t.Prompt.Shown}
+	case t.Outcome == timeline.HandedOff || t.Outcome == timeline.Finished || slices.ContainsFunc(t.Steps, runsProgram):
+		h.View = &View{Tokens: h.Tokens, Facts: h.Facts} // whoever works without a prompt gets the whole state
+	}
+	return h
 }
 
 // add appends the names that are new.

@@ -52,6 +52,14 @@ func same(t *testing.T, what string, got, want any) {
 	}
 }
 
+func of(history []events.Event) Report {
+	w := newWriter("r1")
+	for _, e := range history {
+		w.take(e)
+	}
+	return w.finish()
+}
+
 func outline(r Report) (turns []string) {
 	for _, t := range r.Turns {
 		line := fmt.Sprintf("%s %s %t:", t.Agent, t.Outcome, t.Success)
@@ -80,7 +88,7 @@ coder:
       - {tool: handoff, arguments: {summary: Written, decisions: [{decision: Use A, rationale: It is first}], next_steps: [Review]}}
       - {tool: handoff, arguments: {summary: Twice}}
 reviewer: [{text: Fine, usage: {prompt_tokens: 7}}]`)
-	r := Of("r1", log)
+	r := of(log)
 	same(t, "turns", outline(r), []string{
 		"coder handed off to reviewer true: write_file=true write_file=false run_command=false append_file=false handoff=true handoff=false",
 		"reviewer finished true:"})
@@ -114,7 +122,7 @@ reviewer: [{text: Fine, usage: {prompt_tokens: 7}}]`)
 
 	t.Run("at every moment", func(t *testing.T) {
 		for n := 1; n < len(log); n++ {
-			if r := Of("r1", log[:n]); r.Status.Ended() || !strings.Contains(r.Markdown(), ", not ended") {
+			if r := of(log[:n]); r.Status.Ended() || !strings.Contains(r.Markdown(), ", not ended") {
 				t.Errorf("after %d events:\n%s", n, r.Markdown())
 			}
 		}
@@ -123,7 +131,7 @@ reviewer: [{text: Fine, usage: {prompt_tokens: 7}}]`)
 		started := slices.IndexFunc(log, func(e events.Event) bool { return e.Type() == "baton.tool.started" })
 		end := log[len(log)-1]
 		end.Data = events.RunEnded{Status: events.Cancelled}
-		results := Of("r1", append(slices.Clone(log[:started+1]), end)).Turns[0].Results
+		results := of(append(slices.Clone(log[:started+1]), end)).Turns[0].Results
 		same(t, "unknown", []any{len(results), results[0].Metadata.Unknown, results[1].Metadata.Unknown}, []any{4, true, false})
 	})
 }
@@ -132,12 +140,12 @@ func TestARetryDoesNotChangeWhatAHandoffHeld(t *testing.T) {
 	started := func(facts int) events.Event {
 		return events.Event{Data: events.TurnStarted{Prompt: &events.Prompt{Facts: facts, Shown: facts}}}
 	}
-	h := Of("r1", []events.Event{{Data: events.Handoff{}}, started(1), {Data: events.RunRetried{}}, started(3)}).Handoffs[0]
+	h := of([]events.Event{{Data: events.Handoff{}}, started(1), {Data: events.RunRetried{}}, started(3)}).Handoffs[0]
 	same(t, "facts", []int{h.Facts, h.View.Facts}, []int{1, 1})
 }
 
 func TestParallelBranchesKeepTheirOwnTurns(t *testing.T) {
-	r := Of("r1", history(t, `
+	r := of(history(t, `
 team: split
 agents:
   - {name: lead, role: Split., fan_out: [worker], finish: true}

@@ -1,14 +1,10 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
-	"example.com/baton/internal/run"
-	"example.com/baton/pkg/events"
-	"example.com/baton/pkg/handoff"
+	"example.com/baton/internal/timeline"
 )
 
 // Turn is one agent's work on one handoff: HandoffKit's ToolExecutionReport.
@@ -24,8 +20,8 @@ type Turn struct {
 	// Outcome says how it ended, and is empty while it goes on.
 	Outcome string  `json:"outcome"`
 	Steps   []*Step `json:"steps"`
-
-	handoff *Handoff
+	// ModelErrors has the cause of each model call that gave no reply.
+	ModelErrors []string `json:"model_errors,omitempty"`
 }
 
 // Step is one reply of a model, or one run of a program.
@@ -44,8 +40,7 @@ type ToolCall struct {
 	CallID    string          `json:"call_id"`
 	Metadata  Metadata        `json:"metadata"`
 
-	started bool
-	result  *ToolResult
+	result *ToolResult
 }
 
 // ToolResult answers a call.
@@ -67,140 +62,80 @@ type Metadata struct {
 	Shortened        bool   `json:"shortened,omitempty"` // the result has only its head and tail
 }
 
-func (t *Turn) apply(data events.Data) {
-	switch d := data.(type) {
-	case events.TurnStarted:
-		if d.Prompt != nil && t.handoff.View == nil { // after a retry, a prompt also has what the turn noted
-			t.handoff.Facts = d.Prompt.Facts
-			t.handoff.View = &View{Tokens: handoff.EstimateTokens(d.Prompt.User), Facts: d.Prompt.Shown}
-		}
-	case events.ModelReplied:
-		step := t.addStep("plain_text")
-		step.Output = d.Content
-		for _, c := range d.Calls {
-			step.Mode, step.Calls = "tool_calls", append(step.Calls, newCall(c))
-		}
-	case events.ToolStarted:
-		t.call(events.Call{ID: d.CallID, Name: d.Name, Arguments: d.Arguments}).started = true
-	case events.ToolFinished:
-		c := t.call(events.Call{ID: d.CallID, Name: d.Name})
-		c.answer(d.Success, d.Output, d.Error)
-		c.result.Metadata = Metadata{Unknown: d.Unknown, Shortened: d.Stored != ""}
-	case events.ApprovalRequested:
-		for _, a := range d.Approvals {
-			t.call(events.Call{ID: a.ID, Name: a.Name}).Metadata.ApprovalRequired = true
-		}
-	case events.ApprovalDecided:
-		if c := t.find(d.CallID); c != nil {
-			c.Metadata.Approved = &d.Approved
-		}
-	case events.Handoff:
-		t.end(d.Cause != events.ErrorsTrigger, "handed off to "+d.State.To, d.State.Summary)
-		t.gotAll()
-	case events.Fanout:
-		t.end(true, "fanned out", d.State.Summary)
-	case events.BranchFinished:
-		t.finish(d.Error == "", "failed", d.Output, d.Error)
-	case events.RunEnded:
-		t.finish(d.Status == events.Completed, string(d.Status), d.Output, d.Error)
-	case events.RunRetried:
-		if !t.Success && d.Redo == nil {
-			t.end(false, "", "")
+func turnOf(from *timeline.Turn, runEnded bool) *Turn {
+	how := from.Ending
+	if how.Outcome == "" && runEnded { // the run has broken, and its end is not yet stored
+		how.Outcome = timeline.CutOff
+	}
+	t := &Turn{
+		Branch: from.Branch, Task: from.Handoff.State.Task, Agent: from.Agent, Output: how.Output, Success: how.Succeeded,
+		Outcome: string(how.Outcome), Calls: []*ToolCall{}, Results: []*ToolResult{}, Steps: []*Step{},
+	}
+	if how.Outcome == timeline.HandedOff {
+		t.Outcome += " to " + how.To
+	}
+	ending := from.EndingCall()
+	var program *timeline.Call
+	for _, s := range from.Steps {
+		switch {
+		case s.Kind == timeline.ModelFailure:
+			t.ModelErrors = append(t.ModelErrors, s.Text)
+		case s.Kind == timeline.Reply && len(s.Calls) == 0:
+			t.addStep("plain_text", s.Reply.Content, nil, ending)
+		case s.Kind == timeline.Reply:
+			t.addStep("tool_calls", s.Reply.Content, s.Calls, ending)
+		case runsProgram(s) && s.Call != program: // one that is started again is still one step
+			program = s.Call
+			t.addStep("program", "", []*timeline.Call{program}, ending)
 		}
 	}
+	return t
 }
 
-func (t *Turn) end(success bool, outcome, output string) {
-	t.Success, t.Outcome, t.Output = success, outcome, output
-}
+func runsProgram(s *timeline.Step) bool { return s.Kind == timeline.Tool && !s.Call.InReply }
 
-func (t *Turn) finish(success bool, otherwise, output, cause string) {
-	if !success {
-		t.end(false, otherwise, cause)
-		return
-	}
-	t.end(true, "finished", output)
-	t.gotAll()
-}
-
-// gotAll notes a receiver that worked without a prompt: a program or a function gets the whole state.
-func (t *Turn) gotAll() {
-	if h := t.handoff; h.View == nil {
-		h.View = &View{Tokens: h.Tokens, Facts: h.Facts}
-	}
-}
-
-func (t *Turn) addStep(mode string) *Step {
-	step := &Step{Mode: mode, Step: len(t.Steps) + 1, Calls: []*ToolCall{}, Results: []*ToolResult{}}
-	t.Steps = append(t.Steps, step)
-	return step
-}
-
-func (t *Turn) find(id string) *ToolCall {
-	for _, step := range slices.Backward(t.Steps) {
-		if i := slices.IndexFunc(step.Calls, func(c *ToolCall) bool { return c.CallID == id }); i >= 0 {
-			return step.Calls[i]
+func (t *Turn) addStep(mode, output string, calls []*timeline.Call, ending *timeline.Call) {
+	step := &Step{Mode: mode, Step: len(t.Steps) + 1, Output: output, Calls: []*ToolCall{}, Results: []*ToolResult{}}
+	for _, c := range calls {
+		call := callOf(c)
+		call.result = t.resultOf(c, c == ending)
+		step.Calls = append(step.Calls, call)
+		if call.result != nil {
+			step.Results = append(step.Results, call.result)
 		}
 	}
-	return nil
+	t.Steps, t.Calls, t.Results = append(t.Steps, step), append(t.Calls, step.Calls...), append(t.Results, step.Results...)
 }
 
-// call returns the call with c's id. One that no reply asked for is a program's run.
-func (t *Turn) call(c events.Call) *ToolCall {
-	if known := t.find(c.ID); known != nil {
-		return known
-	}
-	t.gotAll()
-	step := t.addStep("program")
-	step.Calls = append(step.Calls, newCall(c))
-	return step.Calls[0]
-}
-
-func newCall(c events.Call) *ToolCall {
-	call := &ToolCall{Name: c.Name, CallID: c.ID, Arguments: json.RawMessage(strings.TrimSpace(c.Arguments))}
+func callOf(c *timeline.Call) *ToolCall {
+	call := &ToolCall{Name: c.Name, CallID: c.ID, Arguments: json.RawMessage(strings.TrimSpace(c.Arguments)),
+		Metadata: Metadata{ApprovalRequired: c.Gated, Approved: c.Approved}}
 	if !json.Valid(call.Arguments) || call.Arguments[0] != '{' {
 		call.Arguments, call.Metadata.RawArguments = json.RawMessage("{}"), c.Arguments
 	}
 	return call
 }
 
-func (c *ToolCall) givesUp() bool {
-	var arguments struct{ Failed bool }
-	return c.Name == run.FinishTool && json.Unmarshal(c.Arguments, &arguments) == nil && arguments.Failed
-}
-
-func (c *ToolCall) answer(success bool, result, cause string) {
-	c.result = &ToolResult{Name: c.Name, CallID: c.CallID, Success: success, Result: result}
-	if !success {
-		c.result.Error = &cause
-	}
-}
-
-// settle lists the calls and results. Once the turn is over, every call has a result:
+// resultOf returns a call's result. Once the turn is over, every call has one:
 // the log records none for the call that ended the turn, nor for those that the end cut off.
-func (t *Turn) settle(runEnded bool) {
-	if runEnded {
-		t.Outcome = cmp.Or(t.Outcome, "cut off")
+func (t *Turn) resultOf(c *timeline.Call, endedTurn bool) *ToolResult {
+	r := &ToolResult{Name: c.Name, CallID: c.ID}
+	var cause string
+	switch {
+	case c.Result != nil:
+		r.Success, r.Result, cause = c.Result.Success, c.Result.Output, c.Result.Error
+		r.Metadata = Metadata{Unknown: c.Result.Unknown, Shortened: c.Result.Stored != ""}
+	case t.Outcome == "":
+		return nil
+	case c.Started:
+		cause, r.Metadata.Unknown = "cut off: its outcome is unknown", true
+	case endedTurn:
+		r.Success, r.Result = true, t.Outcome
+	default:
+		cause = "not carried out: the turn ended"
 	}
-	t.Calls, t.Results, t.Steps = []*ToolCall{}, []*ToolResult{}, list(t.Steps)
-	honoured := false
-	for _, step := range t.Steps {
-		for _, c := range step.Calls {
-			switch ends := run.IsOwnTool(c.Name) && c.Name != run.NoteTool; {
-			case c.result != nil || t.Outcome == "":
-			case c.started:
-				c.answer(false, "", "cut off: its outcome is unknown")
-				c.result.Metadata.Unknown = true
-			case ends && !honoured && (t.Success || strings.HasPrefix(t.Outcome, "handed off") || t.Outcome == "failed" && c.givesUp()):
-				c.answer(true, t.Outcome, "")
-				honoured = true
-			default:
-				c.answer(false, "", "not carried out: the turn ended")
-			}
-			if c.result != nil {
-				step.Results = append(step.Results, c.result)
-			}
-		}
-		t.Calls, t.Results = append(t.Calls, step.Calls...), append(t.Results, step.Results...)
+	if !r.Success {
+		r.Error = &cause
 	}
+	return r
 }

@@ -23,7 +23,8 @@ func (a api) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /api/runs", answer(a.runs))
 	mux.Handle("GET /api/runs/{id}", answer(a.status))
-	mux.HandleFunc("GET /api/runs/{id}/events", a.stream)
+	mux.HandleFunc("GET /api/runs/{id}/events", a.events)
+	mux.HandleFunc("GET /api/runs/{id}/timeline", a.timeline)
 	mux.Handle("GET /api/runs/{id}/state", answer(a.sharedState))
 	mux.Handle("GET /api/runs/{id}/diff", answer(a.diff))
 	mux.Handle("GET /api/runs/{id}/calls/{call}", answer(a.output))
@@ -57,7 +58,8 @@ func (a api) runs(r *http.Request) (_ []baton.Status, err error) {
 	if f.Status != "" && !slices.Contains(stages, f.Status) {
 		return nil, badRequest("status must be open or one of %v", stages)
 	}
-	if f.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "0")); err != nil || f.Limit < 0 || f.Limit > 1e9 {
+	f.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "0"))
+	if err != nil || f.Limit < 0 || f.Limit > 1e9 {
 		return nil, badRequest("limit must be a number of runs, or 0 for all")
 	}
 	return array(a.Runs(r.Context(), f))
@@ -78,17 +80,21 @@ func (a api) diff(r *http.Request) (plain, error) {
 }
 
 func (a api) output(r *http.Request) (plain, error) {
-	history, err := a.Events(r.Context(), r.PathValue("id"))
+	var latest *events.ToolFinished
+	err := a.EachEvent(r.Context(), r.PathValue("id"), func(e baton.Event) bool {
+		if f, ok := e.Data.(events.ToolFinished); ok && f.CallID == r.PathValue("call") {
+			latest = &f
+		}
+		return true
+	})
 	if err != nil {
 		return "", err
 	}
-	for _, e := range slices.Backward(history) {
-		if f, ok := e.Data.(events.ToolFinished); ok && f.CallID == r.PathValue("call") {
-			text, err := a.Output(r.Context(), f)
-			return plain(text), err
-		}
+	if latest == nil {
+		return "", fault{http.StatusNotFound, "no call with that id has finished in this run"}
 	}
-	return "", fault{http.StatusNotFound, "no call with that id has finished in this run"}
+	text, err := a.Output(r.Context(), *latest)
+	return plain(text), err
 }
 
 func (a api) agents(r *http.Request) ([]kvstate.Presence, error) { return array(a.Agents(r.Context())) }

@@ -129,7 +129,8 @@ func readBody(w http.ResponseWriter, r *http.Request, into any) error {
 		return badRequest("the body could not be read: %v", err)
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); len(body) == 0 {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	if len(body) == 0 {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))

@@ -14,6 +14,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/timeline"
 )
 
 // heartbeat keeps proxies from closing a stream that is quiet.
@@ -57,16 +58,29 @@ func (c cursor) advance(e baton.Event) bool {
 	return true
 }
 
-// stream sends a run's events as server-sent events, and then one named "end". With ?live=true
-// there are also ones named "piece". They have no id, since a stream cannot be resumed from one.
-func (a api) stream(w http.ResponseWriter, r *http.Request) {
+// events streams a run's events. With ?live=true there are also ones named "piece".
+// They have no id, since a stream cannot be resumed from one.
+func (a api) events(w http.ResponseWriter, r *http.Request) {
+	live, err := strconv.ParseBool(cmp.Or(r.URL.Query().Get("live"), "false"))
+	if err != nil {
+		writeFault(w, badRequest("live is true or false, not %.80q", r.URL.Query().Get("live")))
+		return
+	}
+	stream(a, w, r, live, func(e baton.Event) baton.Event { return e })
+}
+
+// timeline streams what each event of a run changes in its timeline.
+func (a api) timeline(w http.ResponseWriter, r *http.Request) {
+	stream(a, w, r, false, timeline.New(r.PathValue("id")).Apply)
+}
+
+// stream sends a server-sent event for each event of a run, and then one named "end".
+// A stream that is resumed still passes message the events that were sent before.
+func stream[Message any](a api, w http.ResponseWriter, r *http.Request, live bool, message func(baton.Event) Message) {
 	id := r.PathValue("id")
 	at, err := parseCursor(cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")))
-	live, badFlag := strconv.ParseBool(cmp.Or(r.URL.Query().Get("live"), "false"))
-	if badFlag != nil {
-		err = badRequest("live is true or false, not %.80q", r.URL.Query().Get("live"))
-	}
-	if err = cmp.Or(err, checkID(id)); err == nil {
+	err = cmp.Or(err, checkID(id))
+	if err == nil {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		_, err = a.Status(ctx, id)
 		cancel()
@@ -84,6 +98,15 @@ func (a api) stream(w http.ResponseWriter, r *http.Request) {
 		_, err := fmt.Fprintf(w, format+"\n\n", args...)
 		return cmp.Or(err, control.Flush())
 	}
+	sendJSON := func(field string, value any) error {
+		var data strings.Builder
+		encoder := json.NewEncoder(&data) // it writes one line, whatever white space raw JSON has
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+		return send("%s\ndata: %s", field, term.Clean(strings.TrimSpace(data.String())))
+	}
 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
@@ -93,15 +116,11 @@ func (a api) stream(w http.ResponseWriter, r *http.Request) {
 	for err = send("retry: 1000"); err == nil; {
 		select {
 		case e := <-fresh:
-			var data []byte
-			if data, err = e.MarshalJSON(); err == nil && at.advance(e) {
-				err = send("id: %s\ndata: %s", at, term.Clean(oneLine.Replace(string(data))))
+			if m := message(e); at.advance(e) {
+				err = sendJSON("id: "+at.String(), m)
 			}
 		case p := <-pieces:
-			var data []byte
-			if data, err = json.Marshal(p); err == nil {
-				err = send("event: piece\ndata: %s", term.Clean(string(data)))
-			}
+			err = sendJSON("event: piece", p)
 		case <-tick.C:
 			err = send(": open")
 		case err := <-ended:
@@ -112,9 +131,6 @@ func (a api) stream(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 }
-
-// oneLine keeps an event on its line. In JSON, a line break can only be white space.
-var oneLine = strings.NewReplacer("\n", " ", "\r", " ")
 
 // follow gives a run's events, if live is set its pieces, and at last why there are no more.
 // Nothing is buffered, so the two keep their order.

@@ -47,7 +47,7 @@ export async function poll(step, pause, signal) {
 }
 
 /**
- * Passes see each of a run's events once. The stream closes when the run ends, and when the tab is
+ * Passes see each change of a run's timeline once. The stream closes when the run ends, and when the tab is
  * hidden, as a browser has only six connections to a server. The function returned opens it again.
  */
 export function follow(id, see, signal) {
@@ -58,7 +58,7 @@ export function follow(id, see, signal) {
   return () => {
     if (signal.aborted || (source && source.readyState !== EventSource.CLOSED)) return;
     const query = new URLSearchParams({ after, token: localStorage.getItem(KEY) ?? '' });
-    source = new EventSource(`/api${runPath(id)}/events?${query}`);
+    source = new EventSource(`/api${runPath(id)}/timeline?${query}`);
     source.addEventListener('end', close);
     source.onmessage = message => {
       after = message.lastEventId;

@@ -6,12 +6,12 @@ import { dot, meter } from './parts.js';
 const WIDTH = 200, HEIGHT = 68, COLUMN = WIDTH + 52, LANE = HEIGHT + 14, MARGIN = 20;
 
 const span = group => group.reduce((sum, branch) => sum + lanesOf(branch), 0);
-const lanesOf = branch => Math.max(1, ...branch.groups.map(span));
+const lanesOf = branch => Math.max(1, ...[...branch.groups.values()].map(span));
 
 /** Puts a branch in the middle of its lanes, and each group of its children around that. */
 function placeBranch(branch, middle, lanes) {
   lanes.set(branch, middle);
-  for (const group of branch.groups) {
+  for (const group of branch.groups.values()) {
     let top = middle - span(group) / 2;
     for (const child of group) {
       placeBranch(child, top + lanesOf(child) / 2, lanes);

@@ -1,25 +1,26 @@
-// One run. Its status says where it stands and what may be done, and its events tell the story.
+// One run. Its status says where it stands and what may be done, and its timeline tells the story.
 import { follow, get, getText, poll, post, runPath } from './api.js';
 import { contextPanel } from './context.js';
 import { cancelDialog, denyDialog, dialog, forkDialog } from './dialogs.js';
 import { handoffDocument, sectionsOf } from './document.js';
 import { h, perFrame, render } from './dom.js';
-import { fold } from './fold.js';
 import { ago, cost, count, elapsed, ended, number, short, tokens } from './format.js';
 import { graph } from './graph.js';
+import { runModel } from './model.js';
 import { badge, code, empty, panel, toast } from './parts.js';
 import { listLink } from './runs.js';
 import { timeline } from './timeline.js';
 
 export function runView(main, signal, id) {
-  const path = runPath(id), events = [], opened = new Set();
+  const path = runPath(id), model = runModel(), opened = new Set();
   const redraw = perFrame(draw, signal);
-  let run, fault, model = fold([]), folded = 0, chosenId, inSight, soon, asked = 0, answered = 0;
+  let run, fault, chosenId, inSight, soon, asked = 0, answered = 0;
 
-  const listen = follow(id, event => {
-    events.push(event);
+  const listen = follow(id, change => {
+    model.take(change);
     redraw();
-    if (Date.parse(event.time) > Date.parse(run.updated)) soon ??= setTimeout(() => refresh().then(() => (soon = null)), 50);
+    const isNews = change.steps?.some(step => Date.parse(step.end ?? step.start) > Date.parse(run.updated));
+    if (isNews) soon ??= setTimeout(() => refresh().then(() => (soon = null)), 50);
   }, signal);
 
   async function refresh() {
@@ -82,11 +83,6 @@ export function runView(main, signal, id) {
   function draw() {
     if (fault) return render(main, empty('This run cannot be shown', h('p', null, fault.message), h('a', { href: listLink }, 'Back to the runs')));
     if (!run) return;
-    if (folded < events.length) {
-      // Hops are numbered in the order of the log, and parallel branches may arrive in another.
-      model = fold(events.sort((a, b) => a.sequence - b.sequence));
-      folded = events.length;
-    }
     document.title = `${run.approvals.length ? '● ' : ''}${run.title || id} · Baton`;
     render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, actions()), run.approvals.map(approval), notices(run, model), model.nodes.length > 0 && story()));
     const node = main.querySelector('.node[aria-pressed=true]');

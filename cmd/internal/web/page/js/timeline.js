@@ -44,7 +44,7 @@ function axis(turns, start, now) {
 
 /** view has: chosen and choose(turn); opened, a set of ids, and toggle(id); showOutput(step). */
 export function timeline({ turns, finish }, view) {
-  const start = turns[0].start, now = finish?.end ?? Math.max(Date.now(), turns.at(-1).last), at = axis(turns, start, now);
+  const start = turns[0].start, now = finish?.end ?? Math.max(Date.now(), turns.at(-1).start, turns.at(-1).steps.at(-1)?.end ?? 0), at = axis(turns, start, now);
   const showAll = turns.reduce((sum, turn) => sum + turn.steps.length, 0) <= MOST_STEPS;
 
   function timing(item, kind) {

@@ -1,0 +1,38 @@
+// How each kind of step is worded. In what comes out, `kind` and `status` choose the colours.
+
+const note = (name, status, text) => ({ kind: 'note', name, status, text });
+const noLine = () => null;
+
+const WORDS = {
+  task: noLine, handoff: noLine, claim: noLine, instructions: noLine, hint: noLine, fanout: noLine, run_end: noLine,
+  takeover: step => note('taken over', 'waiting', `by ${step.name}`),
+  blocked: step => note('blocked', 'waiting', step.text),
+  released: step => note('released', 'queued', step.text),
+  handoff_requested: step => note('handoff requested', 'queued', step.name && `to ${step.name}`),
+  branch_end: step => note('branch ended', step.status, step.text),
+  retry: () => note('retried', 'queued'),
+  malformed: step => note('malformed event', step.status, step.text),
+  trigger: step => ({ kind: 'trigger', name: `${step.name} trigger`, status: 'waiting', text: step.text }),
+  model_failure: step => ({ kind: 'model', name: 'model failed', status: step.status, text: step.text }),
+
+  reply({ reply, status }, prompt) {
+    const size = reply.usage.prompt_tokens || reply.estimate || 0;
+    return {
+      kind: 'model', name: reply.model || reply.provider, status, text: reply.content, calls: reply.calls ?? [],
+      echo: reply.provider === 'echo', size, share: prompt?.window ? size / prompt.window : undefined,
+    };
+  },
+
+  tool: ({ call, status }) => ({
+    kind: 'tool', name: call.tool_name, status: call.result?.outcome_unknown ? 'waiting' : status, callId: call.call_id, input: call.arguments,
+    output: [call.result?.error, call.result?.result].filter(Boolean).join('\n'), stored: Boolean(call.result?.stored),
+  }),
+
+  approval: ({ call, approval, status, text }) => ({
+    kind: 'approval', name: { completed: 'approved', failed: 'denied' }[status] ?? 'approval', status: status === 'cancelled' ? status : 'waiting',
+    text: [call.tool_name, text].filter(Boolean).join(': '), output: approval?.preview,
+  }),
+};
+
+/** Returns a step's line, or null if it gets none. A kind that has no words here goes by its own name. */
+export const worded = (step, prompt) => (WORDS[step.kind] ? WORDS[step.kind](step, prompt) : note(step.kind, step.status, step.text));
