@@ -11,6 +11,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -22,6 +24,32 @@ type Blobs interface {
 	// If r fails, nothing may be stored. Reading r may call Get.
 	Put(ctx context.Context, hash string, r io.Reader) error
 	Get(ctx context.Context, hash string) (io.ReadCloser, error)
+}
+
+// A Blob is content that is yet to be stored.
+type Blob struct {
+	Hash string
+	Size int64
+	Path string // one that has this content
+	// Open returns a reader that fails unless it yields Size bytes with that Hash.
+	Open func() io.ReadCloser
+}
+
+// PutEach stores blobs one by one. The last waits for all others: in a tree, it is the top manifest.
+func PutEach(ctx context.Context, to Blobs, blobs []Blob) error {
+	if len(blobs) == 0 {
+		return nil
+	}
+	put := func(ctx context.Context, b Blob) error {
+		r := b.Open()
+		defer r.Close()
+		return pathError("store", b.Path, to.Put(ctx, b.Hash, r))
+	}
+	last := len(blobs) - 1
+	if err := inParallel(ctx, blobs[:last], put); err != nil {
+		return err
+	}
+	return put(ctx, blobs[last])
 }
 
 // transfers is how many blobs move at once, to hide the store's round trips.
@@ -53,13 +81,22 @@ func Copy(ctx context.Context, from, to Blobs, tree string) error {
 
 // each calls fn for the items of a map, several at a time.
 func each[V any](ctx context.Context, items map[string]V, fn func(context.Context, string, V) error) error {
+	return inParallel(ctx, slices.Sorted(maps.Keys(items)), func(ctx context.Context, key string) error { return fn(ctx, key, items[key]) })
+}
+
+// inParallel calls fn for the items in their order, several at a time, until one fails.
+func inParallel[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for _, key := range slices.Sorted(maps.Keys(items)) {
-		if running.Err() != nil {
-			break
-		}
-		group.Go(func() error { return fn(running, key, items[key]) })
+	var taken atomic.Int64
+	for range min(transfers, len(items)) {
+		group.Go(func() error {
+			for i := taken.Add(1); i <= int64(len(items)) && running.Err() == nil; i = taken.Add(1) {
+				if err := fn(running, items[i-1]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -129,8 +166,17 @@ func content(ctx context.Context, blobs Blobs, e entry) io.ReadCloser {
 func copyContent(ctx context.Context, w io.Writer, blobs Blobs, e entry) error {
 	r := content(ctx, blobs, e)
 	defer r.Close()
-	_, err := io.Copy(w, r)
+	_, err := pour(w, r)
 	return err
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// pour is io.Copy without a new buffer for each file, which would cost more than a small file does.
+func pour(w io.Writer, r io.Reader) (int64, error) {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, buffer[:])
 }
 
 func hashOf(data []byte) string {
@@ -141,6 +187,6 @@ func hashOf(data []byte) string {
 // digest returns the hash and size of what r yields.
 func digest(r io.Reader) (string, int64, error) {
 	sum := sha256.New()
-	size, err := io.Copy(sum, r)
+	size, err := pour(sum, r)
 	return hex.EncodeToString(sum.Sum(nil)), size, err
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -86,7 +85,7 @@ func changes(from, to listing) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return from[name] == to[name] })
 }
 
-var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+func isHash(s string) bool { return len(s) == 64 && strings.Trim(s, "0123456789abcdef") == "" }
 
 // check reports why e may not stand in a tree under the given directory and name.
 func (e entry) check(dir, name string) error {
@@ -100,7 +99,7 @@ func (e entry) check(dir, name string) error {
 	}
 	switch e.Kind {
 	case kindFile:
-		if !hashPattern.MatchString(e.Hash) || e.Size < 0 || e.Mode != e.Mode.Perm() || e.Target != "" {
+		if !isHash(e.Hash) || e.Size < 0 || e.Mode != e.Mode.Perm() || e.Target != "" {
 			return errors.New("a file needs a SHA-256, a size and plain permission bits")
 		}
 	case kindLink:

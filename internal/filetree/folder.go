@@ -1,11 +1,11 @@
 package filetree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -25,22 +25,36 @@ type Folder struct {
 	hidden []string
 	now    func() time.Time
 
-	mu       sync.Mutex
-	store    *store
-	current  listing // the last tree; all its files are stored
-	tree     string  // its name
-	seen     map[string]sighting
+	mu      sync.Mutex
+	store   *store
+	current *node  // the last tree
+	tree    string // its name, which is not current's hash if another program wrote the manifests
+	// inStep is set if the directory was equal to current when it was last looked at.
+	inStep   bool
+	stored   map[blobKey]bool // all that is below a stored manifest is stored too
 	stranded []string
 }
+
+type blobKey struct{ kind, hash string }
 
 // NewFolder does no I/O. Nothing at or below a hidden path is read or written,
 // but dir itself may lie below one.
 func NewFolder(dir string, blobs Blobs, hidden ...string) *Folder {
-	return &Folder{dir: dir, hidden: hidden, now: time.Now, store: newStore(blobs)}
+	return &Folder{dir: dir, hidden: hidden, now: time.Now, store: newStore(blobs), current: &node{entry: emptyDir}, stored: map[blobKey]bool{}}
 }
 
-// Snapshot stores the folder and returns the name of its tree.
-func (f *Folder) Snapshot(ctx context.Context) (tree string, err error) {
+// Snapshot stores the folder and returns the name of its tree. A caller who knows that
+// only some paths have changed since the last Snapshot or Checkout may name them.
+func (f *Folder) Snapshot(ctx context.Context, only ...string) (tree string, err error) {
+	return f.snapshot(ctx, only, func(ctx context.Context, blobs []Blob) error { return PutEach(ctx, f.store.blobs, blobs) })
+}
+
+// SnapshotInto is Snapshot for a store that takes all new blobs at once.
+func (f *Folder) SnapshotInto(ctx context.Context, putAll func(context.Context, []Blob) error) (tree string, err error) {
+	return f.snapshot(ctx, nil, putAll)
+}
+
+func (f *Folder) snapshot(ctx context.Context, only []string, putAll func(context.Context, []Blob) error) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p, err := openPlace(f.dir, f.hidden)
@@ -48,87 +62,160 @@ func (f *Folder) Snapshot(ctx context.Context) (tree string, err error) {
 		return "", err
 	}
 	defer p.root.Close()
+	s := &scanner{place: p, now: f.now}
+	if f.inStep && len(only) > 0 {
+		s.lookOnlyAt(only)
+	}
 	// A file can change between being hashed and being stored.
 	for range 3 {
-		if err = f.snapshot(ctx, p); !errors.Is(err, errMismatch) && !errors.Is(err, fs.ErrNotExist) {
+		if err = f.save(ctx, s, putAll); !errors.Is(err, errMismatch) && !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
-		f.seen = nil
+		s.only, s.rehash = nil, true
 	}
+	f.inStep = err == nil
 	if err != nil {
 		return "", err
 	}
 	return f.tree, nil
 }
 
-func (f *Folder) snapshot(ctx context.Context, p place) error {
-	files, err := f.scan(ctx, p, f.current)
-	if err != nil || maps.Equal(files, f.current) {
-		return err
-	}
-	fresh := files.pathsByHash()
-	for _, e := range f.current {
-		delete(fresh, e.Hash)
-	}
-	err = each(ctx, fresh, func(ctx context.Context, hash, name string) error {
-		r := &checked{ctx: ctx, want: files[name], open: func() (io.ReadCloser, error) { return p.root.Open(name) }}
-		defer r.Close()
-		return pathError("store", name, f.store.blobs.Put(ctx, hash, r))
-	})
+func (f *Folder) save(ctx context.Context, s *scanner, putAll func(context.Context, []Blob) error) error {
+	found, err := s.scan(ctx, f.current, nil)
 	if err != nil {
 		return err
 	}
-	tree, err := f.store.save(ctx, files)
-	if err == nil {
-		f.current, f.tree = files, tree
+	if s.only == nil {
+		f.stranded = s.outward
 	}
-	return err
+	if found.Hash != f.current.Hash {
+		blobs, keys := f.unstored(ctx, s.place, found)
+		if err := putAll(ctx, blobs); err != nil {
+			return err
+		}
+		for key := range keys {
+			f.stored[key] = true
+		}
+		f.tree = found.Hash
+	}
+	f.current = found
+	return nil
+}
+
+// unstored returns what the store lacks of a tree: the files in order of path, then the manifests, the top one last.
+func (f *Folder) unstored(ctx context.Context, p place, top *node) ([]Blob, map[blobKey]bool) {
+	var files, manifests []Blob
+	keys := map[blobKey]bool{}
+	top.walk("", func(name string, n *node) bool {
+		key := blobKey{n.Kind, n.Hash}
+		if n.Hash == "" || f.stored[key] || keys[key] {
+			return false
+		}
+		keys[key] = true
+		if n.Kind == kindDir {
+			open := func() io.ReadCloser { return io.NopCloser(bytes.NewReader(n.manifest)) }
+			manifests = append(manifests, Blob{Hash: n.Hash, Size: int64(len(n.manifest)), Path: name + "/", Open: open})
+			return true
+		}
+		files = append(files, Blob{Hash: n.Hash, Size: n.Size, Path: name, Open: func() io.ReadCloser {
+			return &checked{ctx: ctx, want: n.entry, open: func() (io.ReadCloser, error) { return p.root.OpenFile(name, readOnly, 0) }}
+		}})
+		return false
+	})
+	slices.Reverse(manifests)
+	return append(files, manifests...), keys
 }
 
 // Stranded returns the links that the last Snapshot or Checkout passed over, because they could lead outside.
 func (f *Folder) Stranded() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.stranded)
+	return slices.Sorted(slices.Values(f.stranded))
 }
 
-// Checkout makes the folder equal to tree, and creates it if need be. What does
-// not travel stays, unless it is in the way. After a failure, call it again.
+// Checkout makes the folder equal to tree, and creates it if need be. What does not travel stays,
+// unless it is in the way. Nothing else may write in the folder meanwhile. After a failure, call it again.
 func (f *Folder) Checkout(ctx context.Context, tree string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	want := f.current
-	if tree != f.tree {
-		var err error
-		if want, err = f.store.load(ctx, tree); err != nil {
-			return err
-		}
+	f.inStep = tree == f.tree && f.isUntouched(ctx)
+	if f.inStep {
+		return nil
+	}
+	want, err := f.store.load(ctx, tree)
+	if err != nil {
+		return err
 	}
 	p, err := preparePlace(f.dir, f.hidden, want)
 	if err != nil {
 		return err
 	}
 	defer p.root.Close()
-	p.replace = true
-	tracked := listing{}
-	maps.Copy(tracked, f.current)
-	maps.Copy(tracked, want)
+	seen, err := f.restore(ctx, p, want)
+	if err != nil {
+		return err
+	}
+	current, err := nest(want, seen)
+	if err != nil {
+		return err
+	}
+	current.walk("", func(_ string, n *node) bool {
+		if n.Kind == kindFile || current.Hash == tree {
+			f.stored[blobKey{n.Kind, n.Hash}] = true
+		}
+		return true
+	})
+	f.current, f.tree, f.inStep = current, tree, true
+	return nil
+}
+
+// isUntouched reports whether the folder is still its last tree.
+func (f *Folder) isUntouched(ctx context.Context) bool {
+	p, err := openPlace(f.dir, f.hidden)
+	if err != nil {
+		return false
+	}
+	defer p.root.Close()
+	s := scanner{place: p, now: f.now}
+	found, err := s.scan(ctx, f.current, nil)
+	if err != nil || found.Hash != f.current.Hash {
+		return false
+	}
+	f.current, f.stranded = found, s.outward
+	return true
+}
+
+// restore writes and removes what differs from want, and returns how the files look then.
+func (f *Folder) restore(ctx context.Context, p place, want listing) (seen map[string]sighting, err error) {
+	var written sync.Map // path -> fs.FileInfo
+	p.replace, p.wrote = true, func(name string, info fs.FileInfo) { written.Store(name, info) }
+	s := scanner{place: p, now: f.now}
 	// Other ignore rules can uncover files that tree does not have, so look again.
 	for range 2 {
-		have, err := f.scan(ctx, p, tracked)
+		found, err := s.scan(ctx, f.current, want)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		var have listing
+		have, seen = found.flat()
 		changed := changes(have, want)
+		for _, name := range changed {
+			delete(seen, name)
+		}
+		written.Clear()
 		if err := p.update(ctx, f.store.blobs, changed, want); err != nil {
-			return err
+			return nil, err
 		}
 		if !slices.ContainsFunc(changed, func(name string) bool { return path.Base(name) == gitrepo.IgnoreFile && have[name] != absent }) {
 			break
 		}
 	}
-	f.current, f.tree = want, tree
-	return nil
+	now := f.now()
+	for name, info := range written.Range {
+		seen[name.(string)] = sight(info.(fs.FileInfo), now)
+	}
+	f.stranded = s.outward
+	return seen, nil
 }
 
 // Export writes tree into dir, and creates that if need be. It overwrites files

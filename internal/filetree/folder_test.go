@@ -65,11 +65,11 @@ func TestAHashIsReusedOnlyWhileTheFileIsUntouched(t *testing.T) {
 	info, err := os.Stat(name)
 	NoError(t, err)
 	f.now = func() time.Time { return changeTime(info) }
-	if snapshot(t, f); len(f.seen) != 0 {
+	if snapshot(t, f); f.current.child("a").seen.holds(info) {
 		t.Error("trusted the times of a file that was written just now")
 	}
 	f.now = func() time.Time { return time.Now().Add(time.Hour) }
-	if snapshot(t, f); !f.seen["a"].holds(info) {
+	if snapshot(t, f); !f.current.child("a").seen.holds(info) {
 		t.Error("would hash an untouched file again")
 	}
 	for now := info; changeTime(now).Equal(changeTime(info)); { // as cp -p does, until the clock ticks

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"path"
-	"slices"
 )
 
 const (
@@ -117,7 +116,7 @@ func (l *loader) flatten(hash, dir string) error {
 }
 
 func (s *store) read(ctx context.Context, hash string) ([]namedEntry, error) {
-	if !hashPattern.MatchString(hash) {
+	if !isHash(hash) {
 		return nil, fmt.Errorf("%.80q is not a SHA-256", hash)
 	}
 	data, ok := s.manifests[hash]
@@ -152,61 +151,22 @@ func (s *store) read(ctx context.Context, hash string) ([]namedEntry, error) {
 
 // save stores the manifests of a listing whose files are stored already.
 func (s *store) save(ctx context.Context, files listing) (string, error) {
-	dirs := map[string]listing{".": {}}
-	for dir := range files.parents() {
-		dirs[dir] = listing{}
-	}
-	if len(files)+len(dirs)-1 > maxPaths {
-		return "", fmt.Errorf("more than %d paths would travel: name what need not in .gitignore", maxPaths)
-	}
-	for name, e := range files {
-		dirs[path.Dir(name)][path.Base(name)] = e
-	}
-	for dir := range dirs {
-		if dir != "." {
-			dirs[path.Dir(dir)][path.Base(dir)] = emptyDir
-		}
-	}
-	all := map[string][]byte{}
-	tree, err := encode(dirs, ".", all)
+	top, err := nest(files, nil)
 	if err != nil {
 		return "", err
 	}
-	fresh := maps.Clone(all)
-	maps.DeleteFunc(fresh, func(hash string, _ []byte) bool { return s.manifests[hash] != nil })
-	if err := putManifests(ctx, s.blobs, tree, fresh); err != nil {
-		return "", err
-	}
-	s.manifests = all
-	return tree, nil
-}
-
-// encode adds the manifests of dir and all below it to out, and returns its hash.
-func encode(dirs map[string]listing, dir string, out map[string][]byte) (string, error) {
-	if len(dirs[dir]) == 0 {
-		return "", nil
-	}
-	m := manifest{Version: formatVersion}
-	for _, name := range slices.Sorted(maps.Keys(dirs[dir])) {
-		e := dirs[dir][name]
-		if e.Kind == kindDir {
-			var err error
-			if e.Hash, err = encode(dirs, path.Join(dir, name), out); err != nil {
-				return "", err
-			}
+	fresh := map[string][]byte{}
+	top.walk("", func(_ string, n *node) bool {
+		if n.manifest != nil && s.manifests[n.Hash] == nil {
+			fresh[n.Hash] = n.manifest
 		}
-		m.Entries = append(m.Entries, namedEntry{escaped(name), e})
-	}
-	data, err := json.Marshal(m)
-	if err != nil {
+		return true
+	})
+	if err := putManifests(ctx, s.blobs, top.Hash, fresh); err != nil {
 		return "", err
 	}
-	if len(data) > maxManifest {
-		return "", fmt.Errorf("%q has too many files to travel: name what need not in .gitignore", dir)
-	}
-	hash := hashOf(data)
-	out[hash] = data
-	return hash, nil
+	maps.Copy(s.manifests, fresh)
+	return top.Hash, nil
 }
 
 // putManifests stores the top manifest last, so a tree that can be named is whole.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // A place is an open directory that nothing can be written outside of.
@@ -19,7 +20,15 @@ type place struct {
 	root    *os.Root
 	hidden  []string // relative to root
 	replace bool     // whether what is in the way of a path may be removed
+	// wrote, if set, hears how each new file looks. It is called from several goroutines at once.
+	wrote func(name string, info fs.FileInfo)
 }
+
+// Without O_NONBLOCK, Go makes four more system calls for each file, and opening a pipe could wait for ever.
+const (
+	readOnly  = os.O_RDONLY | syscall.O_NONBLOCK
+	createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
+)
 
 func openPlace(dir string, hidden []string) (place, error) {
 	dir = resolve(dir)
@@ -106,13 +115,17 @@ func (p place) update(ctx context.Context, blobs Blobs, changed []string, want l
 // write makes the directories, then the files, then the links, so that nothing
 // is written through a link even where names ignore case.
 func (p place) write(ctx context.Context, blobs Blobs, entries listing) error {
-	dirs, files, links := entries.parents(), listing{}, listing{}
+	dirs, files, links := entries.parents(), map[string]listing{}, listing{}
 	for name, e := range entries {
 		switch e.Kind {
 		case kindDir:
 			dirs[name] = true
 		case kindFile:
-			files[name] = e
+			dir := path.Dir(name)
+			if files[dir] == nil {
+				files[dir] = listing{}
+			}
+			files[dir][name] = e
 		case kindLink:
 			links[name] = e
 		}
@@ -122,21 +135,35 @@ func (p place) write(ctx context.Context, blobs Blobs, entries listing) error {
 			return pathError("make directory", dir, err)
 		}
 	}
-	put := func(ctx context.Context, name string, e entry) error {
-		return pathError("write", name, p.put(ctx, blobs, name, e))
-	}
-	if err := each(ctx, files, put); err != nil {
+	if err := each(ctx, files, func(ctx context.Context, dir string, files listing) error { return p.fill(ctx, blobs, dir, files) }); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(links)) {
 		if err := p.checkParents(name); err != nil {
 			return pathError("write", name, err)
 		}
-		if err := put(ctx, name, links[name]); err != nil {
-			return err
+		if _, err := p.put(ctx, blobs, name, links[name]); err != nil {
+			return pathError("write", name, err)
 		}
 	}
 	return nil
+}
+
+// fill writes the files of one directory, which it opens only once.
+func (p place) fill(ctx context.Context, blobs Blobs, dir string, files listing) error {
+	root, err := p.root.OpenRoot(dir)
+	if err != nil {
+		return pathError("write in", dir, err)
+	}
+	defer root.Close()
+	here := place{root: root, replace: p.replace}
+	return each(ctx, files, func(ctx context.Context, name string, e entry) error {
+		info, err := here.put(ctx, blobs, path.Base(name), e)
+		if info != nil && p.wrote != nil {
+			p.wrote(name, info)
+		}
+		return pathError("write", name, err)
+	})
 }
 
 // checkParents makes sure that a link lands at the depth that it was checked for.
@@ -164,11 +191,16 @@ func (p place) makeDir(dir string) error {
 	return p.root.Mkdir(dir, 0o777)
 }
 
-// put writes under another name first, so a path holds the old or the new and
-// never a part.
-func (p place) put(ctx context.Context, blobs Blobs, name string, e entry) error {
+// put writes under another name first, so a path holds the old or the new and never a part.
+// Only a checkout, which mends what an earlier one left, writes a new file in place. It learns how that looks.
+func (p place) put(ctx context.Context, blobs Blobs, name string, e entry) (fs.FileInfo, error) {
+	if p.replace && e.Kind == kindFile {
+		if info, err := p.create(ctx, blobs, name, e); !errors.Is(err, fs.ErrExist) {
+			return info, err
+		}
+	}
 	temp := path.Join(path.Dir(name), ".baton-"+rand.Text())
-	err := p.create(ctx, blobs, temp, e)
+	_, err := p.create(ctx, blobs, temp, e)
 	if info, statErr := p.root.Lstat(name); err == nil && statErr == nil && info.IsDir() {
 		if err = errors.New("a directory is in the way"); p.replace {
 			err = p.root.RemoveAll(name)
@@ -180,18 +212,25 @@ func (p place) put(ctx context.Context, blobs Blobs, name string, e entry) error
 	if err != nil {
 		_ = p.root.Remove(temp) // the first error is the one to tell
 	}
-	return err
+	return nil, err
 }
 
-func (p place) create(ctx context.Context, blobs Blobs, name string, e entry) error {
+// create makes a file or link that is not there yet, whole or not at all.
+func (p place) create(ctx context.Context, blobs Blobs, name string, e entry) (fs.FileInfo, error) {
 	if e.Kind == kindLink {
-		return p.root.Symlink(filepath.FromSlash(string(e.Target)), name)
+		return nil, p.root.Symlink(filepath.FromSlash(string(e.Target)), name)
 	}
-	file, err := p.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := p.root.OpenFile(name, createNew, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return errors.Join(copyContent(ctx, file, blobs, e), file.Chmod(e.Mode), file.Close())
+	err = errors.Join(copyContent(ctx, file, blobs, e), file.Chmod(e.Mode))
+	info, statErr := file.Stat()
+	if err = errors.Join(err, statErr, file.Close()); err != nil {
+		_ = p.root.Remove(name)
+		return nil, err
+	}
+	return info, nil
 }
 
 func pathError(verb, name string, err error) error {

@@ -4,7 +4,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // IgnoreFile is the name of a directory's ignore rules.
@@ -14,7 +16,8 @@ const IgnoreFile = ".gitignore"
 // Its methods take paths in slash form within that folder.
 type Filter struct {
 	prefix    string          // the folder's path in its repository: empty, or ending in a slash
-	tracked   map[string]bool // what git tracks, and the directories that hold it
+	tracked   map[string]bool // what Track was given, and the directories that hold it
+	indexed   func() []string // what git tracks, in order. The index is read only once a rule matches.
 	rules     rules
 	inIgnored bool // the directory is ignored, and was entered for what is tracked there
 	showAll   bool
@@ -37,11 +40,7 @@ func FilterAbove(folder string) Filter {
 			f.prefix += name + "/"
 		}
 	}
-	for _, name := range r.tracked() {
-		if name, inFolder := strings.CutPrefix(name, f.prefix); inFolder {
-			f.Track(name)
-		}
-	}
+	f.indexed = sync.OnceValue(r.tracked)
 	return f
 }
 
@@ -85,7 +84,18 @@ func (f Filter) Ignores(name string, isDir bool) bool {
 	if f.showAll || f.tracked[name] {
 		return false
 	}
-	return f.inIgnored || f.rules.ignores(f.prefix+name, isDir)
+	return (f.inIgnored || f.rules.ignores(f.prefix+name, isDir)) && !f.inIndex(f.prefix+name)
+}
+
+// inIndex reports whether git tracks a path, or something below it.
+func (f Filter) inIndex(name string) bool {
+	if f.indexed == nil {
+		return false
+	}
+	paths := f.indexed()
+	_, found := slices.BinarySearch(paths, name)
+	below, _ := slices.BinarySearch(paths, name+"/")
+	return found || below < len(paths) && strings.HasPrefix(paths[below], name+"/")
 }
 
 // ReadIgnoreFile returns the content of a directory's ignore file, if any. Like git, it follows no link.
