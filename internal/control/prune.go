@@ -56,11 +56,12 @@ type remains struct {
 func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 	ctx = bus.UseReserve(ctx)
 	total := Pruned{Runs: []string{}}
-	all, err := c.survey(ctx)
+	all, objects, err := c.survey(ctx)
 	if err != nil {
 		return total, err
 	}
 	var mu sync.Mutex
+	emptied := map[string]bool{} // the runs whose objects go
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for _, left := range all {
@@ -71,10 +72,15 @@ func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 			total.Runs = append(total.Runs, one.Runs...)
 			total.Objects += one.Objects
 			total.Tombstones += one.Tombstones
+			emptied[left.id] = one.Objects > 0
 			return err
 		})
 	}
-	err = group.Wait()
+	if err = group.Wait(); err == nil {
+		var removed int
+		removed, err = c.prunePacks(ctx, p, slices.DeleteFunc(objects, func(o *jetstream.ObjectInfo) bool { return emptied[ownerOf(o)] }))
+		total.Objects += removed
+	}
 	if !p.DryRun && len(total.Runs)+total.Objects > 0 {
 		c.Bus.AwaitCompaction(ctx)
 	}
@@ -82,14 +88,14 @@ func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 	return total, err
 }
 
-// survey lists what each run id holds, except those of tasks that wait for a coordinator.
-func (c *Control) survey(ctx context.Context) ([]*remains, error) {
+// survey lists what each run id holds, except those of tasks that wait for a coordinator, and all objects.
+func (c *Control) survey(ctx context.Context) ([]*remains, []*jetstream.ObjectInfo, error) {
 	if err := c.Bus.Retry(ctx, c.Bus.CreateMissing); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	waiting, err := c.Unadmitted(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	all := map[string]*remains{}
 	of := func(id string, at time.Time) *remains {
@@ -108,19 +114,23 @@ func (c *Control) survey(ctx context.Context) ([]*remains, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	objects, err := c.listObjects(ctx)
 	for _, o := range objects {
-		id, _, _ := strings.Cut(o.Name, "/")
-		left := of(id, o.ModTime)
+		left := of(ownerOf(o), o.ModTime)
 		left.objects = append(left.objects, o)
 	}
 	for _, s := range waiting {
 		delete(all, s.ID)
 	}
 	maps.DeleteFunc(all, func(id string, _ *remains) bool { return events.CheckID(id) != nil })
-	return slices.Collect(maps.Values(all)), err
+	return slices.Collect(maps.Values(all)), objects, err
+}
+
+func ownerOf(o *jetstream.ObjectInfo) string {
+	id, _, _ := strings.Cut(o.Name, "/")
+	return id
 }
 
 func (c *Control) listObjects(ctx context.Context) (list []*jetstream.ObjectInfo, err error) {
@@ -179,14 +189,8 @@ func (c *Control) pruneRun(ctx context.Context, p Pruning, left *remains) (done 
 
 // removeRemains removes all of a run but its tombstone. The events go last: they show a later prune that work is left.
 func (c *Control) removeRemains(ctx context.Context, left *remains, tombstone uint64) error {
-	const stream, prefix = "OBJ_" + bus.ObjectsBucket, "$O." + bus.ObjectsBucket
-	for _, o := range left.objects {
-		// The object store's own Delete would leave a marker for ever.
-		for _, subject := range []string{prefix + ".C." + o.NUID, prefix + ".M." + base64.URLEncoding.EncodeToString([]byte(o.Name))} {
-			if err := c.purge(ctx, stream, subject, 0); err != nil {
-				return err
-			}
-		}
+	if err := c.removeObjects(ctx, left.objects); err != nil {
+		return err
 	}
 	if err := c.Bus.KV.DropState(ctx, left.id); err != nil {
 		return err
@@ -202,6 +206,37 @@ func (c *Control) removeRemains(ctx context.Context, left *remains, tombstone ui
 		}
 	}
 	return c.purge(ctx, bus.LogStream, events.BranchFilter(left.id, "*"), tombstone)
+}
+
+// prunePacks removes the packs that none of the objects that stay holds, and returns how many objects they were.
+func (c *Control) prunePacks(ctx context.Context, p Pruning, staying []*jetstream.ObjectInfo) (removed int, err error) {
+	for id, objects := range journal.UnheldPacks(staying) {
+		if !p.DryRun {
+			if unused, err := c.Journal.RetirePack(ctx, id, objects); err != nil {
+				return removed, err
+			} else if !unused {
+				continue
+			}
+			if err := c.removeObjects(ctx, objects); err != nil {
+				return removed, err
+			}
+		}
+		removed += len(objects)
+	}
+	return removed, nil
+}
+
+func (c *Control) removeObjects(ctx context.Context, objects []*jetstream.ObjectInfo) error {
+	const stream, prefix = "OBJ_" + bus.ObjectsBucket, "$O." + bus.ObjectsBucket
+	for _, o := range objects {
+		// The object store's own Delete would leave a marker for ever.
+		for _, subject := range []string{prefix + ".C." + o.NUID, prefix + ".M." + base64.URLEncoding.EncodeToString([]byte(o.Name))} {
+			if err := c.purge(ctx, stream, subject, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // purge removes a stream's messages on a subject: those before a sequence, or with 0 all.

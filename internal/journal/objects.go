@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"sync"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -42,40 +43,29 @@ func (o *objects) open(ctx context.Context) (jetstream.ObjectStore, error) {
 	return o.store, err
 }
 
-// Objects returns the object store, in which every name starts with a run's id and a slash.
+// Objects returns the object store, in which every name starts with a run's id, or [PacksFolder], and a slash.
 func (j *Journal) Objects(ctx context.Context) (jetstream.ObjectStore, error) {
 	return j.objects.open(ctx)
 }
-
-// Blobs is one run's objects, each named by the SHA-256 of its content.
-type Blobs struct {
-	objects *objects
-	run     string
-}
-
-// Blobs returns a run's objects.
-func (j *Journal) Blobs(run string) Blobs { return Blobs{j.objects, run} }
 
 func hashOf(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }
 
-// Put stores content unless it is there. Of several writers at once the first wins, so readers are never disturbed.
-func (b Blobs) Put(ctx context.Context, hash string, content io.Reader) error {
-	o, name := b.objects, b.run+"/"+hash
+// put stores content unless it is there. Of several writers at once the first wins, so readers are never disturbed.
+func (o *objects) put(ctx context.Context, name string, content io.Reader) error {
 	there, last, err := o.info(ctx, name)
 	if err != nil || there != nil {
 		return err
 	}
-	mine := &jetstream.ObjectInfo{ObjectMeta: jetstream.ObjectMeta{Name: name}, Bucket: bus.ObjectsBucket, NUID: nuid.Next()}
+	mine := newObject(name)
 	if err := o.writeChunks(ctx, mine, content); err != nil {
 		o.dropChunks(ctx, mine)
 		return err
 	}
-	meta, _ := json.Marshal(mine)
 	for there == nil {
-		if _, err := o.publish(ctx, metaSubject(name), meta, last, jetstream.MsgRollupSubject); !errors.Is(err, ErrConflict) {
+		if err := o.describe(ctx, mine, last); !errors.Is(err, ErrConflict) {
 			return err
 		}
 		if there, last, err = o.info(ctx, name); err != nil {
@@ -88,9 +78,52 @@ func (b Blobs) Put(ctx context.Context, hash string, content io.Reader) error {
 	return nil
 }
 
+func newObject(name string) *jetstream.ObjectInfo {
+	return &jetstream.ObjectInfo{ObjectMeta: jetstream.ObjectMeta{Name: name}, Bucket: bus.ObjectsBucket, NUID: nuid.Next()}
+}
+
+// describe replaces an object's description if the last one is at sequence after, and else gives [ErrConflict].
+func (o *objects) describe(ctx context.Context, info *jetstream.ObjectInfo, after uint64) error {
+	meta, _ := json.Marshal(info)
+	_, err := o.publish(ctx, metaSubject(info.Name), meta, after, jetstream.MsgRollupSubject)
+	return err
+}
+
+// revise changes the metadata of an object without content, and makes the object if need be.
+func (o *objects) revise(ctx context.Context, name string, change func(metadata map[string]string)) error {
+	for {
+		info, last, err := o.info(ctx, name)
+		if err != nil {
+			return err
+		}
+		revised := newObject(name)
+		revised.Digest, revised.Metadata = jetstream.GetObjectDigestValue(sha256.New()), map[string]string{}
+		if info != nil {
+			maps.Copy(revised.Metadata, info.Metadata)
+		}
+		change(revised.Metadata)
+		if err := o.describe(ctx, revised, last); !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+}
+
+// metadata is nil if there is no such object.
+func (o *objects) metadata(ctx context.Context, name string) (map[string]string, error) {
+	info, _, err := o.info(ctx, name)
+	if info == nil {
+		return nil, err
+	}
+	return info.Metadata, nil
+}
+
 func metaSubject(name string) string {
 	return "$O." + bus.ObjectsBucket + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
+
+// retired, in an object's metadata, says that it is being removed. Unlike a deleted one it is
+// still listed, so a later prune finishes the work.
+const retired = "retired"
 
 // info returns an object's description, or nil if there is no such object, and the sequence of
 // the last message about it. It asks the leader, since a replica may lag.
@@ -100,17 +133,13 @@ func (o *objects) info(ctx context.Context, name string) (*jetstream.ObjectInfo,
 		return nil, 0, err
 	}
 	var info jetstream.ObjectInfo
-	if json.Unmarshal(m.Data, &info) != nil || info.Deleted {
+	if json.Unmarshal(m.Data, &info) != nil || info.Deleted || info.Metadata[retired] != "" {
 		return nil, m.Seq, nil
 	}
 	return &info, m.Seq, nil
 }
 
-// Get opens an object. Reading it fails if it does not match its digest.
-func (b Blobs) Get(ctx context.Context, hash string) (io.ReadCloser, error) {
-	return b.objects.get(ctx, b.run+"/"+hash)
-}
-
+// get opens an object. Reading it fails if it does not match its digest.
 func (o *objects) get(ctx context.Context, name string) (io.ReadCloser, error) {
 	info, _, err := o.info(ctx, name)
 	if info == nil {
@@ -121,7 +150,11 @@ func (o *objects) get(ctx context.Context, name string) (io.ReadCloser, error) {
 
 // Fetch returns a stored payload or output by the name that an event gives it.
 func (j *Journal) Fetch(ctx context.Context, name string) ([]byte, error) {
-	r, err := j.objects.get(ctx, name)
+	return j.objects.read(ctx, name)
+}
+
+func (o *objects) read(ctx context.Context, name string) ([]byte, error) {
+	r, err := o.get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
