@@ -19,18 +19,27 @@ const gitTimeout = 30 * time.Second
 func (r Repository) git(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
+	return output(command(ctx, r.Dir, append([]string{"--no-optional-locks"}, args...), "HOME", "XDG_CONFIG_HOME", "USERPROFILE"))
+}
+
+// command returns a run of git that gets, of this process's environment, only PATH and the named variables.
+func command(ctx context.Context, dir string, args []string, passed ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{
-		"--no-pager", "--no-optional-locks", "--literal-pathspecs",
-		"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
+		"--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
 	}, args...)...)
-	cmd.Dir, cmd.WaitDelay = r.Dir, time.Second
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	// A partial clone would fetch what it lacks, through a program of its choice.
 	cmd.Env = []string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
-	for _, name := range []string{"PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "SYSTEMROOT"} {
+	for _, name := range append(passed, "PATH", "SYSTEMROOT") {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
+	return cmd
+}
+
+// output runs git, and words its failure.
+func output(cmd *exec.Cmd) (string, error) {
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		reason, _, _ := strings.Cut(string(exit.Stderr), "\n")

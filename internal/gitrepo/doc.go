@@ -4,6 +4,9 @@
 // start no process. [Repository.Log] and [Repository.Uncommitted] run git, in such
 // a way that the repository's settings cannot start a program.
 //
+// [BaseOf] notes where a run's files come from, and a [Template] makes a repository
+// of their copy. [Needs] tells the sandbox what git must reach outside a workspace.
+//
 // It does not use go-git, which in v5.19.4 would break what Baton promises:
 //
 //   - Its ignore rules are not git's. A negated directory takes back all that is in

@@ -41,11 +41,14 @@ func Find(dir string) (Repository, bool) {
 	}
 }
 
-// Of returns the repository that a workspace is part of. It is [Find], except below
-// a .gitignore of just "*": a run's own folder is no part of the repository that
-// happens to hold the data directory.
+// Of returns the repository that a workspace is part of. It is [Find], except in a run's own folder.
+// That is no part of a repository around it, from which a .gitignore of just "*" sets it apart. And
+// what [Template.Install] puts in it differs from worker to worker, so nothing may be recorded of that.
 func Of(dir string) (Repository, bool) {
 	r, ok := Find(dir)
+	if ok && r.isInstalled() {
+		return Repository{}, false
+	}
 	for at := r.Dir; at != r.Root; at = filepath.Dir(at) {
 		if readSmall(filepath.Join(at, IgnoreFile)) == "*" {
 			return Repository{}, false

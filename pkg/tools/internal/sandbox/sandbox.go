@@ -114,6 +114,7 @@ func (b Box) mounts(argv []string, standIns *ledger) (mounts, error) {
 	if err := b.protect(m, standIns); err != nil {
 		return nil, err
 	}
+	m.admitGit(b.Workspace)
 	m.pin(b.Workspace)
 	return m, nil
 }
