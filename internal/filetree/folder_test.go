@@ -196,3 +196,38 @@ func TestADamagedBlobLeavesTheOldFile(t *testing.T) {
 		equal(t, read(t, dir), files{"a": "old"})
 	}
 }
+
+func TestASnapshotOfNamedPathsEqualsAWholeOne(t *testing.T) {
+	r, blobs := rand.New(rand.NewPCG(2, 2)), newMemory()
+	dir := write(t, t.TempDir(), files{".gitignore": "*.log\nout/\n", "empty": "/", "a/kept": "k"})
+	named, whole := NewFolder(dir, blobs), NewFolder(dir, blobs)
+	pick := func(from ...string) string { return from[r.IntN(len(from))] }
+	for i := range 150 {
+		name := pick("", "a/", "a/b/", "empty/", "out/", "new/out/", fmt.Sprint("d", i, "/e/")) + pick("x", "y", "z.log", "x", "y", ".gitignore")
+		write(t, dir, files{name: pick("x\n", "!*.log\n", "out/\n", "")})
+		if got, want := Must(named.Snapshot(t.Context(), name))(t), snapshot(t, whole); got != want {
+			equal(t, filesOf(t, blobs, got), filesOf(t, blobs, want))
+			t.Fatalf("round %d, after writing %s", i, name)
+		}
+	}
+}
+
+func TestASnapshotOfNamedPathsLooksNowhereElse(t *testing.T) {
+	blobs, dir := newMemory(), write(t, t.TempDir(), files{"a/x": "1", "b/y": "1"})
+	f := NewFolder(dir, blobs)
+	snapshot(t, f)
+	write(t, dir, files{"a/x": "2", "b/y": "2", "new": "2"})
+	equal(t, filesOf(t, blobs, Must(f.Snapshot(t.Context(), "a/x", "new"))(t)), files{"a/x": "2", "b/y": "1", "new": "2"})
+}
+
+// Another program may space and order its manifests as it likes.
+func TestATreeInAnotherSpellingKeepsItsNameUntilItChanges(t *testing.T) {
+	blobs := newMemory()
+	sub := blobs.add(fmt.Sprintf(`{"entries": [{"kind": "file", "name": "x", "hash": %q, "size": 1, "mode": 420}], "version": 1}`, blobs.add("x")))
+	tree := blobs.add(fmt.Sprintf(`{"version": 1, "entries": [{"name": "sub", "kind": "dir", "hash": %q}]}`, sub))
+	f := NewFolder(t.TempDir(), blobs)
+	NoError(t, f.Checkout(t.Context(), tree))
+	Equal(t, "the untouched folder's tree", snapshot(t, f), tree)
+	write(t, f.dir, files{"y": "y"})
+	equal(t, filesOf(t, blobs, Must(f.Snapshot(t.Context(), "y"))(t)), files{"sub/x": "x", "y": "y"})
+}
