@@ -37,6 +37,7 @@ type (
 	Event    = events.Event
 	Piece    = events.Piece
 	Approval = events.Approval
+	Question = events.Question
 )
 
 // The errors that callers may want to tell apart, with [errors.Is].

@@ -13,7 +13,6 @@ import (
 	"example.com/baton/internal/agent"
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/run"
-	"example.com/baton/pkg/events"
 )
 
 // Run does one task in this process, which serves the team for that run alone and
@@ -41,8 +40,8 @@ func (c *Client) Run(ctx context.Context, w Worker, t Task) (Status, error) {
 	streamed := c.stream(working, group, t.ID, w.Stream)
 	group.Go(func() error { return unlessStopped(working, agent.Serve(working, c.control, config)) })
 	group.Go(func() error { return c.Coordinate(working, Coordinator{}) })
-	if w.Approve != nil {
-		group.Go(func() error { return unlessStopped(working, c.decideAll(working, t.ID, w.Approve)) })
+	if w.Approve != nil || w.Answer != nil {
+		group.Go(func() error { return unlessStopped(working, c.attend(working, t.ID, w)) })
 	}
 	status, err := c.Wait(working, t.ID)
 	if err == nil {
@@ -99,34 +98,4 @@ func (c *Client) startOrResume(ctx context.Context, team Team, t Task) (*run.Run
 		return nil, err
 	}
 	return c.control.Journal.Load(ctx, t.ID)
-}
-
-// decideAll puts each gated call of a run before approve.
-func (c *Client) decideAll(ctx context.Context, id string, approve func(context.Context, Approval) error) error {
-	var failure error
-	err := c.Follow(ctx, id, func(e Event) bool {
-		_, asks := e.Data.(events.ApprovalRequested)
-		for asks && failure == nil {
-			var s Status
-			s, failure = c.Status(ctx, id)
-			if len(s.Approvals) == 0 {
-				break
-			}
-			call := s.Approvals[0]
-			denial := approve(ctx, call)
-			if ctx.Err() != nil {
-				return false
-			}
-			if denial != nil {
-				_, failure = c.Deny(ctx, id, call.ID, denial.Error())
-			} else {
-				_, failure = c.Approve(ctx, id, call.ID)
-			}
-			if errors.Is(failure, ErrRefused) { // somebody else has decided
-				failure = nil
-			}
-		}
-		return failure == nil
-	})
-	return cmp.Or(failure, err)
 }

@@ -44,6 +44,8 @@ type Worker struct {
 	// Approve, if set, decides gated calls during [Client.Run], one at a time.
 	// Nil approves the call, and an error denies it with that reason.
 	Approve func(context.Context, Approval) error
+	// Answer, if set, answers the agents' questions during [Client.Run], one at a time. An error stops Run, and leaves the run open.
+	Answer func(context.Context, Question) (string, error)
 	// Stream, if set, gets the pieces of the models' replies during [Client.Run], as [Client.FollowLive] gives them.
 	Stream func(Piece)
 }

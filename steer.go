@@ -3,6 +3,7 @@ package baton
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/pkg/events"
@@ -11,12 +12,30 @@ import (
 // Approve lets a gated call run, and returns it. With no call id it decides the one that would run
 // first. A call is decided once: after that, [ErrRefused].
 func (c *Client) Approve(ctx context.Context, id, callID string) (Approval, error) {
-	return c.control.Decide(bus.RefuseWhenFull(ctx), id, events.ApprovalDecided{CallID: callID, Approved: true})
+	return c.Decide(ctx, id, Verdict{Call: callID, Approved: true})
 }
 
 // Deny refuses a gated call, as [Client.Approve] allows one. The model is told the reason.
 func (c *Client) Deny(ctx context.Context, id, callID, reason string) (Approval, error) {
-	return c.control.Decide(bus.RefuseWhenFull(ctx), id, events.ApprovalDecided{CallID: callID, Reason: reason})
+	return c.Decide(ctx, id, Verdict{Call: callID, Reason: reason})
+}
+
+// Verdict is a person's decision on a gated call.
+type Verdict struct {
+	Call     string // default: the one that would run first
+	Approved bool
+	Reason   string // for the model, of a denial
+	// Always approves, for the rest of the run, the very same command, or else any call of the tool.
+	Always bool
+	// Arguments, if set, is a JSON object that replaces the model's. The model is told.
+	Arguments json.RawMessage
+	By        string // default: USER@HOST
+}
+
+// Decide approves or denies a gated call, and returns it.
+func (c *Client) Decide(ctx context.Context, id string, v Verdict) (Approval, error) {
+	d := events.ApprovalDecided{CallID: v.Call, Approved: v.Approved, Reason: v.Reason, Arguments: string(v.Arguments), By: whoGave(v.By)}
+	return c.control.Decide(bus.RefuseWhenFull(ctx), id, d, v.Always)
 }
 
 // Cancel ends a run and cuts off its calls, on every branch. A run that completed or failed gives [ErrRefused].

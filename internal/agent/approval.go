@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/baton/internal/linediff"
 	"example.com/baton/internal/run"
@@ -14,8 +15,16 @@ import (
 
 // askApproval parks the turn. A first call that could not run anyway goes back to the model instead.
 func (t *turn) askApproval(calls []events.Call) error {
-	request := events.ApprovalRequested{Standing: t.branch.Standing()}
+	if err := t.syncAll(); err != nil { // a permit may have been given on any branch
+		return err
+	}
+	request := events.ApprovalRequested{Deadline: t.member.WaitDeadline(time.Now()), Standing: t.branch.Standing()}
 	for i, c := range calls {
+		if waiver := t.waiver(c); waiver != nil && i == 0 {
+			return t.do(waiver)
+		} else if waiver != nil {
+			continue
+		}
 		arguments := json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}"))
 		preview, err := t.preview(c)
 		switch {
@@ -30,6 +39,14 @@ func (t *turn) askApproval(calls []events.Call) error {
 	}
 	_, err := t.tryAppend(request)
 	return err
+}
+
+// waiver returns what to do in place of asking a person about a gated call, or nil if one must be asked.
+func (t *turn) waiver(c events.Call) run.Action {
+	if t.run.Permits(c.Name, c.Arguments) {
+		return run.Record{Data: events.ApprovalDecided{CallID: c.ID, Approved: true, By: "an earlier approval"}}
+	}
+	return nil
 }
 
 // preview returns what a call would do, exactly as the log will give it back.

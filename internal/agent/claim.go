@@ -36,7 +36,8 @@ func (t *turn) claim() error {
 	if err != nil {
 		return err
 	}
-	started.Holder = t.life.newHolder()
+	holder, asked := t.life.newHolder()
+	started.Holder = holder
 	if stored, err := t.tryAppend(started); !stored {
 		t.life.drop(started.Holder.Claim)
 		ends.Close()
@@ -44,15 +45,16 @@ func (t *turn) claim() error {
 	}
 	t.hold.Claim = started.Holder.Claim
 	t.paths = t.newPaths()
-	watch := watch{turn: t, ends: ends, run: b.Run, branch: b.ID, session: t.bus.Session()}
+	watch := watch{turn: t, ends: ends, asked: asked, run: b.Run, branch: b.ID, session: t.bus.Session()}
 	t.watching.Go(watch.keep)
 	return t.takePaths()
 }
 
-// watch runs beside a claimed turn. It cuts its calls off when the turn is lost.
+// watch runs beside a claimed turn. It cuts its calls off when the turn is lost, and a model call when a message cannot wait.
 type watch struct {
 	turn        *turn
 	ends        *journal.Notices
+	asked       <-chan struct{}
 	run, branch string
 	session     context.Context
 }
@@ -69,18 +71,19 @@ func (w watch) keep() {
 		case <-t.ctx.Done():
 			return
 		case <-w.ends.C:
+		case <-w.asked:
 		case <-tick.C:
 		case <-w.session.Done():
 			w.session = t.bus.Session()
 		}
-		if cause := w.lost(); cause != nil {
+		if cause := w.look(); cause != nil {
 			t.interrupt(cause)
 		}
 	}
 }
 
-// lost returns why the turn's calls must stop, going by the events that its fold does not have yet.
-func (w watch) lost() error {
+// look reads the events that the turn's fold does not have yet, and returns why its calls must stop, if they must.
+func (w watch) look() error {
 	t := w.turn
 	fresh, _ := t.journal.Since(t.ctx, w.run, w.branch, t.known.Load()) // fails only when the turn is over
 	if w.branch != events.MainBranch {
@@ -92,6 +95,14 @@ func (w watch) lost() error {
 		switch d := e.Data.(type) {
 		case events.RunEnded, events.RunPruned:
 			return errUnwanted
+		case events.MessageSent:
+			if d.Now && e.Branch == w.branch {
+				t.urgent.notice(e.Seq)
+			}
+		case events.Handoff:
+			if d.FollowUp != nil {
+				return errUnwanted
+			}
 		case events.RunRetried:
 			if e.Branch == w.branch {
 				return errReplaced

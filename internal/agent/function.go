@@ -20,6 +20,7 @@ func (t *turn) runFunction() error {
 	ctx, cancel := t.callContext()
 	defer cancel()
 	state, function := privateCopy(t.branch.State), t.member.Agent.Func
+	heard := len(t.branch.Turn.Messages)
 	done := goGuarded(func() (handoff.Update, error) { return function(ctx, state) })
 	slow := time.NewTimer(t.life.pulse())
 	defer slow.Stop()
@@ -46,7 +47,7 @@ func (t *turn) runFunction() error {
 	}
 	// A request may come between, and the function must not run again for that.
 	for t.mine() {
-		if err := t.do(t.member.EndWith(t.branch, o.value)); err != nil {
+		if err := t.do(t.member.EndWith(t.branch, o.value, heard)); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ type liveness struct {
 	askHolder func(context.Context, events.Holder) (bool, error)
 
 	contact atomic.Pointer[time.Time] // when the latest ping that the log answered was sent
-	claims  sync.Map                  // claim -> nothing
+	claims  sync.Map                  // claim -> the channel of [liveness.newHolder]
 }
 
 func newLiveness(c *control.Control, lease time.Duration, stop *shutdown) *liveness {
@@ -35,10 +35,11 @@ func newLiveness(c *control.Control, lease time.Duration, stop *shutdown) *liven
 }
 
 // newHolder returns this worker as the holder of a new claim, which it confirms until [liveness.drop].
-func (l *liveness) newHolder() events.Holder {
-	claim := nuid.Next()
-	l.claims.Store(claim, nil)
-	return events.Holder{Worker: l.id, Inbox: l.inbox(), Claim: claim, LeaseMS: l.lease.Milliseconds()}
+// The channel tells that somebody has asked about it.
+func (l *liveness) newHolder() (events.Holder, <-chan struct{}) {
+	claim, asked := nuid.Next(), make(chan struct{}, 1)
+	l.claims.Store(claim, asked)
+	return events.Holder{Worker: l.id, Inbox: l.inbox(), Claim: claim, LeaseMS: l.lease.Milliseconds()}, asked
 }
 
 func (l *liveness) drop(claim string) { l.claims.Delete(claim) }
@@ -50,8 +51,12 @@ func (l *liveness) inbox() string { return "baton.worker." + l.id }
 
 func (l *liveness) confirm(m *nats.Msg) {
 	answer := control.Gone
-	if _, ok := l.claims.Load(string(m.Data)); ok {
+	if asked, ok := l.claims.Load(string(m.Data)); ok {
 		answer = control.Held
+		select {
+		case asked.(chan struct{}) <- struct{}{}:
+		default:
+		}
 	}
 	_ = m.Respond([]byte(answer))
 }

@@ -16,7 +16,7 @@ import (
 // No model and no tool is called then, so the turn needs no claim.
 func (t *turn) echoEnding() run.Action {
 	echo, ok := t.member.model.(provider.Echo)
-	if !ok || t.claimed() || len(t.branch.Turn.Steps) > 0 {
+	if !ok || t.claimed() || len(t.branch.Turn.Steps) > 0 || len(t.branch.Turn.Messages) > 0 {
 		return nil
 	}
 	request := run.Opening(events.Prompt{Tools: t.member.specs})
@@ -25,7 +25,7 @@ func (t *turn) echoEnding() run.Action {
 	if err != nil || len(reply.Calls) > 0 {
 		return nil
 	}
-	return t.member.EndWith(t.branch, handoff.Update{Summary: reply.Content})
+	return t.member.EndWith(t.branch, handoff.Update{Summary: reply.Content}, 0)
 }
 
 func (t *turn) askModel() error {
@@ -37,6 +37,8 @@ func (t *turn) askModel() error {
 	}
 	ctx, cancel := t.callContext()
 	defer cancel()
+	ctx, answered := t.urgent.guard(ctx, b.Last)
+	defer answered()
 	ctx, span := trace.Model(ctx, m.provider.Type, m.provider.Model)
 	live := t.journal.Broadcast(b)
 	request.Stream = live.Add
@@ -57,7 +59,7 @@ func (t *turn) askModel() error {
 	}
 	span.End(failed)
 	switch {
-	case t.ctx.Err() != nil:
+	case t.ctx.Err() != nil, errors.Is(err, errCutShort):
 		return t.sync()
 	case !overflow && provider.IsPermanent(err) && b.Turn.Trigger == nil:
 		return t.end(run.End{State: b.State, Error: fmt.Sprintf("the model of %s failed: %s", b.Agent, failed.Error)})

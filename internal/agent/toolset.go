@@ -29,6 +29,10 @@ type grant struct {
 func (s *Agents) giveTools(ctx context.Context, setup Setup, m *member, known map[string]*tools.Tool) (err error) {
 	grants := []grant{{tool: known[recallTool], listed: recallTool}}
 	for _, name := range m.Agent.Tools {
+		if _, isServer := setup.Team.MCPServers[name]; name == run.AskTool && known[name] == nil && !isServer {
+			m.Asks = true
+			continue
+		}
 		found, err := s.toolsNamed(ctx, setup, name, known)
 		if err != nil {
 			return err

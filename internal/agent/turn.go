@@ -44,6 +44,7 @@ type turn struct {
 	ctx       context.Context
 	interrupt context.CancelCauseFunc
 	watching  sync.WaitGroup
+	urgent    urgency
 
 	paths  *paths
 	queued bool // it has a place in pathQueue

@@ -73,28 +73,6 @@ func (c *Control) cancelWith(ctx context.Context, id string, ending func(*run.Ru
 	})
 }
 
-// Decide approves or denies one call: with no id, the one that would run first.
-func (c *Control) Decide(ctx context.Context, id string, d events.ApprovalDecided) (call events.Approval, err error) {
-	_, err = c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
-		if err := mustBeOpen(r); err != nil {
-			return nil, nil, err
-		}
-		for _, b := range r.Live() {
-			for _, call = range b.Turn.Approvals() {
-				if d.CallID == "" || d.CallID == call.ID {
-					d.CallID = call.ID // after a lost race, do not go on to another call
-					return b, d, nil
-				}
-			}
-		}
-		if d.CallID != "" {
-			return nil, nil, refused("call %s of run %s does not wait for approval: it is unknown, or was decided already", d.CallID, id)
-		}
-		return nil, nil, refused("no call of run %s waits for approval", id)
-	})
-	return call, err
-}
-
 // RequestHandoff asks the agent at work on a branch to hand off, to another agent or to itself.
 func (c *Control) RequestHandoff(ctx context.Context, id, branch, to string) error {
 	to = strings.ToLower(to)

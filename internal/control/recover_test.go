@@ -274,7 +274,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	r, e := NewBareRig(t), NewErrand(t, "")
 	NoError(t, r.Register(r.Ctx, e.Team))
 	b, old := Underneath(r), r.Send("Of this release")
-	first := strings.NewReplacer(old, "newer", `"batonformat":1`, `"batonformat":2`).Replace(HistoryText(r, old))
+	first := strings.NewReplacer(old, "newer", `"batonformat":1`, `"batonformat":3`).Replace(HistoryText(r, old))
 	Must(b.JS.Publish(r.Ctx, "baton.log.t.planner.newer.main", []byte(first)))(t)
 	refused := func(_ any, err error) {
 		t.Helper()

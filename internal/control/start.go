@@ -67,10 +67,20 @@ func (c *Control) sameRun(ctx context.Context, teamName, id, task string) error 
 		return fmt.Errorf("%w: %s was pruned lately", ErrIDTaken, id)
 	case !strings.EqualFold(s.Team, teamName):
 		return fmt.Errorf("%w: %s is a run of team %s", ErrIDTaken, id, s.Team)
-	case strings.TrimSpace(s.State.Task) != strings.TrimSpace(c.Journal.Redact(task)):
-		return fmt.Errorf("%w: %s has a different task, %q", ErrIDTaken, id, s.Title)
+	case c.sameTask(s.State, task) || c.beganWith(ctx, id, task):
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%w: %s has a different task, %q", ErrIDTaken, id, r.Status().Title)
+}
+
+func (c *Control) sameTask(s handoff.State, task string) bool {
+	return strings.TrimSpace(s.Task) == strings.TrimSpace(c.Journal.Redact(task))
+}
+
+// beganWith reports whether a run's first task was this one. A follow-up may have replaced it since.
+func (c *Control) beganWith(ctx context.Context, id, task string) bool {
+	history, err := c.Journal.Since(ctx, id, events.MainBranch, 0)
+	return err == nil && len(history) > 0 && c.sameTask(run.Fold(id, history[:1]).Main().State, task)
 }
 
 // StartCampaign starts a run as the parallel branches of a coordination file.

@@ -50,6 +50,8 @@ func (c *Coordinator) doDuties(ctx context.Context, r *run.Run, b *run.Branch) e
 			err = c.spawn(ctx, b.Spawn(duty.Assignment), r.Branch(duty.ID))
 		case run.Reopen:
 			err = c.reopen(ctx, b, r.Branch(duty.ID), history)
+		case run.Relay:
+			_, err = c.Journal.Extend(ctx, r.Branch(duty.ID), duty.Message)
 		case run.Join:
 			err = c.join(ctx, r, b)
 		}

@@ -130,7 +130,7 @@ func redeliveryDelay(m jetstream.Msg) time.Duration {
 // observe looks at every run that has changed.
 func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
 	main := r.Main()
-	c.deadlines.set(r.ID, main.Progress.Deadline, main.Ended())
+	c.deadlines.set(r.ID, r.Deadline(), main.Ended())
 	c.awaited.set(r.ID, control.Tickets(r))
 	if main.Ended() {
 		return
@@ -151,7 +151,7 @@ func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
 }
 
 // abort reads a run afresh, and fails a branch of it unless cause returns "". It returns false if it must be tried again.
-func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*run.Run) string) bool {
+func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*run.Run) string) {
 	_, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
 		b := r.Branch(branch)
 		if b.Ended() || cause(r) == "" {
@@ -160,13 +160,9 @@ func (c *Coordinator) abort(ctx context.Context, id, branch string, cause func(*
 		c.warn(id, branch, b.Agent).Msg(cause(r))
 		return b, r.Abort(b, cause(r)), nil
 	})
-	if err == nil || errors.Is(err, journal.ErrNotFound) {
-		return true
-	}
-	if ctx.Err() == nil {
+	if err != nil && !errors.Is(err, journal.ErrNotFound) && ctx.Err() == nil {
 		c.warn(id, branch, events.Coordinator).Err(err).Msg("could not end the branch")
 	}
-	return false
 }
 
 func (c *Coordinator) warn(id, branch, agent string) *zerolog.Event {

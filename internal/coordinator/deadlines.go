@@ -2,12 +2,14 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/index"
+	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -64,31 +66,44 @@ func (c *Coordinator) enforceDeadlines(ctx context.Context) {
 	}
 	for bus.Sleep(ctx, every) {
 		for _, id := range c.deadlines.takeDue(time.Now()) {
-			decided := c.abort(ctx, id, events.MainBranch, func(r *run.Run) string {
-				main := r.Main()
-				if main.Overdue(time.Now()) {
-					return run.TimedOut
-				}
-				c.deadlines.set(id, main.Progress.Deadline, false) // a retry has moved it
-				return ""
-			})
-			if !decided {
-				c.deadlines.set(id, time.Now().Add(ackWait), false)
-			}
+			c.expire(ctx, id)
 		}
 	}
+}
+
+// expire appends one thing that a run's deadlines call for, and notes when to look again.
+func (c *Coordinator) expire(ctx context.Context, id string) {
+	var expired *run.Branch
+	r, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
+		b, d := r.Expire(time.Now())
+		expired = b
+		return b, d, nil
+	})
+	switch {
+	case errors.Is(err, journal.ErrNotFound), ctx.Err() != nil:
+		return
+	case err != nil:
+		c.warn(id, events.MainBranch, events.Coordinator).Err(err).Msg("could not enforce a deadline")
+		c.deadlines.set(id, time.Now().Add(ackWait), false)
+		return
+	case expired != nil && expired.Ended():
+		c.warn(id, expired.ID, expired.Agent).Msg(run.TimedOut)
+	case expired != nil:
+		c.warn(id, expired.ID, expired.Agent).Msg("wait_timeout reached: nobody answered")
+	}
+	c.deadlines.set(id, r.Deadline(), r.Main().Ended())
 }
 
 // recallDeadlines finds the deadlines of runs that were indexed before this coordinator started.
 func (c *Coordinator) recallDeadlines(ctx context.Context) error {
 	rosters, err := c.Rosters(ctx)
-	if err != nil || !slices.ContainsFunc(rosters, func(r run.Roster) bool { return r.RunTimeout > 0 }) {
+	if err != nil || !slices.ContainsFunc(rosters, func(r run.Roster) bool { return r.RunTimeout > 0 || r.WaitTimeout > 0 }) {
 		return err
 	}
 	open, err := c.Index.List(ctx, index.Filter{Open: true})
 	for _, s := range open {
-		if !s.Deadline.IsZero() {
-			c.deadlines.set(s.ID, s.Deadline, false)
+		if deadline := run.Earliest(s.Deadline, s.WaitDeadline); !deadline.IsZero() {
+			c.deadlines.set(s.ID, deadline, false)
 		}
 	}
 	return err

@@ -148,12 +148,6 @@ func (j *Journal) encode(ctx context.Context, e *events.Event) ([]byte, error) {
 	if wire.DataRef, err = j.putBytes(ctx, e.Run, data); err != nil {
 		return nil, err
 	}
-	// Subscribers of _done still learn how the run ended.
-	if ended, ok := e.Data.(events.RunEnded); ok {
-		wire.Data = events.RunEnded(events.Status(ended).Brief())
-	} else {
-		wire.Data = events.Unknown{Name: e.Type(), Raw: []byte("{}")}
-	}
 	return wire.MarshalJSON()
 }
 

@@ -129,9 +129,18 @@ func (b *Branch) arrive(e events.Event, h events.Handoff) {
 		b.Progress.Hops, b.Progress.Fixed = 1, len(h.State.Constraints)
 	default:
 		b.Progress.Hops++
+		if len(b.Turn.Messages) > 0 {
+			b.Progress.Fixed = b.Turn.fixed
+		}
+		for _, message := range b.Turn.Messages { // a worker in another language need not put them in its state
+			h.State, b.Progress = withRemark(h.State, b.Progress, message)
+		}
+	}
+	if h.FollowUp != nil {
+		b.Broken = ""
 	}
 	b.Agent, b.State, b.Fanout, b.Joined, b.End = e.To, h.State, nil, nil, nil
-	b.Turn = Turn{Began: e.Seq, Arrived: h.State, Cause: h.Cause, Seen: unread(h.Progress.PartlyRead)}
+	b.Turn = Turn{Began: e.Seq, Arrived: h.State, fixed: b.Progress.Fixed, Cause: h.Cause, Seen: unread(h.Progress.PartlyRead)}
 	if e.To == events.Nobody || e.To == events.Done || e.To == events.Coordinator {
 		b.Broken = fmt.Sprintf("malformed event %d: a handoff must go to an agent, not to %s", e.Seq, e.To)
 	}
@@ -222,8 +231,16 @@ func (b *Branch) actorAfter(d events.Data) string {
 		}
 		return b.Agent
 	case events.ApprovalDecided:
-		if next := b.Turn.nextCall(); b.Turn.Wait.Parked() && next != nil && next.ID == d.CallID {
+		if b.Turn.wakesFor(d.CallID) {
 			return b.Agent
+		}
+	case events.QuestionAnswered:
+		if b.Turn.wakesFor(d.CallID) {
+			return b.Agent
+		}
+	case events.MessageSent:
+		if b.Fanout != nil {
+			return events.Coordinator
 		}
 	case events.HandoffRequested:
 		if b.Turn.Wait.Parked() {

@@ -57,14 +57,18 @@ func (r Rules) endWithCall(b *Branch, c *Call) Action {
 }
 
 func (r Rules) endWithText(b *Branch, content string) Action {
-	return r.EndWith(b, handoff.Update{Summary: strings.TrimSpace(content)})
+	return r.EndWith(b, handoff.Update{Summary: strings.TrimSpace(content)}, b.Turn.heard())
 }
 
-// EndWith ends the turn with an update that nobody can be asked to correct.
-func (r Rules) EndWith(b *Branch, u handoff.Update) Action {
+// EndWith ends the turn with an update that nobody can be asked to correct. heard counts the turn's messages that its author knew.
+// A program cannot be told of a later one, and must not run twice. So where it would end the branch, the team's first agent goes on.
+func (r Rules) EndWith(b *Branch, u handoff.Update, heard int) Action {
 	end, err := r.route(b, u)
 	if err != nil {
 		return fail(b, "%s: %v", b.Agent, err)
+	}
+	if end.To == "" && end.Error == "" && heard < len(b.Turn.Messages) {
+		end.To, end.State.Reason = r.Team.Agents[0].Name, reasonUnheard
 	}
 	return r.announce(b, end)
 }

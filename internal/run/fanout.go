@@ -106,8 +106,9 @@ func checkAssignments(branches []events.Assignment) error {
 
 // AllowBranches returns an error if the run may not start n more branches, and join them.
 func (r Rules) AllowBranches(b *Branch, total events.Tally, shared *Shared, n int) error {
-	if most := r.Team.Limits.MaxBranches; most > 0 && shared.Branches()+n > most {
-		return fmt.Errorf("max_branches reached: the run may start %d more of its %d branches", max(0, most-shared.Branches()), most)
+	started := shared.Branches() - b.Progress.SpentBranches
+	if most := r.Team.Limits.MaxBranches; most > 0 && started+n > most {
+		return fmt.Errorf("max_branches reached: the run may start %d more of its %d branches", max(0, most-started), most)
 	}
 	return r.allowHops(b, total, n+1)
 }
@@ -147,6 +148,9 @@ func (b *Branch) Spawn(a events.Assignment) events.Event {
 	state.Task, state.To, state.Reason = a.Task, a.Agent, "parallel branch "+a.ID
 	p.Tally, p.Calls, p.Trail, p.Restarted, p.Scope = events.Tally{Hops: 1}, 0, nil, false, b.ScopeOf(a)
 	p.Failed = nil
+	for _, remark := range p.Conversation {
+		p.Relayed = max(p.Relayed, remark.Seq)
+	}
 	child := Branch{Team: b.Team, Run: b.Run, ID: a.ID, Agent: b.Agent, Traceparent: b.Traceparent}
 	return child.Event(events.Handoff{State: state, Progress: p})
 }

@@ -21,12 +21,18 @@ type (
 	Spawn struct{ events.Assignment }
 	// Reopen passes a retry on to a child, with [Run.Reopen].
 	Reopen struct{ ID string }
+	// Relay passes a person's message on to a child.
+	Relay struct {
+		ID      string
+		Message events.MessageSent
+	}
 	// Join ends the wait, with [Run.Join].
 	Join struct{}
 )
 
 func (Spawn) duty()  {}
 func (Reopen) duty() {}
+func (Relay) duty()  {}
 func (Join) duty()   {}
 
 // Duties returns what b's wait for branches needs now.
@@ -44,6 +50,9 @@ func (r *Run) Duties(b *Branch) []Duty {
 			duties = append(duties, Reopen{a.ID})
 		case child.Finished == nil:
 			joinable = false
+			for _, message := range b.messagesFor(child) {
+				duties = append(duties, Relay{a.ID, message})
+			}
 		}
 	}
 	if joinable && len(duties) == 0 {
@@ -69,6 +78,9 @@ func (r *Run) Join(b *Branch, files *Merged, now time.Time) events.Data {
 	case files != nil && files.Failure != nil:
 		output, failures = "", []string{fmt.Sprintf("the files of the parallel branches cannot be merged: %v", files.Failure)}
 	case b.Fanout.Then != "":
+		return events.Handoff{State: state, Progress: p}
+	case r.missedByAll(b):
+		state.To, state.Reason = b.Fanout.Branches[0].Agent, reasonUnheard
 		return events.Handoff{State: state, Progress: p}
 	}
 	failure := strings.Join(failures, "; ")
@@ -119,6 +131,9 @@ func (r *Run) joined(b *Branch, files *Merged) (state handoff.State, p events.Pr
 		u.Summary += bullets("\n\nTheir files did not merge cleanly:", files.Conflicts)
 	}
 	state, _ = b.State.Join(states...).Merge(u, b.Agent, p.Fixed) // what it retires is there, or retired already
+	for _, child := range r.Children(b) {
+		state, p = withRemarksOf(state, p, child.Progress)
+	}
 	return state, p, failures
 }
 
@@ -128,6 +143,7 @@ func failureOf(a events.Assignment, cause string) string { return nameOf(a) + " 
 func withChild(p, child events.Progress) events.Progress {
 	p.Tally, p.Workspace = p.Plus(child.Tally), cmp.Or(p.Workspace, child.Workspace)
 	p.Failed = append(slices.Clip(p.Failed), child.Failed...)
+	p.Permits = withPermits(p.Permits, child.Permits...)
 	for agent, n := range child.Replies {
 		p.Replies = with(p.Replies, agent, max(n, p.Replies[agent]))
 	}

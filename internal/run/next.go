@@ -18,6 +18,8 @@ type Rules struct {
 	Gated, Repeatable map[string]bool
 	// ReadOnly names the tools that only look.
 	ReadOnly map[string]bool
+	// Asks is set if the agent has the runtime's [AskTool].
+	Asks bool
 }
 
 // Action is the next step of a turn: one of the types below, [End] or [FanOut].
@@ -71,7 +73,7 @@ func (r Rules) Next(b *Branch, total events.Tally, now time.Time) Action {
 
 func (r Rules) nextForModel(b *Branch, total events.Tally, now time.Time) Action {
 	t := &b.Turn
-	if action := r.answer(b, now); action != nil {
+	if action := r.nextForReply(b, now); action != nil {
 		return action
 	}
 	if t.Trigger != nil {
@@ -83,7 +85,7 @@ func (r Rules) nextForModel(b *Branch, total events.Tally, now time.Time) Action
 	if trigger := r.trigger(b, now); trigger != nil {
 		return Record{*trigger}
 	}
-	if most := r.Team.Limits.MaxSteps; most > 0 && len(t.Steps)-t.Retried+t.FailedAsks >= most {
+	if most := r.Team.Limits.MaxSteps; most > 0 && len(t.Steps)-t.Retried+t.FailedAsks >= most+len(t.Messages) { // each message may need a reply
 		return fail(b, "max_steps reached: %s made %d model calls in one turn%s", b.Agent, most, t.lastFailure())
 	}
 	if n, why := t.corrections(); n > maxCorrections {
@@ -113,12 +115,12 @@ func (b *Branch) Overdue(now time.Time) bool {
 	return !b.Progress.Deadline.IsZero() && now.After(b.Progress.Deadline)
 }
 
-// answer deals with what the latest reply has left open, if anything.
-func (r Rules) answer(b *Branch, now time.Time) Action {
+// nextForReply deals with what the latest reply has left open, if anything.
+func (r Rules) nextForReply(b *Branch, now time.Time) Action {
 	t := &b.Turn
-	open := t.unanswered()
+	open := t.openCalls()
 	if len(open) == 0 {
-		if step := t.lastStep(); step != nil && len(step.Calls) == 0 && step.Reply.Correction == "" {
+		if step := t.lastStep(); step != nil && len(step.Calls) == 0 && step.Reply.Correction == "" && len(t.unheard()) == 0 {
 			return r.endWithText(b, step.Reply.Content)
 		}
 		return nil
@@ -126,8 +128,10 @@ func (r Rules) answer(b *Branch, now time.Time) Action {
 	c := open[0]
 	left, limited := r.TimeLeft(b, now)
 	switch {
-	case endsTurn(c.Name) && t.Trigger == nil && slices.ContainsFunc(t.lastStep().Calls, unforeseen):
-		return refuse(c, "not carried out, and nothing of it was recorded: another call of this reply was denied, cut off or not run. Read its result, and decide again")
+	case endsTurn(c.Name) && t.Trigger == nil && t.lastStep().surprise() != "":
+		return refuse(c, "not carried out, and nothing of it was recorded: another call of this reply was %s. Read its result, and decide again", t.lastStep().surprise())
+	case endsTurn(c.Name) && len(t.unheard()) > 0:
+		return r.sendBack(b, c, errUnheard)
 	case endsTurn(c.Name) && len(open) > 1:
 		return r.surplusEnding(b, open[1])
 	case endsTurn(c.Name) && r.mustChoose(b):
@@ -136,10 +140,14 @@ func (r Rules) answer(b *Branch, now time.Time) Action {
 		return r.endWithCall(b, c)
 	case c.Name == NoteTool:
 		return r.note(b, c)
+	case c.Answer != nil:
+		return resultOfAnswer(c)
+	case r.isQuestion(c):
+		return r.ask(b, c, now)
 	case c.Started && !r.Repeatable[c.Name]:
 		return cutOff(c)
 	case c.Decision != nil && !c.Decision.Approved:
-		return refuse(c, "a person denied this call%s", reasonOf(c.Decision))
+		return denial(c)
 	case limited && left <= 0:
 		return refuse(c, notRun+"the turn is out of time")
 	case !r.Gated[c.Name] || c.Decision != nil:
@@ -159,19 +167,20 @@ func (r Rules) answer(b *Branch, now time.Time) Action {
 // notRun starts the error of a sound call that the runtime skipped.
 const notRun = "not run: "
 
-// unforeseen reports whether a call went in a way that the model must hear of before its turn ends.
-func unforeseen(c *Call) bool {
-	if c.Decision != nil && !c.Decision.Approved {
-		return true
+// surprise says what became of a call that the model must hear of before its turn ends, if there is one.
+func (s *Step) surprise() string {
+	for _, c := range s.Calls {
+		denied := c.Decision != nil && !c.Decision.Approved
+		switch {
+		case denied, c.Result != nil && (c.Result.Unknown || strings.HasPrefix(c.Result.Error, notRun)):
+			return "denied, cut off or not run"
+		case c.Proposed != nil:
+			return "changed by a person"
+		case c.Answer != nil:
+			return "a question"
+		}
 	}
-	return c.Result != nil && (c.Result.Unknown || strings.HasPrefix(c.Result.Error, notRun))
-}
-
-func reasonOf(d *events.ApprovalDecided) string {
-	if d.Reason == "" {
-		return ""
-	}
-	return ": " + d.Reason
+	return ""
 }
 
 func refuse(c *Call, format string, args ...any) Record {

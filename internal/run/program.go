@@ -31,7 +31,7 @@ func (r Rules) nextForProgram(b *Branch, start Action) Action {
 	case c != nil && c.Result == nil && len(t.Steps) > t.Retried:
 		return cutOff(c)
 	case c != nil && c.Result != nil && c.Result.Success && (len(t.Steps) > t.Retried || r.usable(b, update)):
-		return r.EndWith(b, update)
+		return r.EndWith(b, update, t.heard())
 	case (len(t.Steps) == t.Retried || c == nil) && t.Request != nil:
 		return r.announce(b, End{State: b.State})
 	case len(t.Steps) == t.Retried || c == nil:

@@ -46,7 +46,8 @@ func (r Rules) Prompt(b *Branch, s Surroundings) events.Prompt {
 	if len(s.ToolNotes) > 0 {
 		p.System += "\n\n# About your tools" + excerpt(strings.Join(s.ToolNotes, "\n\n"), left()/8)
 	}
-	p.User = b.background(s, left()) + "\n\n" + r.opener(b)
+	p.User = b.conversationText(left() / 3)
+	p.User += b.background(s, left()) + "\n\n" + r.opener(b)
 
 	// The view gets half of the room that is left, and the turn's own work the other half.
 	const least = 100
@@ -54,7 +55,7 @@ func (r Rules) Prompt(b *Branch, s Surroundings) events.Prompt {
 	if b.Turn.Cause != "" {
 		options.Protocol = handoff.HybridState
 	}
-	view := b.State.View(options)
+	view := b.viewedState().View(options)
 	p.User = strings.TrimRight(view.Text, "\n") + p.User
 	p.Facts, p.Shown = view.Facts, view.Shown
 	return p
@@ -127,6 +128,9 @@ func (r Rules) system(b *Branch) string {
 	}
 	if len(r.Agent.Tools) > 0 {
 		s.WriteString("\nDo the work with your tools first, and report only what they showed.")
+	}
+	if r.Asks {
+		s.WriteString("\nIf you need something that only the user knows, call ask. A question in plain text or in a handoff gets no answer.")
 	}
 	var targets []string
 	for _, name := range r.Agent.Handoffs {

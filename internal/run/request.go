@@ -27,9 +27,13 @@ func (b *Branch) Request() provider.Request {
 	}
 	r := b.opening(t.Prompt.Tools)
 	r.Messages = slices.Grow(r.Messages, 2*len(t.Steps))
+	heard := 0
 	for i := range t.Steps {
-		r.Messages = t.Steps[i].appendMessages(r.Messages)
+		step := &t.Steps[i]
+		r.Messages = step.appendMessages(appendSaid(r.Messages, t.Messages[heard:step.Heard]))
+		heard = step.Heard
 	}
+	r.Messages = appendSaid(r.Messages, t.unheard())
 	return r
 }
 
@@ -66,9 +70,13 @@ func (s *Step) appendMessages(list []provider.Message) []provider.Message {
 		return list
 	}
 	for _, c := range s.Calls {
-		id := cmp.Or(c.Ref, c.ID)
-		list[reply].Calls = append(list[reply].Calls, provider.Call{ID: id, Name: c.Name, Arguments: c.Arguments})
-		list = append(list, provider.Message{Role: provider.ToolResult, CallID: id, Content: Shown(c.Result)})
+		call, result := provider.Call{ID: cmp.Or(c.Ref, c.ID), Name: c.Name, Arguments: c.Arguments}, Shown(c.Result)
+		if c.Proposed != nil {
+			call.Arguments = *c.Proposed
+			result = "[A person changed the arguments. The call ran with " + abridged(c.Arguments, 500) + "]\n" + result
+		}
+		list[reply].Calls = append(list[reply].Calls, call)
+		list = append(list, provider.Message{Role: provider.ToolResult, CallID: call.ID, Content: result})
 	}
 	// Advice goes with the last result, since some servers refuse a user message straight after one.
 	for _, advice := range s.Advice {
@@ -108,6 +116,11 @@ func estimate(messages ...provider.Message) int {
 	return n
 }
 
+// latestMessages returns what the next request has on top of the one before: the reply, and all that followed it.
+func (t *Turn) latestMessages() []provider.Message {
+	return appendSaid(t.lastStep().appendMessages(nil), t.unheard())
+}
+
 // nextEstimate returns the [Estimate] of the next request. The latest reply
 // records that of the request before, so a long turn is not measured again at each call.
 func (b *Branch) nextEstimate() int {
@@ -116,7 +129,7 @@ func (b *Branch) nextEstimate() int {
 	if len(t.Steps) == t.Retried || t.Trigger != nil || last.Reply.Estimate == 0 {
 		return Estimate(b.Request())
 	}
-	return last.Reply.Estimate + estimate(last.appendMessages(nil)...)
+	return last.Reply.Estimate + estimate(t.latestMessages()...)
 }
 
 // NextSize returns how many tokens the next request is expected to take: what
@@ -126,7 +139,7 @@ func (b *Branch) NextSize() int {
 	if last == nil || b.Turn.Trigger != nil || last.Reply.Usage.PromptTokens == 0 {
 		return int(float64(b.nextEstimate()) * b.density())
 	}
-	messages := last.appendMessages(nil)
+	messages := b.Turn.latestMessages()
 	reply := max(last.Reply.Usage.CompletionTokens, int(float64(estimate(messages[0]))*b.density()))
 	// A server that drops messages silently counts only what is left, so its count has a floor.
 	before := max(last.Reply.Usage.PromptTokens, last.Reply.Estimate*2/3)
@@ -199,7 +212,7 @@ func (b *Branch) cannotFit() string {
 // Replied returns the event data for a model's reply to the request.
 func (r Rules) Replied(b *Branch, request provider.Request, reply provider.Reply) events.ModelReplied {
 	d := events.ModelReplied{
-		Model: reply.Model, Content: reply.Content, Opaque: reply.Opaque, Estimate: b.nextEstimate(), Correction: reply.Unusable,
+		Model: reply.Model, Content: reply.Content, Opaque: reply.Opaque, Estimate: b.nextEstimate(), Correction: reply.Unusable, Heard: len(b.Turn.Messages),
 		Usage: events.Usage{
 			PromptTokens: reply.PromptTokens, CompletionTokens: reply.CompletionTokens,
 			CachedTokens: reply.CachedTokens, CacheWriteTokens: reply.CacheWriteTokens,

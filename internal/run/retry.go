@@ -26,7 +26,7 @@ func (r *Run) Retry(history []events.Event, deadline time.Time) (events.RunRetri
 	}
 	redo, err := r.redo(main, history)
 	if err == nil && redo == nil && main.End.Status == events.Completed {
-		err = fmt.Errorf("run %s completed: fork it to go on from one of its handoffs", r.ID)
+		err = fmt.Errorf("run %s completed: continue it with a new request, or fork it to go on from one of its handoffs", r.ID)
 	}
 	return events.RunRetried{Retries: main.Progress.Retries + 1, Spent: r.Total(), Deadline: deadline, Redo: redo}, err
 }
@@ -103,6 +103,9 @@ func latestWait(branch string, history []events.Event) (wait *events.Redo, join 
 		}
 		switch d := e.Data.(type) {
 		case events.Handoff:
+			if d.FollowUp != nil {
+				return nil, nil // what failed before it belongs to an earlier request
+			}
 			join = &d
 		case events.Fanout:
 			return &events.Redo{Fanout: d}, join
@@ -121,7 +124,7 @@ func (b *Branch) stateWithDeeds() handoff.State {
 	cut.Turn.Trigger = &events.Trigger{Kind: events.RequestTrigger}
 	account := Rules{}.account(&cut)
 	deeds := handoff.Update{Notes: account.Notes, Risks: account.Risks}
-	for _, c := range b.Turn.unanswered() {
+	for _, c := range b.Turn.openCalls() {
 		if c.Started {
 			deeds.Risks = append(deeds.Risks, c.unknown())
 		}
@@ -168,7 +171,7 @@ func (b *Branch) reopen() {
 			b.State.From, b.State.To, b.State.Reason, b.State.Date = arrived.From, arrived.To, arrived.Reason, arrived.Date
 			// A worker that knows a secret in a person's words has redacted them in its ending.
 			b.State.Task, b.State.Constraints = arrived.Task, slices.Clone(b.State.Constraints)
-			copy(b.State.Constraints, arrived.Constraints[:min(b.Progress.Fixed, len(arrived.Constraints))])
+			copy(b.State.Constraints, arrived.Constraints[:min(b.Turn.fixed, len(arrived.Constraints))])
 		}
 		for _, facts := range b.modelsAccount() {
 			b.State, _ = b.State.Merge(facts, b.Agent, b.Progress.Fixed) // a fault leaves the state as it was

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/baton/pkg/events"
 )
@@ -60,6 +61,14 @@ func (r *Run) Live() []*Branch {
 	return live
 }
 
+// Open returns those of [Run.Live] that have not ended, in a run that goes on.
+func (r *Run) Open() []*Branch {
+	if r.Main().Ended() {
+		return nil
+	}
+	return slices.DeleteFunc(r.Live(), (*Branch).Ended)
+}
+
 // Wanted reports whether the run goes on, and every ancestor of b still waits for it.
 func (r *Run) Wanted(b *Branch) bool { return !r.Main().Ended() && slices.Contains(r.Live(), b) }
 
@@ -85,6 +94,7 @@ func (r *Run) Status() events.Status {
 		s = overlay(s, events.Status(*main.End))
 	} else {
 		s.Status, s.WaitingFor = r.stage(main)
+		s.WaitDeadline = r.waitDeadline()
 	}
 	for _, b := range r.Live() {
 		s.Workspace = cmp.Or(s.Workspace, b.Progress.Workspace) // a campaign's main branch has taken no turn
@@ -96,8 +106,9 @@ func (r *Run) Status() events.Status {
 				s.Warnings = append(slices.Clip(s.Warnings), warning)
 			}
 		}
-		if main.End == nil {
+		if main.End == nil && !b.Ended() {
 			s.Approvals = append(s.Approvals, b.Turn.Approvals()...)
+			s.Questions = append(s.Questions, b.Turn.Questions()...)
 			s.Branches = append(s.Branches, r.branchStatuses(b)...)
 		}
 	}
@@ -164,7 +175,7 @@ func (r *Run) stage(b *Branch) (events.Stage, string) {
 		return events.Completed, ""
 	case b.Fanout != nil:
 		return r.joinStage(b)
-	case b.Turn.Wait != Wait{}:
+	case b.Turn.Wait.Reason != "":
 		return events.Waiting, b.Turn.Wait.String()
 	case b.Turn.Holder == nil:
 		return events.Queued, "a worker for " + b.Agent
@@ -203,6 +214,7 @@ func (r *Run) Ending(how events.Stage, output, cause string) events.RunEnded {
 	s := r.Status()
 	s.Status, s.Output, s.Error = how, output, cause
 	s.WaitingFor, s.Approvals, s.Branches = "", []events.Approval{}, r.Main().Progress.Failed
+	s.Questions, s.WaitDeadline = nil, time.Time{}
 	return events.RunEnded(s)
 }
 

@@ -102,6 +102,9 @@ func (r Rules) Specs(b *Branch, window int) []events.ToolSpec {
 	if len(r.Agent.FanOut) > 0 {
 		specs = append(specs, r.fanOutSpec())
 	}
+	if r.Asks {
+		specs = append(specs, askSpec)
+	}
 	return specs
 }
 

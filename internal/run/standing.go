@@ -11,7 +11,7 @@ func (b *Branch) Standing() *events.Standing {
 		return nil
 	}
 	s := &events.Standing{State: b.State, Progress: b.Progress}
-	for _, c := range b.Turn.unanswered() {
+	for _, c := range b.Turn.openCalls() {
 		s.Open = append(s.Open, events.Call{ID: c.ID, Name: c.Name})
 	}
 	return s
@@ -24,7 +24,10 @@ func StatusCheckpoint(e events.Event, newest bool) bool {
 }
 
 func standingOf(e events.Event) *events.Standing {
-	if d, ok := e.Data.(events.ApprovalRequested); ok {
+	switch d := e.Data.(type) {
+	case events.ApprovalRequested:
+		return d.Standing
+	case events.QuestionAsked:
 		return d.Standing
 	}
 	return nil
@@ -37,5 +40,5 @@ func (b *Branch) startAt(agent string, s *events.Standing) {
 		step.Calls = append(step.Calls, &Call{Call: c})
 	}
 	b.Agent, b.State, b.Progress = agent, s.State, s.Progress
-	b.Turn = Turn{Arrived: s.State, Steps: []Step{step}}
+	b.Turn = Turn{Arrived: s.State, fixed: s.Progress.Fixed, Steps: []Step{step}}
 }

@@ -15,17 +15,18 @@ import (
 
 // Roster is what the bus knows of a team: enough to admit a task, and nothing that runs.
 type Roster struct {
-	Team       string        `json:"team"`
-	Agents     []string      `json:"agents"` // a task goes to the first
-	RunTimeout time.Duration `json:"run_timeout_ns,omitempty"`
-	PerRun     bool          `json:"per_run,omitempty"`
+	Team        string        `json:"team"`
+	Agents      []string      `json:"agents"` // a task goes to the first
+	RunTimeout  time.Duration `json:"run_timeout_ns,omitempty"`
+	WaitTimeout time.Duration `json:"wait_timeout_ns,omitempty"`
+	PerRun      bool          `json:"per_run,omitempty"`
 	// MaxHops is set if the team has external agents, which may not keep to it.
 	MaxHops int `json:"max_hops,omitempty"`
 }
 
 // RosterOf returns the roster of a resolved team.
 func RosterOf(t team.Team) Roster {
-	r := Roster{Team: t.Name, RunTimeout: max(0, t.Limits.RunTimeout), PerRun: t.Workspace == team.PerRun}
+	r := Roster{Team: t.Name, RunTimeout: max(0, t.Limits.RunTimeout), WaitTimeout: max(0, t.Limits.WaitTimeout), PerRun: t.Workspace == team.PerRun}
 	for _, a := range t.Agents {
 		r.Agents = append(r.Agents, a.Name)
 		if !KindOf(a).Served {
@@ -114,11 +115,11 @@ var unnamed = []string{"", User, "DEFAULTTO"}
 func (b *Branch) Fork(r Roster, edited *handoff.State, now time.Time) (events.Handoff, error) {
 	old, state := b.Progress, b.Turn.Arrived
 	p := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
-		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones}
+		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones, Conversation: old.Conversation}
 	to := b.Agent
 	if edited != nil {
 		from := state.From
-		state, p.Fixed = *edited, len(edited.Constraints)
+		state, p.Fixed, p.Conversation = *edited, len(edited.Constraints), nil // its notes say what is left of that
 		if name := strings.ToLower(strings.TrimSpace(state.To)); slices.Contains(r.Agents, name) || !slices.Contains(unnamed, name) {
 			to = name
 		}

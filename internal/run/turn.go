@@ -22,6 +22,8 @@ type Turn struct {
 	Takeovers int
 
 	Steps []Step
+	// Messages are those that people have sent during the turn.
+	Messages []events.Remark
 	// Retried is how many steps came before the latest retry, and count against no limit.
 	Retried int
 	// Failures has the errors of the calls that have failed in a row.
@@ -42,6 +44,8 @@ type Turn struct {
 
 	instructions []events.TurnAdvised // the rules given in mid-turn
 
+	fixed int // how many constraints were fixed on arrival
+
 	worked time.Duration // under earlier holders
 	since  time.Time     // when the present holder began
 }
@@ -50,6 +54,8 @@ type Turn struct {
 type Step struct {
 	Reply events.ModelReplied
 	Calls []*Call
+	// Heard counts the turn's messages that came before the step.
+	Heard int
 	// Advice is what the runtime told the model after the results.
 	Advice []events.TurnAdvised
 }
@@ -59,6 +65,10 @@ type Call struct {
 	events.Call
 	Approval *events.Approval
 	Decision *events.ApprovalDecided
+	// Proposed has the model's own arguments, if a person has edited them.
+	Proposed *string
+	Question *events.Question
+	Answer   *events.QuestionAnswered
 	Started  bool
 	Result   *events.ToolFinished
 }
@@ -78,9 +88,9 @@ func (t *Turn) lastStep() *Step {
 	return &t.Steps[len(t.Steps)-1]
 }
 
-// unanswered returns the latest reply's open calls, in the order in which they
+// openCalls returns the latest reply's open calls, in the order in which they
 // are dealt with: a call that would end the turn comes after all the others.
-func (t *Turn) unanswered() []*Call {
+func (t *Turn) openCalls() []*Call {
 	var work, endings []*Call
 	if step := t.lastStep(); step != nil {
 		for _, c := range step.Calls {
@@ -97,21 +107,10 @@ func (t *Turn) unanswered() []*Call {
 }
 
 func (t *Turn) nextCall() *Call {
-	if open := t.unanswered(); len(open) > 0 {
+	if open := t.openCalls(); len(open) > 0 {
 		return open[0]
 	}
 	return nil
-}
-
-// Approvals returns the calls that wait for a person.
-func (t *Turn) Approvals() []events.Approval {
-	var open []events.Approval
-	for _, c := range t.unanswered() {
-		if c.Approval != nil && c.Decision == nil {
-			open = append(open, *c.Approval)
-		}
-	}
-	return open
 }
 
 func (t *Turn) find(id string) *Call {
@@ -128,7 +127,7 @@ func (t *Turn) letGo(at time.Time) { t.worked, t.Holder = t.Worked(at), nil }
 
 // retry keeps only what was done. The prompt is rendered anew, since the team file may have been mended.
 func (t *Turn) retry() {
-	*t = Turn{Began: t.Began, Arrived: t.Arrived, Cause: t.Cause,
+	*t = Turn{Began: t.Began, Arrived: t.Arrived, Cause: t.Cause, Messages: t.Messages, fixed: t.fixed,
 		Steps: t.Steps, Retried: len(t.Steps), Seen: t.Seen, Claims: t.Claims, Request: t.Request, instructions: t.instructions}
 }
 
@@ -163,17 +162,25 @@ func (b *Branch) applyToTurn(e events.Event) {
 	case events.ToolFinished:
 		b.finished(d)
 	case events.ApprovalRequested:
-		t.letGo(e.Time)
-		t.Wait, t.Claims = Wait{Reason: ForApproval}, nil
+		t.park(e.Time, Wait{Reason: ForApproval, Deadline: d.Deadline})
 		for _, a := range d.Approvals {
 			if c := t.find(a.ID); c != nil {
 				c.Approval, c.Decision = &a, nil // an answer to an earlier preview does not count
 			}
 		}
 	case events.ApprovalDecided:
-		if c := t.find(d.CallID); c != nil && c.Decision == nil {
-			c.Decision = &d
+		b.decided(d)
+	case events.QuestionAsked:
+		t.park(e.Time, Wait{Reason: ForAnswer, Deadline: d.Deadline})
+		for _, q := range d.Questions {
+			if c := t.find(q.ID); c != nil {
+				c.Question = &q
+			}
 		}
+	case events.QuestionAnswered:
+		b.answered(e.Seq, d)
+	case events.MessageSent:
+		b.gotMessage(e.Seq, d)
 	case events.HandoffRequested:
 		t.Request = &d
 	case events.Trigger:
@@ -196,7 +203,7 @@ func (b *Branch) replied(d events.ModelReplied) {
 		t.Asked, t.Wrapup = true, &d
 		return
 	}
-	step := Step{Reply: d}
+	step := Step{Reply: d, Heard: min(max(d.Heard, t.heard()), len(t.Messages))}
 	for _, c := range d.Calls {
 		step.Calls = append(step.Calls, &Call{Call: c})
 	}
@@ -239,7 +246,7 @@ func (b *Branch) call(c events.Call) *Call {
 	}
 	added := &Call{Call: c}
 	b.Progress.Calls++
-	b.Turn.Steps = append(b.Turn.Steps, Step{Calls: []*Call{added}})
+	b.Turn.Steps = append(b.Turn.Steps, Step{Calls: []*Call{added}, Heard: len(b.Turn.Messages)})
 	return added
 }
 

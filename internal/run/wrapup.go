@@ -32,6 +32,13 @@ func (b *Branch) wrapupRequest() provider.Request {
 	}
 	noted := slices.DeleteFunc(slices.Clone(b.State.Constraints), func(c string) bool { return slices.Contains(t.Arrived.Constraints, c) })
 	closing += bullets("\n\nThese constraints hold too:", noted)
+	var said []string
+	for _, m := range t.Messages {
+		if m.Kind == events.MessageRemark {
+			said = append(said, abridged(m.Text, b.budget(t.Prompt.Window, 0.1)))
+		}
+	}
+	closing += bullets("\n\nThe user said in this turn, and whoever goes on will be shown it:", said)
 	ask := "\n\n# Stop here\nYour context is about to be cleared: " + t.Trigger.Detail + ".\n" + wrapupAsk
 
 	room := b.budget(t.Prompt.Window, wrapupShare) - Estimate(r) - handoff.EstimateTokens(closing+ask)

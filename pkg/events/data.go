@@ -26,6 +26,9 @@ func (ToolFinished) Type() string      { return "baton.tool.finished" }
 func (Trigger) Type() string           { return "baton.trigger" }
 func (ApprovalRequested) Type() string { return "baton.approval.requested" }
 func (ApprovalDecided) Type() string   { return "baton.approval.decided" }
+func (QuestionAsked) Type() string     { return "baton.question.asked" }
+func (QuestionAnswered) Type() string  { return "baton.question.answered" }
+func (MessageSent) Type() string       { return "baton.message.sent" }
 func (Fanout) Type() string            { return "baton.fanout" }
 func (BranchFinished) Type() string    { return "baton.branch.finished" }
 func (BranchesReserved) Type() string  { return "baton.branches.reserved" }
@@ -76,6 +79,7 @@ var kinds = byType(
 	kindOf[ToolStarted](), kindOf[ToolFinished](), kindOf[Trigger](), kindOf[ApprovalRequested](),
 	kindOf[ApprovalDecided](), kindOf[Fanout](), kindOf[BranchFinished](), kindOf[BranchesReserved](),
 	kindOf[StateChanged](), kindOf[RunRetried](), kindOf[RunPruned](), kindOf[TurnAdvised](),
+	kindOf[QuestionAsked](), kindOf[QuestionAnswered](), kindOf[MessageSent](),
 	ending(Completed), ending(Failed), ending(Cancelled),
 )
 

@@ -16,12 +16,6 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 )
 
-// Format is the version of the stored data that this release reads and writes.
-const Format = 1
-
-// ErrNewerFormat marks data that a later release of Baton wrote.
-var ErrNewerFormat = errors.New("written by a newer Baton: upgrade to read it")
-
 // Event is one entry of a run's log. Its JSON form is a structured CloudEvent.
 type Event struct {
 	Address
@@ -55,7 +49,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	ce.SetExtension("run", e.Run)
 	ce.SetExtension("branch", e.Branch)
 	ce.SetExtension("agent", e.Agent)
-	ce.SetExtension("batonformat", Format)
+	ce.SetExtension("batonformat", formatOf(e.Data))
 	if e.Traceparent != "" {
 		ce.SetExtension("traceparent", e.Traceparent)
 	}
@@ -66,10 +60,21 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		ce.SetExtension("sequence", strconv.FormatUint(e.Seq, 10))
 	}
 	var err error
-	if ce.DataEncoded, err = EncodeData(e.Data); err != nil {
+	if ce.DataEncoded, err = EncodeData(e.inline()); err != nil {
 		return nil, err
 	}
 	return ce.MarshalJSON()
+}
+
+// inline returns what the event itself holds of its payload.
+func (e Event) inline() Data {
+	if e.DataRef == "" {
+		return e.Data
+	}
+	if ended, ok := e.Data.(RunEnded); ok { // subscribers of Done still learn how the run ended
+		return RunEnded(Status(ended).Brief())
+	}
+	return Unknown{Name: e.Type(), Raw: []byte("{}")}
 }
 
 // UnmarshalJSON reads a CloudEvent. An event of a later format gives
@@ -93,7 +98,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 			return fmt.Sprint(v)
 		}
 	}
-	if format, _ := strconv.Atoi(text("batonformat")); format > Format {
+	if format, _ := strconv.Atoi(text("batonformat")); format > NewestFormat {
 		return fmt.Errorf("an event of format %d was %w", format, ErrNewerFormat)
 	}
 	*e = Event{ID: ce.ID(), Time: ce.Time(), Agent: text("agent"), Traceparent: text("traceparent"), DataRef: text("dataref")}

@@ -126,7 +126,7 @@ func TestBadEventsNameTheirFault(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", rest, err, want)
 		}
 	}
-	if _, err := decode(`"type": "baton.handoff", "batonformat": 2`); !errors.Is(err, ErrNewerFormat) {
+	if _, err := decode(`"type": "baton.handoff", "batonformat": 3`); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a newer format gave %v", err)
 	}
 }

@@ -14,6 +14,8 @@ type Handoff struct {
 	Progress Progress `json:"progress,omitzero"`
 	// Cause is the trigger that forced the handoff, if one did.
 	Cause TriggerKind `json:"cause,omitempty"`
+	// FollowUp is set if the handoff opens an ended run again.
+	FollowUp *FollowUp `json:"follow_up,omitzero"`
 }
 
 func (h Handoff) validate() error { return h.State.Validate() }
@@ -26,12 +28,12 @@ type HandoffRequested struct {
 // Progress is the runtime's own account of a branch. It travels beside the state.
 type Progress struct {
 	Tally
-	// Spent is the run's tally at its latest retry. Limits count from there.
+	// Spent is the run's tally at its latest retry or follow-up. Limits count from there.
 	Spent    Tally     `json:"spent,omitzero"`
 	Retries  int       `json:"retries,omitzero"`
 	Created  time.Time `json:"created,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Fixed counts the leading constraints that came with the task.
+	// Fixed counts the leading constraints that came with the task, or that a person pinned.
 	Fixed int `json:"fixed,omitzero"`
 	// Calls counts the branch's tool calls, and so numbers the next one.
 	Calls int `json:"calls,omitzero"`
@@ -60,6 +62,14 @@ type Progress struct {
 	Scope Scope  `json:"scope,omitzero"`
 	// Failed has the branches that were joined in failure, at any depth, and not redone since.
 	Failed []BranchStatus `json:"failed,omitempty"`
+	// SpentBranches counts the branches that the run had started at its latest follow-up. max_branches counts from there.
+	SpentBranches int `json:"spent_branches,omitzero"`
+	// Conversation has the first request and the latest remarks, oldest first. The state's notes have them all.
+	Conversation []Remark `json:"conversation,omitempty"`
+	// Relayed is the parent's sequence of the latest message that a parallel branch has from it.
+	Relayed uint64 `json:"relayed,omitzero"`
+	// Permits are what people have approved for the rest of the run.
+	Permits []Permit `json:"permits,omitempty"`
 }
 
 // PastTurn is the start of the summary with which a turn ended.

@@ -47,7 +47,7 @@ func LiveSubject(team, run, branch string) string {
 // Deprecated: Only Baton's runtime needs this.
 func (e Event) EndsReply() bool {
 	switch d := e.Data.(type) {
-	case HandoffRequested, ApprovalDecided, TurnRequeued, Unknown:
+	case HandoffRequested, ApprovalDecided, QuestionAnswered, MessageSent, TurnRequeued, Unknown:
 		return false
 	case Malformed:
 		return !d.Stray

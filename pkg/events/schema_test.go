@@ -55,7 +55,7 @@ func (defs definitions) of(t reflect.Type) *schema {
 		return &schema{Ref: "#/$defs/" + name}
 	}
 	return &schema{Type: map[reflect.Kind]string{
-		reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Int64: "integer", reflect.Float64: "number",
+		reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Int64: "integer", reflect.Uint64: "integer", reflect.Float64: "number",
 	}[t.Kind()]}
 }
 
@@ -101,7 +101,7 @@ func eventSchema(defs definitions) *schema {
 		"run":             {Type: "string", Pattern: `^[A-Za-z0-9_-]{1,64}$`},
 		"branch":          {Type: "string", Pattern: `^[A-Za-z0-9_-]{1,64}$`},
 		"agent":           {Type: "string", Description: "Whose work the event is about."},
-		"batonformat":     {Type: "integer", Maximum: new(float64(Format))},
+		"batonformat":     {Type: "integer", Maximum: new(float64(NewestFormat))},
 		"traceparent":     text("W3C trace context."),
 		"dataref":         text("RUN/SHA256: the object that holds the real data."),
 		"sequence":        {Type: "string", Pattern: `^\d+$`, Description: "The place in the stream. Only printed events have it."},
@@ -189,7 +189,7 @@ func TestSchemaAgreesWithTheDecoder(t *testing.T) {
 		`"baton.handoff", "data": {}, "dataref": "r/hash"`:    true,
 		`"baton.run.completed", "data": {"output": "done"}`:   true,
 		`"baton.run.completed", "data": {"output": 1}`:        false,
-		`"baton.run.completed", "data": {}, "batonformat": 2`: false,
+		`"baton.run.completed", "data": {}, "batonformat": 3`: false,
 		`"com.example.other", "data": [1]`:                    true,
 	} {
 		wire := []byte(`{"specversion": "1.0", "id": "1", "source": "/x", "run": "r", "branch": "main", "type": ` + rest + `}`)

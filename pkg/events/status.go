@@ -1,6 +1,7 @@
 package events
 
 import (
+	"slices"
 	"time"
 
 	"example.com/baton/pkg/handoff"
@@ -13,7 +14,7 @@ type Stage string
 const (
 	Queued    Stage = "queued"  // no worker has taken the next turn yet
 	Running   Stage = "running" // a worker has it
-	Waiting   Stage = "waiting" // for an approval, or for paths that others hold
+	Waiting   Stage = "waiting" // for a person, or for paths that others hold
 	Completed Stage = "completed"
 	Failed    Stage = "failed"
 	Cancelled Stage = "cancelled"
@@ -36,6 +37,11 @@ type Status struct {
 	State     handoff.State `json:"state,omitzero"`
 	Usage     Usage         `json:"usage"`
 	Approvals []Approval    `json:"approvals"` // the open ones
+
+	// Questions are those that wait for an answer.
+	Questions []Question `json:"questions,omitempty"`
+	// WaitDeadline is when the first of the waits for a person runs out.
+	WaitDeadline time.Time `json:"wait_deadline,omitzero"`
 
 	// Title is the start of the task.
 	Title      string         `json:"title,omitempty"`
@@ -65,6 +71,10 @@ func (s Status) Brief() Status {
 		open[i] = a
 	}
 	s.Approvals = open
+	s.Questions = slices.Clone(s.Questions)
+	for i, q := range s.Questions {
+		s.Questions[i].Question = Shorten(q.Question, most)
+	}
 	return s
 }
 

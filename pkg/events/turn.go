@@ -3,6 +3,7 @@ package events
 import (
 	"encoding/json"
 	"errors"
+	"time"
 
 	"example.com/baton/pkg/handoff"
 )
@@ -91,6 +92,8 @@ type ModelReplied struct {
 	Estimate int `json:"estimate,omitzero"`
 	// Correction is what the model is told when the reply cannot be used.
 	Correction string `json:"correction,omitempty"`
+	// Heard counts the turn's messages that the request held. One may come while the model writes.
+	Heard int `json:"heard,omitzero"`
 }
 
 // Call is a tool call that a model asked for.
@@ -175,6 +178,8 @@ type Trigger struct {
 // ApprovalRequested parks a turn until the first of these calls is decided.
 type ApprovalRequested struct {
 	Approvals []Approval `json:"approvals"`
+	// Deadline, if set, is when they are denied.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Standing is set in a long turn.
 	Standing *Standing `json:"standing,omitzero"`
 }
@@ -203,6 +208,13 @@ type ApprovalDecided struct {
 	CallID   string `json:"call_id"`
 	Approved bool   `json:"approved"`
 	Reason   string `json:"reason,omitempty"`
+	By       string `json:"by,omitempty"`
+	// Arguments, if set, is the JSON object that the call runs with, in place of the model's.
+	Arguments string `json:"arguments,omitempty"`
+	// Always, if set, approves later calls too.
+	Always *Permit `json:"always,omitzero"`
+	// Expired is set if nobody decided before the deadline.
+	Expired bool `json:"expired,omitzero"`
 }
 
 // StateChanged is one change to a run's shared state. It stands on [StateBranch].

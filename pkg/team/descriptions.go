@@ -81,6 +81,7 @@ var descriptions = map[string]map[string]string{
 		"max_cost":     "The cost of a run, in the currency of the providers' prices. Default: no limit.",
 		"tool_timeout": "The longest that one tool call may take. Default: 10m.",
 		"turn_timeout": "The longest that one turn may take. Default: 30m.",
+		"wait_timeout": "The longest that an approval or a question waits for a person. The call is then denied, or the model is told that no answer came. Default: no limit.",
 		"run_timeout":  "The longest that a run may take, waiting included. Default: no limit.",
 	},
 }

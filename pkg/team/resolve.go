@@ -127,6 +127,7 @@ func (f *faults) limits(at place, l Limits) Limits {
 		ToolTimeout: limit(f, at.key("tool_timeout"), l.ToolTimeout, 10*time.Minute),
 		TurnTimeout: limit(f, at.key("turn_timeout"), l.TurnTimeout, 30*time.Minute),
 		RunTimeout:  limit(f, at.key("run_timeout"), l.RunTimeout, Unlimited),
+		WaitTimeout: limit(f, at.key("wait_timeout"), l.WaitTimeout, Unlimited),
 	}
 }
 

@@ -155,6 +155,7 @@ type Limits struct {
 	ToolTimeout time.Duration `json:"tool_timeout,omitempty"` // default 10 minutes
 	TurnTimeout time.Duration `json:"turn_timeout,omitempty"` // default 30 minutes
 	RunTimeout  time.Duration `json:"run_timeout,omitempty"`
+	WaitTimeout time.Duration `json:"wait_timeout,omitempty"` // for an approval or an answer
 }
 
 // Agent returns the agent of that name, in any letter case.
