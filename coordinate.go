@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"example.com/baton/internal/coordinator"
+	"example.com/baton/internal/notify"
 	"example.com/baton/internal/run"
 )
 
 // Coordinator says what a coordinator starts with.
 type Coordinator struct {
 	// Teams are registered, so that their tasks are admitted before any of their agents runs.
+	// The receivers in their [Team.Notify] are told of their runs.
 	Teams []Team
 	// Ready, if set, is called once tasks are being admitted.
 	Ready func()
@@ -18,6 +20,11 @@ type Coordinator struct {
 // Coordinate admits tasks, starts and joins parallel branches, ends overdue runs and
 // keeps the run index, for every team, until ctx ends. Any number may run at once.
 func (c *Client) Coordinate(ctx context.Context, o Coordinator) error {
+	stopNotifying, err := notify.Start(ctx, c.control, c.log, o.Teams...)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer stopNotifying()
 	for _, t := range o.Teams {
 		if err := c.Register(ctx, t); err != nil {
 			return unlessStopped(ctx, err)

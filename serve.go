@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton/internal/agent"
+	"example.com/baton/internal/notify"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/tools"
 )
@@ -55,13 +56,18 @@ const shortestLease = 100 * time.Millisecond
 
 // Serve runs the worker's agents until ctx ends. It then finishes the steps under
 // way, gives their turns back for other workers to go on with, and returns nil.
-// Workers that serve the same agent share its work.
+// Workers that serve the same agent share its work. It also tells the receivers in [Team.Notify].
 func (c *Client) Serve(ctx context.Context, w Worker) error {
 	config, err := c.prepare(ctx, w)
 	if err != nil {
 		return err
 	}
 	defer config.Agents.Close()
+	stopNotifying, err := notify.Start(ctx, c.control, c.log, config.Agents.Team)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer stopNotifying()
 	return unlessStopped(ctx, agent.Serve(ctx, c.control, config))
 }
 

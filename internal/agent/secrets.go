@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"example.com/baton/internal/notify"
 	"example.com/baton/internal/providertype"
 	"example.com/baton/internal/secret"
 	"example.com/baton/pkg/provider"
@@ -26,7 +27,7 @@ func SecretsOf(t team.Team) []string {
 
 // namedSecrets returns a team's keys and tokens by where they come from.
 func namedSecrets(t team.Team) map[string]string {
-	secrets, variables := map[string]string{}, providertype.KeyEnvs()
+	secrets, variables := notify.Secrets(t), providertype.KeyEnvs()
 	for _, p := range t.Providers {
 		variables = append(variables, p.APIKeyEnv)
 	}

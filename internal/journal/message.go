@@ -83,6 +83,11 @@ func Delivered(m jetstream.Msg) (*Message, uint64, error) {
 	return &Message{Subject: m.Subject(), Seq: meta.Sequence.Stream, Time: meta.Timestamp, Header: m.Headers(), Data: m.Data()}, meta.NumDelivered, nil
 }
 
+// Decode returns the event of a message that was [Delivered].
+func (j *Journal) Decode(ctx context.Context, m *Message) (events.Event, error) {
+	return j.decode(ctx, m)
+}
+
 // noticed returns the message that the server repeated after storing it.
 func noticed(m *nats.Msg) *Message {
 	// The server's own headers come last.

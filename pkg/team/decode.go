@@ -65,7 +65,7 @@ func (d decoder) value(at place, n *node, v reflect.Value) {
 			*target = n.object()
 		}
 		return
-	case *Provider, *MCPServer:
+	case *Provider, *MCPServer, *Receiver:
 		d.expand = true
 	}
 	switch v.Kind() {
@@ -123,7 +123,7 @@ func (d decoder) structure(at place, n *node, v reflect.Value) {
 		}
 		inner := d
 		// These name variables. Expanding one would put a secret where its name belongs.
-		inner.expand = d.expand && f.key != "api_key_env" && f.key != "env"
+		inner.expand = d.expand && f.key != "api_key_env" && f.key != "secret_env" && f.key != "env"
 		inner.value(at.key(f.key), c.value, v.FieldByIndex(f.Index))
 		switchOffZero(v, v.FieldByIndex(f.Index))
 	}

@@ -17,6 +17,13 @@ var descriptions = map[string]map[string]string{
 		"conflict_zones": "Paths that several agents share, each under a rule.",
 		"triggers":       "When the runtime makes an agent hand off. 0 switches a trigger off.",
 		"limits":         "Bounds on a run. 0 means no limit.",
+		"notify":         "Webhooks that the daemons tell when a run waits for a person, or ends. Values may use ${VAR} and ${VAR:-default}.",
+	},
+	"Receiver": {
+		"url":        "Where notices are posted. It is treated as a secret. ${VAR:-} leaves the receiver out where VAR is not set.",
+		"on":         "What it is told of. Default: waiting, failed and completed.",
+		"format":     "cloudevent (the default), text for ntfy, slack (also for Mattermost) or discord. Default for a URL of Slack, Discord or ntfy.sh: what that takes.",
+		"secret_env": "The name of the environment variable with the secret that signs each notice, as in Standard Webhooks.",
 	},
 	"Agent": {
 		"name":             "A letter, then letters, digits, - or _. Letter case is ignored.",

@@ -45,7 +45,7 @@ func readFile(path string) ([]byte, error) {
 }
 
 // Parse reads and resolves a team file of at most 256 KiB, in YAML or JSON. In
-// the values of providers and MCP servers it replaces ${VAR} and
+// the values of providers, MCP servers and receivers it replaces ${VAR} and
 // ${VAR:-default} from the environment.
 func Parse(data []byte) (Team, error) {
 	root, err := parseYAML(data)

@@ -24,6 +24,8 @@ var choices = map[string][]string{
 	"input":     {"json", "markdown"},
 	"rule":      {Exclusive, AppendOnly, CoordinatorOnly},
 	"requires":  handoff.Fields(),
+	"on":        {"waiting", "failed", "completed", "cancelled"},
+	"format":    {FormatCloudEvent, FormatText, FormatSlack, FormatDiscord},
 }
 
 // Resolve returns a copy of t with names in lower case and every default filled
@@ -55,6 +57,7 @@ func (f *faults) resolve(t Team) Team {
 	t.ConflictZones = each("conflict_zones", t.ConflictZones, f.zone)
 	t.Triggers = f.triggers("triggers", t.Triggers)
 	t.Limits = f.limits("limits", t.Limits)
+	t.Notify = f.receivers("notify", t.Notify)
 	f.checkPrices(t)
 	return t
 }

@@ -47,7 +47,7 @@ func schemaOf(t reflect.Type, expanded bool) *jsonschema.Schema {
 	case reflect.TypeFor[time.Duration]():
 		duration := &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: `^(0|(\d+d)?([\d.]+(h|m|s|ms))*)$`, Minimum: new(0.0), Maximum: new(0.0)}
 		return orVariable(duration, expanded)
-	case reflect.TypeFor[Provider](), reflect.TypeFor[MCPServer]():
+	case reflect.TypeFor[Provider](), reflect.TypeFor[MCPServer](), reflect.TypeFor[Receiver]():
 		expanded = true
 	}
 	switch t.Kind() {

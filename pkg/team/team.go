@@ -39,7 +39,7 @@ const Unlimited = -1
 const DefaultProvider = "default"
 
 // Team is a set of agents and the rules they work under. Only Name and Agents
-// are required. Providers and MCPServers may hold secrets: do not publish them.
+// are required. Providers, MCPServers and Notify may hold secrets: do not publish them.
 type Team struct {
 	Name          string               `json:"team"`
 	Protocol      handoff.Protocol     `json:"protocol,omitempty"`       // default: hybrid_state
@@ -55,6 +55,7 @@ type Team struct {
 	ConflictZones []Zone               `json:"conflict_zones,omitempty"`
 	Triggers      Triggers             `json:"triggers,omitzero"`
 	Limits        Limits               `json:"limits,omitzero"`
+	Notify        []Receiver           `json:"notify,omitempty"`
 	Dir           string               `json:"-"` // the folder of the file, set by Load
 }
 

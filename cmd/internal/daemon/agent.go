@@ -8,7 +8,6 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/internal/run"
-	"example.com/baton/pkg/team"
 )
 
 // Agent returns the agentd command.
@@ -35,7 +34,7 @@ second signal, or a crash, another copy goes on from the last event.`,
 			if err != nil {
 				return err
 			}
-			if w.Team, err = team.Load(config); err != nil {
+			if w.Team, err = loadTeam(config); err != nil {
 				return err
 			}
 			if err := w.Check(cmd.Context()); err != nil {

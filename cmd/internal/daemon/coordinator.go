@@ -8,7 +8,6 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
-	"example.com/baton/pkg/team"
 )
 
 // Coordinator returns the coordinatord command.
@@ -89,7 +88,7 @@ func (s serverFlags) apply(o *baton.Options) error {
 
 func loadTeams(files []string) (teams []baton.Team, names []string, err error) {
 	for _, file := range files {
-		t, err := team.Load(file)
+		t, err := loadTeam(file)
 		if err != nil {
 			return nil, nil, err
 		}

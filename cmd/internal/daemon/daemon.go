@@ -13,6 +13,8 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/notify"
+	"example.com/baton/pkg/team"
 )
 
 // common is the flags that both daemons have.
@@ -43,6 +45,15 @@ func (c *common) options(cmd *cobra.Command) (baton.Options, error) {
 	}
 	o.Logger, o.Wait = new(log.Level(level).With().Timestamp().Logger()), true
 	return o, nil
+}
+
+// loadTeam reads a team file, and checks that this process has the secrets of its receivers.
+func loadTeam(file string) (baton.Team, error) {
+	t, err := team.Load(file)
+	if err != nil {
+		return t, err
+	}
+	return t, notify.Check(t)
 }
 
 // connect joins the bus and runs work. A daemon that is told to stop while it waits has not failed.
