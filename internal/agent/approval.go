@@ -57,7 +57,7 @@ func (t *turn) preview(c events.Call) (string, error) {
 
 // runAsApproved runs a call, unless it would do something other than what a person was shown.
 func (t *turn) runAsApproved(a run.RunTool) error {
-	if a.Approved == nil {
+	if a.Approved == nil || t.run.Permits(a.Call.Name, a.Call.Arguments) {
 		return t.runTool(a.Call)
 	}
 	if preview, err := t.preview(a.Call); err != nil || !covers(a.Approved.Preview, preview, t.wroteInStep()) {

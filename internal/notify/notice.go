@@ -25,7 +25,7 @@ func (n notice) Type() string { return "baton.run." + string(n.Status.Status) }
 // causesOf returns the kinds of event that bring a run to a stage.
 func causesOf(stage events.Stage) []events.Data {
 	if stage == events.Waiting {
-		return []events.Data{events.ApprovalRequested{}}
+		return []events.Data{events.ApprovalRequested{}, events.QuestionAsked{}}
 	}
 	return []events.Data{events.RunEnded{Status: stage}}
 }
@@ -37,7 +37,9 @@ func statusAt(e events.Event) events.Status {
 	case events.RunEnded:
 		s = events.Status(d)
 	case events.ApprovalRequested:
-		s = events.Status{Status: events.Waiting, Agent: e.Agent, WaitingFor: "approval", Approvals: d.Approvals}
+		s = events.Status{Status: events.Waiting, Agent: e.Agent, WaitingFor: "approval", Approvals: d.Approvals, WaitDeadline: d.Deadline}
+	case events.QuestionAsked:
+		s = events.Status{Status: events.Waiting, Agent: e.Agent, WaitingFor: "an answer", Questions: d.Questions, WaitDeadline: d.Deadline}
 	}
 	s.ID, s.Team = e.Run, e.Team
 	return s
@@ -88,6 +90,13 @@ func waitsOf(s events.Status) []string {
 			what = string(a.Arguments)
 		}
 		waits = append(waits, fmt.Sprintf("%s\n  baton approve %s\n  baton deny %s", line(s.Agent+" wants to call "+a.Name+": "+what), call, call))
+	}
+	for _, q := range s.Questions {
+		question := s.Agent + " asks: " + q.Question
+		if len(q.Options) > 0 {
+			question += " (" + strings.Join(q.Options, ", ") + ")"
+		}
+		waits = append(waits, fmt.Sprintf("%s\n  baton answer %s --id %s TEXT", line(question), word(s.ID), word(q.ID)))
 	}
 	return waits
 }

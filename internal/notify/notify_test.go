@@ -161,8 +161,8 @@ func TestAReceiverGetsOnlyItsStagesAndNoHistory(t *testing.T) {
 	r.Ends(r.Send("quote"), events.Completed)
 	failed := r.Send("circle")
 	Contains(t, string(ends.next(r).body), "Run "+failed+" of team t has failed: circle\nCause: ", "baton retry "+failed)
-	NoError(t, r.Cancel(r.Ctx, earlier, "not needed"))
-	Contains(t, string(ends.next(r).body), "Run "+earlier+" of team t was cancelled: write\nCause: not needed")
+	Must(r.Cancel(r.Ctx, earlier))(t)
+	Contains(t, string(ends.next(r).body), "Run "+earlier+" of team t was cancelled: write\nCause: cancelled by request")
 	awaitSent(r)
 	Equal(t, "further notices", len(ends.posts)+len(waits.posts), 0)
 }

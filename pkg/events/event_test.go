@@ -70,6 +70,8 @@ func fill(v reflect.Value) {
 		v.SetBool(true)
 	case reflect.Float64:
 		v.SetFloat(1.5)
+	case reflect.Uint64:
+		v.SetUint(7)
 	default:
 		v.SetInt(7)
 	}

@@ -79,7 +79,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 		Triggers:      Triggers{Context: 0.7, Errors: Unlimited, Time: 0.8},
 		Limits: Limits{
 			MaxHops: Unlimited, MaxSteps: 20, MaxBranches: 32, MaxTokens: 2_000_000, MaxCost: 1.5,
-			ToolTimeout: 10 * time.Minute, TurnTimeout: 30 * time.Minute, RunTimeout: 36 * time.Hour,
+			ToolTimeout: 10 * time.Minute, TurnTimeout: 30 * time.Minute, RunTimeout: 36 * time.Hour, WaitTimeout: 2 * time.Hour,
 		},
 	})
 }
@@ -91,7 +91,7 @@ func TestDefaults(t *testing.T) {
 		Triggers: Triggers{Context: 0.8, Errors: 5, Time: 0.8},
 		Limits: Limits{
 			MaxHops: 50, MaxSteps: 50, MaxBranches: 32, MaxTokens: Unlimited, MaxCost: Unlimited,
-			ToolTimeout: 10 * time.Minute, TurnTimeout: 30 * time.Minute, RunTimeout: Unlimited,
+			ToolTimeout: 10 * time.Minute, TurnTimeout: 30 * time.Minute, RunTimeout: Unlimited, WaitTimeout: Unlimited,
 		},
 	})
 }

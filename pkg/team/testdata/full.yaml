@@ -53,4 +53,4 @@ mcp_servers:
 conflict_zones:
   - {path: CHANGELOG.md, rule: append_only}
 triggers: {context: 0.7, errors: 0}
-limits: {max_hops: 0, max_steps: 20, max_tokens: 2000000, max_cost: 1.5, run_timeout: 1d12h}
+limits: {max_hops: 0, max_steps: 20, max_tokens: 2000000, max_cost: 1.5, run_timeout: 1d12h, wait_timeout: 2h}
