@@ -72,6 +72,8 @@ func logEvent(log zerolog.Logger, e events.Event) {
 		log.Info().Str("kind", string(d.Kind)).Str("detail", d.Detail).Msg("trigger")
 	case events.ApprovalRequested:
 		log.Info().Str("for", "approval").Msg("waiting for a person")
+	case events.QuestionAsked:
+		log.Info().Str("for", "an answer").Msg("waiting for a person")
 	case events.ModelFailed:
 		log.Warn().Str("cause", d.Error).Msg("model call failed")
 	case events.ToolFinished:
