@@ -21,6 +21,7 @@ func (r *recoverer) fromPlan(name string, plan handoff.Plan) {
 	if _, inside := r.local(name); inside {
 		s.ImportantFiles = []string{name}
 	}
+	r.remarkNotCounted(name, plan)
 	count := map[Status]int{}
 	for _, planned := range plan.Steps {
 		step := r.assess(planned, trackingOf(plan), r.history)
@@ -52,6 +53,13 @@ func (r *recoverer) fromPlan(name string, plan handoff.Plan) {
 		s.NextSteps = []string{"Check the work against " + name}
 	}
 	r.Source, r.State = name, r.withHistory(s)
+}
+
+// remarkNotCounted lets a person see whether a step was missed.
+func (r *recoverer) remarkNotCounted(name string, plan handoff.Plan) {
+	if len(plan.NotCounted) > 0 {
+		r.remark("Not counted as steps of %s: %s", name, strings.Join(atMost(recentFiles, plan.NotCounted), "; "))
+	}
 }
 
 // fromHistory drafts a handoff when git is all there is.

@@ -11,7 +11,7 @@ import (
 // from it unchanged. Everything is in the visible text, so edits take effect.
 func (s State) Markdown() string {
 	document := markdown.Write(s.toMarkdown())
-	if read, _ := readMarkdown(document); !bytes.Equal(read.AppendJSON(nil), s.AppendJSON(nil)) {
+	if read, _ := readMarkdown(document, nil); !bytes.Equal(read.AppendJSON(nil), s.AppendJSON(nil)) {
 		return markdown.MarkExact(document)
 	}
 	return document
@@ -42,8 +42,8 @@ func (s *State) toMarkdown() markdown.Handoff {
 	return h
 }
 
-func readMarkdown(text string) (s State, remarks []string) {
-	h, remarks := markdown.Read(text, readEmbeddedJSON)
+func readMarkdown(text string, labels map[int]string) (s State, h markdown.Reading) {
+	h = markdown.Read(text, readEmbeddedJSON, labels)
 	for _, key := range stateKeys {
 		switch field := s.field(key).(type) {
 		case *string:
@@ -64,7 +64,7 @@ func readMarkdown(text string) (s State, remarks []string) {
 	for _, r := range h.Retired {
 		s.Retired = append(s.Retired, Retirement{r.Item, r.Why, r.By, unknownKeys(r.OtherKeys)})
 	}
-	return s, remarks
+	return s, h
 }
 
 // readEmbeddedJSON is the [markdown.JSONReader] of a state.

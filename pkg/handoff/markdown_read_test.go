@@ -141,13 +141,23 @@ func TestNoTextIsDropped(t *testing.T) {
 	shapes := []string{"", "", "---", "===", "```", "@", "- @", "  - @", "1. @", "- [x] @", "✅ @", "None - @", "# @", "## @", "### @", "#### @", "**@:**", "**@:** @", "@: @",
 		"# Handoff: @", "## Session 2026-01-02 @", "## Status", "## Done (@)", "## Decisions", "## Files", "### Risks", "## Notes", "## Retired", "## Metadata",
 		"## Risks & @", "## @ blockers", "**Next steps:**", "**Decision:** @", "Rationale: @", "**From:** @ | @", "<context>", "</context>", "<!-- @ -->", "- `@.go` @",
+		"- ~~@~~", "- @ (done)", "- [ ] @", "- Added @", "## @ ✅", "### ⏳ @", "## Next: @", "## Next steps", "# @ plan", "## Phase 1: @", "*@*", "@:", "Never @", "- **Risk:** @",
+		"| Task | Status |\n|-|-|\n| @ | done |", "| File | Use |\n|-|-|\n| `@.go` | @ |",
 		"| A | B |\n|-|-|\n| @ | @ | @ |", "| Item | Why |\n|-|-|\n| @ | @ |", "| Decision | Why | @ |\n|-|-|-|\n| @ | @ | @ |"}
 	rapid.Check(t, func(t *rapid.T) {
 		document, n := "Start\n\n"+strings.Join(rapid.SliceOfN(rapid.SampledFrom(shapes), 1, 25).Draw(t, "lines"), "\n"), 0
 		for ; strings.Contains(document, "@"); n++ {
 			document = strings.Replace(document, "@", fmt.Sprintf("w%dw", n), 1)
 		}
-		s := parsed(t, document)
+		var sort Sorter
+		if rapid.Bool().Draw(t, "sorted") {
+			sort = anySorter(t)
+		}
+		doc, err := ParseSorted([]byte(document), sort)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := doc.State
 		wantState(t, parsed(t, s.Markdown()), s)
 		got := string(s.AppendJSON(nil))
 		for i := range n {

@@ -42,7 +42,11 @@ const (
 // and the Document has the fields that could be read. Markdown may have any
 // shape: text that fits no field goes to Notes, and a missing title, sender or
 // receiver gets a default.
-func Parse(data []byte) (Document, error) {
+func Parse(data []byte) (Document, error) { return ParseSorted(data, nil) }
+
+// ParseSorted is like [Parse], and lets sort place the blocks of a Markdown document that
+// the rules left in notes. It does not call sort if that is nil, or if there are none.
+func ParseSorted(data []byte, sort Sorter) (Document, error) {
 	text, err := decodeDocument(data)
 	if err != nil {
 		return Document{}, err
@@ -50,7 +54,7 @@ func Parse(data []byte) (Document, error) {
 	if isJSON(strings.TrimSpace(text)) {
 		return parseJSON(text)
 	}
-	state, remarks := readMarkdown(text)
+	state, remarks := readSorted(text, sort)
 	for _, d := range []struct {
 		field       *string
 		name, value string

@@ -1,6 +1,9 @@
 package handoff
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestShapesOfPlans(t *testing.T) {
 	type steps = []labelledStep
@@ -11,10 +14,23 @@ func TestShapesOfPlans(t *testing.T) {
 			Steps: steps{{"Cut", true, []string{"a/cut.go"}}, {"Sew", false, nil}, {"Fly", true, nil}}},
 		"1. Why\n## Phase 1\n1. Cut\n### Success criteria\n1. Straight\n- [ ] Checked\n## Phase 2\n1. Sew https://example.com/a.html\n": {
 			Steps: steps{{"Cut", false, nil}, {"Sew", false, nil}}},
-		"## Phase 1: Cut (done)\n## Phase 2: Sew\n": {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
-		"## Context\n- Windy\n## Steps\n- Cut\n":    {Steps: steps{{"Cut", false, nil}}},
-		"We will think of something.":               {},
+		"## Phase 1: Cut (done)\n## Phase 2: Sew\n":                                    {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
+		"## Context\n- Windy\n## Steps\n- Cut\n":                                       {Steps: steps{{"Cut", false, nil}}},
+		"## Phase 1: Cut\nWith care.\n## Phase 2: Sew\nIt should:\n1. Hold\n2. Last\n": {Steps: steps{{"Cut", false, nil}, {"Sew", false, nil}}},
+		"## Phase 1: Cut\n- [x] Frame\n- [ ] Sail\n## Phase 2: Sew\n## Phase 3\n### Task 1: Box\n## Last\n- [ ] Fly\n": {
+			Steps: steps{{"Frame", true, nil}, {"Sail", false, nil}, {"Sew", false, nil}, {"Box", false, nil}, {"Fly", false, nil}}},
+		"## Phase 1 ✅\n1. Cut\n2. Glue (pending)\n## Phase 2\n1. Sew\n":    {Steps: steps{{"Cut", true, nil}, {"Glue", false, nil}, {"Sew", false, nil}}},
+		"**Phase A: Cut** ✅\nAll.\n\n**Phase B: Sew (frame ✅, sail ⏳)**\n": {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
+		"## Fase 1: Cortar\n## Fase 2: Pintar (cancelled)\n## 阶段三：缝\n":     {Steps: steps{{"Cortar", false, nil}, {"缝", false, nil}}},
+		"We will think of something.":                                      {},
 	} {
 		want.checkPlan(t, []byte(document))
+	}
+}
+
+func TestAPlanSaysWhatItDidNotCount(t *testing.T) {
+	plan, err := ParsePlan([]byte("# Kites\n## Context\nWindy.\n## Phase 1\n- [ ] Cut\n- Glue\n- Dry\n## Phase 2: Sew\n- Hem\n## Phase 3: Paint (dropped)\n## Success criteria\n- [ ] It flies\n"))
+	if want := []string{"Phase 3: Paint (dropped)", "Context", "2 items under Phase 1", "Success criteria"}; err != nil || !slices.Equal(plan.NotCounted, want) {
+		t.Errorf("got %q, %v", plan.NotCounted, err)
 	}
 }

@@ -71,7 +71,8 @@ func (p Protocol) limit(field string) int {
 // Under a budget it keeps the task and the summary, cutting out their middles
 // if they are huge, and then adds facts by priority: the next step, constraints,
 // decisions, open work, and the rest. Within a field the newest go first, except
-// that constraints and open work keep their order. A constraint is never shortened.
+// that constraints, open work and notes keep their order. A constraint is never
+// shortened. Room that is left over goes to notes, at any level but [Emergency].
 func (s State) View(o ViewOptions) View {
 	level, budget := cmp.Or(o.Level, Full), max(o.Tokens, 0)
 	if own := level.Tokens(); own > 0 && (budget == 0 || own < budget) {
@@ -87,6 +88,9 @@ func (s State) View(o ViewOptions) View {
 			}
 		}
 		level = d.levelWithin(budget)
+	}
+	if budget > 0 && d.level != Emergency {
+		d.spendOnNotes(budget)
 	}
 	v := View{Text: d.text(true), Level: level}
 	v.Tokens = EstimateTokens(v.Text)

@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"cmp"
+	"slices"
 
 	"example.com/baton/pkg/handoff/internal/prose"
 )
@@ -12,6 +13,12 @@ const (
 	compressedSummary = 120
 	compressedItem    = 50
 	compressedItems   = 5
+)
+
+// In tokens: what the layout around a note may take, and the least of one that is worth showing.
+const (
+	noteOverhead = 8
+	shortestNote = 24
 )
 
 // draft is a view while it is being fitted to its budget.
@@ -31,9 +38,10 @@ type heading struct{ task, summary, from, to, phase, reason, plan, step string }
 
 type section struct {
 	factList
-	limit     int      // how many items the protocol and the level allow
-	shown     []string // the text shown for each item; "" if it is left out
-	offBudget bool     // shown whole, outside the budget
+	limit       int      // how many items the protocol and the level allow
+	shown       []string // the text shown for each item; "" if it is left out
+	offBudget   bool     // shown whole, outside the budget
+	latestFirst bool     // the last item goes before the others: in a prompt, the last note is news from the run
 }
 
 func newDraft(s *State, o ViewOptions, level Level) *draft {
@@ -41,6 +49,7 @@ func newDraft(s *State, o ViewOptions, level Level) *draft {
 	d.head = heading{task: s.Task, summary: s.Summary, from: s.From, to: s.To, phase: s.Phase, reason: s.Reason, plan: s.Plan}
 	for _, list := range s.facts() {
 		sec := &section{factList: list, shown: make([]string, len(list.items)), offBudget: d.forPrompt && list.field == "constraints"}
+		sec.latestFirst = d.forPrompt && list.field == "notes"
 		sec.limit = min(len(list.items), level.limit(list.field), o.Protocol.limit(list.field))
 		d.sections = append(d.sections, sec)
 		if sec.offBudget {
@@ -65,10 +74,16 @@ func newDraft(s *State, o ViewOptions, level Level) *draft {
 
 // byPriority returns the index of the item that is nth in line for room.
 func (sec *section) byPriority(nth int) int {
-	if sec.field == "constraints" || sec.field == "next_steps" || sec.field == "pending" {
+	last := len(sec.items) - 1
+	switch {
+	case sec.latestFirst && nth == 0:
+		return last
+	case sec.latestFirst:
+		return nth - 1
+	case sec.field == "constraints" || sec.field == "next_steps" || sec.field == "pending" || sec.field == "notes":
 		return nth
 	}
-	return len(sec.items) - 1 - nth
+	return last - nth
 }
 
 func (sec *section) count() (n int) {
@@ -176,17 +191,50 @@ func (d *draft) fill(budget int) {
 	for _, claim := range priority {
 		for _, sec := range d.sections {
 			if sec.field == claim.field && !sec.offBudget {
-				added = append(added, d.showWhileRoom(sec, min(claim.limit, sec.limit), &room, max(budget/5, compressedItem))...)
+				added = append(added, d.showWhileRoom(sec, min(claim.limit, sec.limit), &room, longestItem(budget))...)
 			}
 		}
 	}
-	// The estimates of the parts may add up to less than that of the whole.
+	d.takeBack(added, budget)
+}
+
+// longestItem keeps one item from crowding out the others.
+func longestItem(budget int) int { return max(budget/5, compressedItem) }
+
+// takeBack hides the last of the added items until the view fits: the estimates of the parts may add up to less than that of the whole.
+func (d *draft) takeBack(added []*string, budget int) {
 	for len(added) > 0 && !d.fits(budget) {
 		keep := len(added) - 1 - len(added)/100
 		for _, shown := range added[keep:] {
 			*shown = ""
 		}
 		added = added[:keep]
+	}
+}
+
+// spendOnNotes gives the room that is left to notes, in their order: first some to each, then more to those that were shortened.
+func (d *draft) spendOnNotes(budget int) {
+	at := slices.IndexFunc(d.sections, func(sec *section) bool { return sec.field == "notes" })
+	if at < 0 {
+		return
+	}
+	sec := d.sections[at]
+	room := budget - EstimateTokens(d.text(false))
+	limit := min(len(sec.items), d.protocol.limit(sec.field))
+	d.takeBack(d.showWhileRoom(sec, limit, &room, min(longestItem(budget), max(room-noteOverhead, shortestNote))), budget)
+	for i, shown := range sec.shown {
+		if shown == "" || shown == d.item(sec, i) {
+			continue
+		}
+		room = budget - EstimateTokens(d.text(false)) - noteOverhead
+		if room <= 0 {
+			return
+		}
+		sec.shown[i] = prose.Shorten(d.item(sec, i), EstimateTokens(shown)+room)
+		if !d.fits(budget) {
+			sec.shown[i] = shown
+			return
+		}
 	}
 }
 

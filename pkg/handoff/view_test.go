@@ -21,7 +21,8 @@ func wantText(t *testing.T, text string, has, lacks []string) {
 
 func TestProtocolsAndLevels(t *testing.T) {
 	s := workedState(t)
-	all := []string{"Nothing is written", "No new dependency", "Test the quoting", "Excel", "make first", "go test", "ticket"}
+	const note = "make first"
+	all := []string{"Nothing is written", "No new dependency", "Test the quoting", "Excel", "go test", "ticket", note}
 	for _, c := range []struct {
 		options    ViewOptions
 		has, lacks []string
@@ -30,8 +31,8 @@ func TestProtocolsAndLevels(t *testing.T) {
 		{ViewOptions{Protocol: Natural}, all, []string{"##"}},
 		{ViewOptions{Protocol: Compressed}, []string{"chosen. Nothing"}, []string{"##"}},
 		{ViewOptions{Protocol: HybridMin}, []string{"Test the quoting", "Left out: 2 decisions"}, []string{"encoding/csv"}},
-		{ViewOptions{Level: Standard}, all[:3], all[3:]},
-		{ViewOptions{Level: Minimal}, []string{all[0], "Write export.go"}, all[1:]},
+		{ViewOptions{Level: Standard}, append([]string{note}, all[:3]...), all[3:6]},
+		{ViewOptions{Level: Minimal}, []string{all[0], "Write export.go", note}, all[1:6]},
 		{ViewOptions{Level: Emergency}, []string{`Continue task "Add CSV export" from step "Write export.go" of plan docs/plan.md.`}, all},
 	} {
 		wantText(t, s.View(c.options).Text, append([]string{s.Task, s.Constraints[0]}, c.has...), c.lacks)

@@ -58,6 +58,8 @@ func (r *reader) decisions(p *section) {
 			})
 			rest = append(rest, r.decision(syntax.WithoutNumber(plainTitle(b.Text)), syntax.JoinBlocks(body[1:]))...)
 		case none && !more:
+		case !r.exact && struckOut.MatchString(b.Text):
+			rest = append(rest, b.Text)
 		case !none && (b.Kind == syntax.Item || b.Kind == syntax.Paragraph && (!listed || roleOf(b) == "decision")):
 			body := gather(func(next syntax.Block) bool {
 				role := roleOf(next)
@@ -140,6 +142,14 @@ func splitReason(text string) (decision, rationale string) {
 		if at := separator.FindStringIndex(text); at != nil && !decisionID.MatchString(strings.Trim(text[:at[0]], "*:")) {
 			return text[:at[0]], text[at[1]:]
 		}
+	}
+	return text, ""
+}
+
+// splitAtBecause is [splitReason] for text that may be no more than a sentence.
+func splitAtBecause(text string) (decision, rationale string) {
+	if at := because.FindStringIndex(text); at != nil {
+		return text[:at[0]], text[at[1]:]
 	}
 	return text, ""
 }

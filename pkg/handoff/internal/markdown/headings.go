@@ -9,145 +9,153 @@ import (
 	"example.com/baton/pkg/handoff/internal/prose"
 )
 
-// headingPhrases names each field as people do, once fillers and qualifiers are off.
-//
-//nolint:misspell // not all of it is English
-var headingPhrases = map[string]string{
-	"summary": `state, status, summary, state summary, status summary, work summary, tasks, overview, situation, tl dr, tldr, start here, where we are, where things stand,
-		where we left off, where i left off, whats live, progress, estado, estado actual, estado atual, resumen, resumo, état, état actuel, résumé,
-		stand, aktueller stand, zusammenfassung, stato, stato attuale, состояние, текущее состояние, статус, 상태, 요약`,
-	"completed": `completed, done, finished, accomplished, accomplishments, achievements, built, shipped, delivered, implemented, changes, summary of changes,
-		completed work, work completed, work done, completed tasks, tasks completed, tasks finished, completed items, completed steps, finished work,
-		what was done, what was accomplished, what was shipped, what was built, what was completed, what was implemented, what has been done,
-		whats been done, whats done, what is done, whats complete, whats working, what works, what happened, what changed, what i did, what we did,
-		implemented surface, last action, hecho, completado, trabajo completado, qué está funcionando, qué se hizo, feito, concluído, o que mudou,
-		o que foi feito, fait, terminé, erledigt, abgeschlossen, completato, сделано, что сделано, выполнено, 완료, 완료된 작업, 완료 작업`,
-	"pending": `pending, remaining, outstanding, unresolved, unfinished, incomplete, deferred, backlog, todo, todos, to do, gaps, in progress,
-		work in progress, not done, not started, whats not done, whats left, what remains, whats missing, left to do, remaining work, work remaining,
-		remaining tasks, remaining items, pending tasks, pending work, pending items, deferred items, outstanding work, outstanding items,
-		unfinished work, open items, open issues, open tasks, open work, open questions, qué falta, pendiente, pendientes, pendente, pendências,
-		o que falta, à faire, reste à faire, offen, offene punkte, da fare, не доделано, не сделано, осталось, 미완료, 미완료 작업, 남은 작업`,
-	"decisions": `decision, decisions, architecture decision, design decision, choices, design choices, decisiones, decisões, décisions, entscheidungen,
-		decisioni, решения, ключевые решения, принятые решения, 결정, 결정 사항`,
-	"constraints": `context, constraint, constraints, rules, operating rules, ground rules, hard rules, invariants, guardrails, learnings, learned,
-		lessons learned, protected areas, what not to do, do not, dont, dont touch, do not touch, do not change, locked files, non goals, must know,
-		restricciones, contexto, contexto crítico, restrições, contraintes, contexte, einschränkungen, kontext, vincoli, ограничения, контекст,
-		не трогать, 제약, 제약 사항`,
-	"next_steps": `next, next up, up next, whats next, what next, what to do next, what needs to happen next, next session, action items, task list, order,
-		how to resume, how to continue, to resume, resume instructions, próximo paso, próximos pasos, siguientes pasos, siguiente paso, próximo passo,
-		próximos passos, prochaines étapes, nächste schritte, nächster schritt, prossimi passi, первые шаги, следующие шаги, что дальше,
-		다음 단계, 다음 작업, 다음 세션 가이드`,
-	"risks": `risk, issues, problems, bugs, blocker, warning, caution, concerns, limitations, unresolved issues, risk boundaries, watch out, riesgos,
-		advertencias, riscos, riscos abertos, risques, risiken, warnungen, rischi, риски, 주의사항, 주의 사항, 위험`,
-	"errors": `errors, errors encountered, error log, failures, failed approaches, failed attempts, dead ends, what failed, what didnt work,
-		what did not work, what was ruled out, ruled out, errores, erros, erreurs, fehler, errori, ошибки, 오류`,
-	"important_files": `files, paths, references, artifacts, required reading, files modified, files changed, files created, files touched, files involved,
-		archivos, archivos clave, archivos importantes, arquivos, arquivos importantes, fichiers, fichiers clés, dateien, wichtige dateien,
-		файлы, ключевые файлы, 파일`,
-}
-
 // ownHeadings are matched whole, so that "Project Metadata" or "Task" stay notes.
 var ownHeadings = map[string]string{
 	"task continued": "task", "handoff reason": "reason", "reason for handoff": "reason", "plan file": "plan", "notes": "notes",
 	"retired": "retired", "evidence": "evidence", "metadata": "metadata", "other keys": OtherKeys,
 }
 
-// lastWords name a field whatever comes before them, as in "Production Blockers".
-var lastWords = map[string]string{
-	"decisions": "decisions", "constraints": "constraints", "files": "important_files",
-	"risks": "risks", "blockers": "risks", "warnings": "risks", "gotchas": "risks", "caveats": "risks", "pitfalls": "risks",
-}
-
-// unspacedWords are looked for inside a Chinese or Japanese heading, in this order.
-var unspacedWords = [][2]string{
-	{"pending", "未完成 未完了 还没 待办 待完成 残作業"}, {"completed", "已完成 已经完成 完了"}, {"next_steps", "下一步 后续步骤 次のステップ 次にやること"},
-	{"decisions", "决策 决定 決定 決策"}, {"constraints", "不要做 必须先知道 约束 制約"}, {"risks", "风险 已知问题 注意事项 リスク 注意点"},
-	{"important_files", "关键文件 重要文件 相关文件 ファイル"}, {"summary", "现状 当前状态 現状 現在の状態"},
-}
+var fieldByIdiom = func() map[string]string {
+	fields := map[string]string{}
+	for field, phrases := range idioms {
+		for phrase := range set(phrases) {
+			fields[phrase] = field
+		}
+	}
+	return fields
+}()
 
 var (
-	fieldByPhrase = func() map[string]string {
-		fields := map[string]string{}
-		for field, phrases := range headingPhrases {
-			for phrase := range set(phrases) {
-				fields[phrase] = field
-			}
-		}
-		return fields
-	}()
-	fillers = set(`the, key, current, currently, important, critical, essential, main, major, recommended, suggested, immediate, concrete, explicit,
-		general, locked, known, potential, technical, user, other, recent, relevant, already, yet, still, made, log, logged, session, handoff,
-		executive, verified, project, branch, repository, repo, git, implementation, 핵심, 현재, 주요`)
-	// Inside another section, "Changes to the API" is more likely one of its items.
-	everyday = set("changes, errors, issues, bugs, problems, order, state, status, progress, rules")
-
 	numbering    = regexp.MustCompile(`^(?:\d+ |[ivx]+ |[a-h] )+`)
-	qualifier    = regexp.MustCompile(` (?:for|this|in|from|to|so far|since|before|as of|today|next session|de|del|no|em|der|\d+)(?: |$)`)
-	nextPhrase   = regexp.MustCompile(`^next (?:\S+ ){0,2}(?:steps?|actions?|tasks?|priorities)$`)
 	headingAside = regexp.MustCompile(`[(（\[:：]`)
-	headingDash  = regexp.MustCompile(` [-—–]+ |—`)
+	headingDash  = regexp.MustCompile(` [-—–·]+ |—`)
 	headingAnd   = regexp.MustCompile(`(?i)[/&,+]| (?:and|und|y|e|et|и) `)
-	prohibition  = regexp.MustCompile(`^(?:dont|do not|never|what not|non goals|locked files|protected|не )|不要`)
+	prohibition  = regexp.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не )|不要`)
+	remedies     = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения`)
+
+	// criteria say when work will be done, and nothing of what is done.
+	criteria = regexp.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|definition of done|(?:done|ready|complete) when|what done looks like|` +
+		`expected (?:results?|outcomes?|behaviou?r)|criterios|critérios|critères|критерии|완료 기준|完了条件|验收标准|完成标准)(?: |$)`)
+
+	oneWord = strings.NewReplacer(" to do ", " todo ", " to dos ", " todos ", " in progress ", " inprogress ", " in flight ", " inprogress ", " on hold ", " onhold ",
+		" nice to have ", " nicetohave ", " must have ", " musthave ", " follow up ", " followup ", " follow ups ", " followups ", " half done ", " halfdone ",
+		" technical debt ", " techdebt ", " tech debt ", " techdebt ", " loose ends ", " looseends ", " lessons learned ", " lessons ", " set up ", " configured ",
+		" not started ", " todo ", " not yet started ", " todo ", " en cours ", " inprogress ", " en curso ", " inprogress ", " en progreso ", " inprogress ",
+		" em andamento ", " inprogress ", " in arbeit ", " inprogress ", " in corso ", " inprogress ", " в процессе ", " inprogress ", " в работе ", " inprogress ",
+		" 진행 중 ", " inprogress ", " à faire ", " todo ", " à venir ", " planned ", " por hacer ", " todo ", " a fazer ", " todo ", " da fare ", " todo ", " zu tun ", " todo ",
+		" 할 일 ", " todo ", " не доделано ", " todo ")
 )
 
-// fieldOf returns the field that a heading names, or "". Qualified means that the
-// heading says more than that. Unless generous, only its first part may name the field.
+// wordsOf cuts text into words, of which "built-in", "Next.js" and "in progress" are one each.
+func wordsOf(text string) []string {
+	var joined strings.Builder
+	for i, r := range text {
+		inWord := (r == '-' || r == '.') && i > 0 && i+1 < len(text) && prose.IsLetter(rune(text[i-1])) && prose.IsLetter(rune(text[i+1]))
+		if !inWord {
+			joined.WriteRune(r)
+		}
+	}
+	return strings.Fields(oneWord.Replace(" " + prose.Words(joined.String()) + " "))
+}
+
+// fieldOf returns the field that a heading names, or "". Qualified means that the heading says more
+// than that. Unless generous, only its first part may name the field, and with no words of a topic.
 func fieldOf(heading string, generous bool) (field string, qualified bool) {
-	if len(heading) > 200 {
+	if heading == "" || len(heading) > 200 || criteria.MatchString(prose.Words(heading)) || stageHeading(heading) {
 		return "", false
 	}
 	heading = strings.ReplaceAll(heading, "(s)", "s")
-	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByPhrase[prose.Words(heading)]); field != "" {
+	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByIdiom[prose.Words(heading)]); field != "" {
 		return field, false
 	}
 	main := before(headingAside, heading)
-	qualified = prose.Words(main) != prose.Words(heading)
-	for c, clause := range headingDash.Split(main, -1) {
-		for p, part := range headingAnd.Split(clause, -1) {
-			found, exact := fieldOfPart(prose.Words(part), generous)
-			if field == "" && (generous || c+p == 0) {
-				field = found
-			} else if field == "pending" && found == "next_steps" && c > 0 {
-				field, exact = found, false // "Not done — next steps" is an order of work
-			}
-			qualified = qualified || !exact || found != field
+	clauses := headingDash.Split(main, -1)
+	for i, clause := range clauses {
+		if i > 0 && (!generous || field == "" && markOf(heading) != unstated) {
+			break // in "Login — done", the second clause is a mark
+		}
+		found := fieldOfClause(clause, generous)
+		if field == "" || found == "next_steps" && (field == "pending" || field == "summary") {
+			field = found
 		}
 	}
-	return field, qualified
+	if _, rest, _ := strings.Cut(heading, ":"); field == "" && !slices.ContainsFunc(wordsOf(main), isTopic) {
+		field = fieldOfClause(rest, false) // "Important: do not change"
+	}
+	return field, main != strings.TrimSuffix(heading, ":") || !isPlainName(heading)
 }
 
-// fieldOfPart tries the words as they are, and then without a trailing qualifier.
-func fieldOfPart(phrase string, generous bool) (field string, exact bool) {
+// isPlainName reports whether nothing is lost with a heading once its field is known.
+func isPlainName(heading string) bool {
+	phrase := prose.Words(heading)
 	phrase = phrase[len(numbering.FindString(phrase)):]
-	field, exact = fieldOfPhrase(phrase)
-	if field == "" {
-		if cut := qualifier.FindStringIndex(phrase); cut != nil && (generous || !everyday[phrase[:cut[0]]]) {
-			field, _ = fieldOfPhrase(phrase[:cut[0]])
-		}
-	}
-	return field, exact
+	all := wordsOf(phrase)
+	saysMore := func(word string) bool { return isTopic(word) || isNumber(word) }
+	return plainNames[phrase] || len(all) <= 2 && (idiomIn(all) != "" || !slices.ContainsFunc(all, saysMore))
 }
 
-func fieldOfPhrase(phrase string) (field string, exact bool) {
-	core := slices.DeleteFunc(strings.Fields(phrase), func(word string) bool { return fillers[word] })
-	for _, candidate := range []string{phrase, strings.Join(core, " ")} {
-		if field := fieldByPhrase[candidate]; field != "" {
-			return field, true
-		} else if nextPhrase.MatchString(candidate) {
-			return "next_steps", strings.Count(candidate, " ") == 1
+// plainNames are the longer headings that say no more than their field.
+var plainNames = set("what was done, what was accomplished, what to do next, immediate next steps, recommended next steps, key decisions made, work in progress")
+
+// fieldOfClause reads "A and B". The first to name a field decides, unless the two disagree about whether work is done.
+func fieldOfClause(clause string, generous bool) string {
+	parts := headingAnd.Split(clause, -1)
+	fields := prose.Map(parts, func(part string) string { return fieldOfPart(part, generous) })
+	toDo := slices.Contains(fields, "pending") || slices.Contains(fields, "next_steps")
+	first := cmp.Or(fields...)
+	switch last := wordsOf(parts[len(parts)-1]); {
+	case fields[0] == "" && (!generous || first == "summary" || slices.Equal(last, []string{"context"})), toDo && slices.Contains(fields, "completed"):
+		return ""
+	case first == "pending" && slices.Contains(fields, "next_steps"):
+		return "next_steps"
+	case first == "risks" && len(parts) > 1 && len(last) > 0 && remedies.has(last[0]):
+		if len(last) > 1 || slices.Contains(wordsOf(parts[0]), "common") {
+			return ""
 		}
+		return "errors"
 	}
-	if n := len(core); n > 0 && n <= 2 && lastWords[core[n-1]] != "" {
-		return lastWords[core[n-1]], n == 1
+	return first
+}
+
+func fieldOfPart(part string, generous bool) string {
+	phrase := prose.Words(part)
+	phrase = phrase[len(numbering.FindString(phrase)):]
+	if strings.ContainsFunc(phrase, prose.Unspaced) {
+		return fieldOfUnspaced(phrase)
 	}
-	if len(phrase) <= 40 && strings.ContainsFunc(phrase, prose.Unspaced) {
-		for _, entry := range unspacedWords {
-			for word := range strings.FieldsSeq(entry[1]) {
-				if strings.Contains(phrase, word) {
-					return entry[0], phrase == word
-				}
+	all := slices.DeleteFunc(wordsOf(part), isNumber)
+	for len(all) > 1 && numbering.MatchString(all[0]+" ") {
+		all = all[1:]
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	// What follows a preposition only narrows the heading: "Decisions for the API".
+	end := 1 + slices.IndexFunc(append(slices.Clone(all[1:]), "for"), prepositions.has)
+	head, tail := all[:end], all[end:]
+	if field := cmp.Or(fieldByIdiom[phrase], idiomIn(all)); field != "" {
+		return field
+	}
+	if slices.ContainsFunc(all[:min(2, len(all))], questionWords.has) && (questionWords.has(all[0]) || !isTopic(all[0])) {
+		return fieldOfQuestion(all)
+	}
+	return fieldOfPhrase(head, tail, generous)
+}
+
+// idiomIn finds an idiom that has only fillers around it, or a time after it.
+func idiomIn(all []string) string {
+	for start := range all {
+		for end := len(all); end > start; end-- {
+			if field := fieldByIdiom[strings.Join(all[start:end], " ")]; field != "" {
+				return field
+			}
+			if word := all[end-1]; !isFiller(word) && !prepositions.has(word) && !nextWords.has(word) {
+				break
 			}
 		}
+		if !fillers.has(all[start]) && !prepositions.has(all[start]) {
+			break
+		}
 	}
-	return "", false
+	return ""
 }

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,23 +12,34 @@ import (
 
 // item is one entry of a list section.
 type item struct {
-	text   string
-	group  string // the subheading or label above it
-	status status
+	text       string
+	group      string // the subheading or label above it
+	status     status // by its status column, or by the mark on its group
+	statusCell string
+	lines      []syntax.Line // of a loose item
+	loose      bool          // no heading placed it
 }
 
 var (
 	placeholder = regexp.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
 		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
-	clauseEnd     = regexp.MustCompile(` [-—–]+ |[.;] | \(`)
-	statusColumns = set("status, state, done, progress, estado, état, статус, 状态, 상태")
+	clauseEnd     = regexp.MustCompile(` [-—–]+ |[.;!] | \(`)
+	boldNumber    = regexp.MustCompile(`^\*\*\d+[.)] `)
+	statusColumns = set("status, state, done, progress, estado, état, statut, stato, статус, 状态, 狀態, 状態, 상태")
 	plainColumns  = set("file, files, path, location, name, title, what, action, issue, risk, error, constraint, rule, details, notes")
-	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable")
+	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable, work item")
 )
 
 // list reads a section whose field is a list of text.
 func (r *reader) list(p *section) {
-	items, rest := sectionItems(syntax.Blocks(p.body))
+	items, other := sectionItems(syntax.Blocks(p.body))
+	taken, _ := r.sift(p, other)
+	var rest []string
+	for _, b := range other {
+		if !taken[b.Number()] {
+			rest = append(rest, b.Text)
+		}
+	}
 	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
@@ -43,7 +55,9 @@ func (r *reader) list(p *section) {
 		if forbids {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
-		r.place(p.field, it)
+		if r.place(p.field, it) == "" {
+			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
+		}
 	}
 	r.keepAsNote(p.title, strings.Join(rest, "\n"))
 }
@@ -57,30 +71,46 @@ func (r *reader) isPlaceholder(text string) (none, more bool) {
 	return strings.Trim(text, "-—– ") == "" || placeholder.MatchString(prose.Words(first)), len(first) < len(text)
 }
 
-// place adds an item to a field. Among lists of work, its status decides which.
-func (r *reader) place(field string, it item) {
-	tracked := field == "completed" || field == "pending"
-	state, text := cutBox(it.text)
-	if state == unstated && !r.exact {
-		mark, rest := cutMark(text)
-		if tracked {
-			state, text = mark, rest
-		} else if mark == open && field == "next_steps" && !strings.ContainsAny(text[:len(text)-len(rest)], "❌✗✘") {
-			text = rest
+// place adds an item to a field, unless its own marks say otherwise. It returns the field that got it, or "" if in doubt.
+func (r *reader) place(field string, it item) string {
+	box, text := cutBox(it.text)
+	state := box
+	if !r.exact {
+		state = cmp.Or(markOf(it.text), it.status)
+		if it.statusCell != "" && it.status != unstated && state != struck {
+			state = it.status
 		}
 	}
-	if state == unstated {
-		state = it.status
+	work := field == "completed" || field == "pending" || field == "next_steps"
+	if mark, rest := cutMark(text); work && !r.exact && box == unstated && mark == state && !(field == "next_steps" && crossMarked(text)) {
+		text = rest
 	}
 	switch {
-	case state == done && (tracked || field == "next_steps"):
+	case state == struck && (work || struckOut.MatchString(text)):
+		return ""
+	case state == done && (work || field == "risks" && !r.exact && resolved(it)):
 		field = "completed"
-	case state == open && tracked:
+	case state == open && field == "completed":
 		field = "pending"
-	case state == done:
+	case box == done:
 		text = it.text // a tick on a risk or a constraint is part of what it says
 	}
-	r.Lists[field] = append(r.Lists[field], prose.Around("", r.inline(it.group), ": ")+r.text(text))
+	if field == "completed" && !r.exact && box != done && hedged(text) {
+		return ""
+	}
+	text = prose.Around("", r.inline(it.group), ": ") + r.text(text)
+	if field == "next_steps" && it.loose {
+		r.lateSteps = append(r.lateSteps, text)
+	} else {
+		r.Lists[field] = append(r.Lists[field], text)
+	}
+	return field
+}
+
+// resolved is true of a risk that is said to be over. A tick alone may only mean that it was looked at.
+func resolved(it item) bool {
+	_, text := cutBox(it.text)
+	return it.status == done || markOf(statusEmoji.ReplaceAllString(text, "|")) == done
 }
 
 // files takes the path from an item, and returns the item if it says more.
@@ -98,7 +128,7 @@ func (r *reader) files(it item) (rest []string) {
 }
 
 // sectionItems finds the items among the blocks of a section, and the text that is not one.
-func sectionItems(blocks []syntax.Block) (items []item, rest []string) {
+func sectionItems(blocks []syntax.Block) (items []item, rest []syntax.Block) {
 	var groups []syntax.Block // the subheadings above this point that label what follows
 	for len(blocks) > 0 {
 		end := 1
@@ -111,8 +141,9 @@ func sectionItems(blocks []syntax.Block) (items []item, rest []string) {
 			run = run[1:]
 			groups = slices.DeleteFunc(groups, func(g syntax.Block) bool { return g.Level() >= first.Level() })
 			isGroup := len(run) > 0 && run[0].Listed() || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
-			if !isGroup {
-				items = append(items, item{text: syntax.WithoutNumber(first.Text) + prose.Around("\n", syntax.JoinBlocks(run), ""), group: groupName(groups)})
+			if !isGroup && !slices.ContainsFunc(run, hasOwnMark) {
+				text := syntax.WithoutNumber(first.Text) + prose.Around("\n", syntax.JoinBlocks(run), "")
+				items = append(items, item{text: text, group: groupName(groups), status: statedStatus(run)})
 				continue
 			}
 			groups = append(groups, first)
@@ -121,6 +152,20 @@ func sectionItems(blocks []syntax.Block) (items []item, rest []string) {
 		items, rest = append(items, found...), append(rest, other...)
 	}
 	return items, rest
+}
+
+// hasOwnMark is true of a list entry that must be judged apart from its heading.
+func hasOwnMark(b syntax.Block) bool { return b.Kind == syntax.Item && markOf(b.Text) != unstated }
+
+// statedStatus reads the first "Status:" line among blocks.
+func statedStatus(blocks []syntax.Block) status {
+	for _, b := range blocks {
+		first, _, _ := strings.Cut(b.Text, "\n")
+		if name, value, _ := syntax.Label(first); statusColumns[prose.Words(name)] {
+			return statusOf(value)
+		}
+	}
+	return unstated
 }
 
 // longestGroup bounds what is repeated before every item of a group.
@@ -133,14 +178,15 @@ func groupName(groups []syntax.Block) string {
 }
 
 // runItems reads blocks that have no subheading among them. Prose alone is one item.
-func runItems(blocks []syntax.Block, group string) (items []item, rest []string) {
+func runItems(blocks []syntax.Block, group string) (items []item, rest []syntax.Block) {
 	var paragraphs []syntax.Block
 	listed, labelled := slices.ContainsFunc(blocks, syntax.Block.Listed), group
+	marked := unstated // by the label above
 	for i, b := range blocks {
 		name, value, bold := syntax.Label(b.Text)
 		switch {
 		case b.Kind == syntax.Item:
-			items = append(items, item{text: b.Text, group: labelled})
+			items = append(items, item{text: b.Text, group: labelled, status: marked})
 		case b.Kind == syntax.Table:
 			for _, row := range rowItems(b) {
 				row.group = labelled
@@ -149,9 +195,11 @@ func runItems(blocks []syntax.Block, group string) (items []item, rest []string)
 		case b.Kind == syntax.Paragraph && !listed:
 			paragraphs = append(paragraphs, b)
 		case name != "" && value == "" && (bold || strings.Count(name, " ") < 3) && i+1 < len(blocks) && blocks[i+1].Listed():
-			labelled = prose.Around("", group, ": ") + name
+			labelled, marked = prose.Around("", group, ": ")+name, markOf(b.Text)
+		case b.Kind == syntax.Paragraph && boldNumber.MatchString(b.Text):
+			items = append(items, item{text: b.Text, group: group})
 		default:
-			rest = append(rest, b.Text)
+			rest = append(rest, b)
 		}
 	}
 	if paragraphs != nil {
@@ -165,12 +213,13 @@ func rowItems(b syntax.Block) []item {
 	header, rows := b.Cells()
 	names := prose.Map(header, prose.Words)
 	var items []item
-	for _, row := range rows {
-		var it item
+	lines := b.RowLines()
+	for n, row := range rows {
+		it := item{lines: lines[n : n+1]}
 		var cells []string
 		for i, cell := range row {
 			if i < len(header) && statusColumns[names[i]] {
-				it.status = statusOf(cell)
+				it.status, it.statusCell = statusOf(cell), cell
 			}
 			switch {
 			case cell == "" || i == 0 && len(row) > 1 && len(cell) < 3 && number(cell) > 0:

@@ -2,8 +2,9 @@
 //
 // Reading has two steps. Package [syntax] cuts the text into numbered lines and blocks,
 // and knows no field. This package then classifies them: sessions.go picks the newest
-// handoff in the file, outline.go and headings.go say which field a section names, and
-// read.go, items.go and decisions.go fill that field.
+// handoff in the file, outline.go, headings.go and phrases.go say which field a section
+// names, and read.go, items.go and decisions.go fill that field. What no heading places goes through
+// loose.go, which takes the items that speak for themselves. The rest is notes.
 package markdown
 
 // Handoff is what a document says. The keys of its maps are the JSON names of a state's fields.

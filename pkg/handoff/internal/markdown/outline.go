@@ -1,8 +1,11 @@
 package markdown
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"example.com/baton/pkg/handoff/internal/markdown/syntax"
 	"example.com/baton/pkg/handoff/internal/prose"
@@ -15,9 +18,19 @@ type section struct {
 	qualified bool   // the title says more than the field's name
 	level     int
 	body      []syntax.Line
-	inline    bool // a label with its text on the same line, which a blank line ends
-	archived  bool // it holds past work, so nothing inside opens a section
-	inItem    bool // a subheading has started one of its items
+	inline    bool   // a label with its text on the same line, which a blank line ends
+	archived  bool   // it holds past work, so nothing inside opens a section
+	inert     bool   // what it lists is neither done nor to do: it is past work, the goal, criteria or shared paths
+	inItem    bool   // a subheading has started one of its items
+	path      string // the headings above it, and its own
+}
+
+// topic returns what the items of a section would be unclear without, once they leave it.
+func (p *section) topic() string {
+	if p.field != "" {
+		return ""
+	}
+	return prose.Shorten(strings.TrimRight(plainTitle(syntax.WithoutNumber(p.title)), ":"), longestGroup)
 }
 
 // A tag ranks above every heading, and a label below.
@@ -27,13 +40,17 @@ const (
 )
 
 var (
-	tagLine  = regexp.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
-	pastWork = regexp.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b)`)
+	tagLine   = regexp.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
+	pastWork  = regexp.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
+	planTitle = regexp.MustCompile(`(?:^| )(?:plan|roadmap|plano|piano|план|계획)(?: |$)|计划|計画|計畫`)
+	planParts = regexp.MustCompile(`^(?:\d+ )*(?:\S+ )?(?:steps|tasks|phases|milestones|order|mvp)$`)
 )
 
 // outliner sorts the lines of one session into sections.
 type outliner struct {
 	exact    bool
+	own      bool // it has the writer's title, so its notes are meant as notes
+	plan     bool // the title calls it a plan, so what bears no mark is still to do
 	title    string
 	sections []*section // the first is what stands before any section
 	stack    []*section // the sections that are open, outermost first
@@ -43,11 +60,15 @@ type outliner struct {
 func outline(lines []syntax.Line, exact bool) *outliner {
 	o := &outliner{exact: exact, sections: []*section{{level: -1}}}
 	o.stack = []*section{o.sections[0]}
+	footer := footerStart(lines)
 	for i, l := range lines {
+		if i == footer && !exact && !o.own && !o.top().archived {
+			o.close(tagLevel)
+		}
 		switch {
 		case l.Level > 0:
 			o.heading(l)
-		case exact || l.Code || l.Indent() > 0 || o.top().archived:
+		case exact || l.Code || l.Indent() > 0 || o.top().archived || o.own && o.top().field == "notes":
 			o.add(l)
 		case l.Blank():
 			if o.top().inline {
@@ -61,11 +82,28 @@ func outline(lines []syntax.Line, exact bool) *outliner {
 	return o
 }
 
+// footerStart returns the index of the last divider if only labelled or emphasised lines follow it, and otherwise -1.
+func footerStart(lines []syntax.Line) int {
+	for i, l := range slices.Backward(lines) {
+		switch {
+		case l.Divider():
+			return i
+		case !l.Blank() && (l.Code || l.Marker() != "" || !strings.HasPrefix(l.Text, "*")):
+			return -1
+		}
+	}
+	return -1
+}
+
 func (o *outliner) top() *section { return o.stack[len(o.stack)-1] }
 
 func (o *outliner) add(l syntax.Line) { o.top().body = append(o.top().body, l) }
 
 func (o *outliner) open(p *section) {
+	parent := o.top()
+	p.path = prose.Shorten(joinGiven(" > ", parent.path, plainTitle(p.title)), longestGroup)
+	title := prose.Words(p.title)
+	p.inert = p.archived || p.field == "" && (parent.inert || goalHeadings[title] || criteria.MatchString(title) || sharedHeading.MatchString(title))
 	o.sections, o.stack = append(o.sections, p), append(o.stack, p)
 }
 
@@ -75,26 +113,72 @@ func (o *outliner) close(level int) {
 	}
 }
 
-// heading opens a section if it is a known one, at any depth. Any other stays
+// heading opens a section if it is a known one or bears a mark, at any depth. Any other stays
 // in its parent, or else starts a note.
 func (o *outliner) heading(l syntax.Line) {
 	o.close(l.Level)
 	parent := o.top()
-	field, qualified := fieldOf(l.Title, parent.field == "")
+	field, qualified := fieldOf(l.Title, parent.field == "" || parent.field == "summary")
+	if field == "summary" && o.underTopic() {
+		field = "" // the state of one thing, and not of the work
+	}
+	marked := o.fieldByMark(l.Title, field)
 	switch {
 	case o.title == "" && len(o.sections) == 1 && isTitle(l, field):
-		o.title = l.Title
-	case parent.archived, o.exact && parent.field == "notes":
+		_, isHandoff := taskOfTitle(l.Title)
+		o.title, o.own = l.Title, strings.HasPrefix(l.Title, titlePrefix)
+		o.plan = !isHandoff && planTitle.MatchString(prose.Words(l.Title))
+	case parent.archived, (o.exact || o.own) && parent.field == "notes":
 		o.add(l)
-	case pastWork.MatchString(prose.Words(l.Title)):
+	case pastWork.MatchString(prose.Words(l.Title)), !o.exact && parent.field != "notes" && markOf(l.Title) == struck:
 		o.open(&section{title: l.Title, level: l.Level, archived: true})
+	case marked != "":
+		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true})
+		o.add(l)
+	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)):
+		o.open(&section{title: l.Title, level: l.Level})
 	case parent.field != "" && (field == "" || field == parent.field || parent.inItem && parent.field == "decisions" && l.Level > parent.level+1):
 		parent.inItem = true
 		o.add(l)
 	default:
+		o.plan = o.plan || l.Level == 1 && planTitle.MatchString(prose.Words(l.Title))
 		o.open(&section{title: l.Title, field: field, qualified: qualified, level: l.Level})
 	}
 }
+
+func isWork(field string) bool {
+	return field == "completed" || field == "pending" || field == "next_steps"
+}
+
+// underTopic reports whether the open section is about one subject, and not a whole session.
+func (o *outliner) underTopic() bool {
+	p := o.top()
+	return p.field != "summary" && p.level > 1 && p.field == "" && !sessionHeading.MatchString(prose.Words(p.title)) && slices.ContainsFunc(wordsOf(firstLine(p.title)), isTopic)
+}
+
+// fieldByMark returns the list of work to which a heading itself belongs, if that is not where its words or its parent would put it.
+func (o *outliner) fieldByMark(title, named string) string {
+	parent := o.top()
+	within := cmp.Or(named, parent.field)
+	if o.exact || parent.inert || named == "summary" || named == "" && tagOf(plainTitle(title)) != unstated || within != "" && within != "summary" && within != "risks" && !isWork(within) {
+		return ""
+	}
+	mark := markOf(title)
+	switch {
+	case mark == done && within != "completed" && !(within == "risks" && !resolved(item{text: title})):
+		return "completed"
+	case mark == open && !crossMarked(plainMarks(title)) && (within == "" || within == "summary" || within == "completed"):
+		if o.plan || stageHeading(title) {
+			return "next_steps"
+		}
+		return "pending"
+	case mark == unstated && o.plan && within == "" && (stageHeading(title) || planParts.MatchString(prose.Words(before(headingAside, title)))):
+		return "next_steps"
+	}
+	return ""
+}
+
+func plainMarks(title string) string { return strings.TrimLeft(syntax.WithoutNumber(title), "* ") }
 
 // isTitle reports whether the first heading names the document, and not a section.
 func isTitle(l syntax.Line, field string) bool {
@@ -137,8 +221,11 @@ func (o *outliner) label(l syntax.Line) bool {
 		return false
 	}
 	field, qualified := fieldOf(name, false)
-	if ownHeadings[prose.Words(name)] != "" || value != "" && prose.Words(name) == "status" {
+	if ownHeadings[prose.Words(name)] != "" || value != "" && (prose.Words(name) == "status" || field == "summary" && top.level == labelLevel) || field == "summary" && o.underTopic() || top.inert {
 		field = ""
+	}
+	if field == "completed" && value != "" && unicode.IsDigit(rune(value[0])) {
+		field = "" // "Bugs fixed: 2" is a count
 	}
 	// With its text on the same line, a label inside a list or a note is just a sentence.
 	standsAlone := top.level < 0 || top.level == labelLevel || top.field == "summary" && bold

@@ -14,8 +14,14 @@ type reader struct {
 	Handoff
 	readJSON  JSONReader
 	exact     bool // the document has the writer's mark
+	plan      bool
+	labels    map[int]string
 	remarks   []string
 	summaries []string
+	leftovers []Leftover
+
+	// What a heading names comes before what was found elsewhere.
+	lateSteps, lateSummaries []string
 }
 
 // maxRemarks keeps the account of a huge document readable.
@@ -23,9 +29,16 @@ const maxRemarks = 100
 
 var goalHeadings = set("task, goal, objective, original task, the task, mission, working on")
 
-// Read reads a document of any shape. The remarks tell a person how its headings were mapped.
-func Read(text string, readJSON JSONReader) (h Handoff, remarks []string) {
-	r := reader{Handoff: NewHandoff(), readJSON: readJSON}
+// Reading is what came of reading a document.
+type Reading struct {
+	Handoff
+	Remarks   []string // tell a person how its headings were mapped
+	Leftovers []Leftover
+}
+
+// Read reads a document of any shape. Labels give fields to the leftovers of an earlier reading, by their numbers.
+func Read(text string, readJSON JSONReader, labels map[int]string) Reading {
+	r := reader{Handoff: NewHandoff(), readJSON: readJSON, labels: labels}
 	if !strings.Contains(text, exactMark) {
 		text = syntax.Tidy(text)
 	}
@@ -38,7 +51,9 @@ func Read(text string, readJSON JSONReader) (h Handoff, remarks []string) {
 	o := outline(lines, r.exact)
 	task, _ := taskOfTitle(o.title)
 	r.Text["task"] = r.inline(task)
-	r.keepAsNote("Introduction", syntax.JoinLines(r.header(o.sections[0].body)))
+	r.plan = o.plan
+	introduction, _ := r.unplaced(o.sections[0], r.header(o.sections[0].body))
+	r.keepAsNote("Introduction", introduction)
 	r.frontMatter(front)
 
 	var qualified []string
@@ -47,7 +62,8 @@ func Read(text string, readJSON JSONReader) (h Handoff, remarks []string) {
 			qualified = append(qualified, "- "+p.title)
 		}
 	}
-	r.Text["summary"] = strings.Join(r.summaries, "\n\n")
+	r.Text["summary"] = strings.Join(append(r.summaries, r.lateSummaries...), "\n\n")
+	r.Lists["next_steps"] = append(r.Lists["next_steps"], r.lateSteps...)
 	r.keepAsNote("Original headings", strings.Join(qualified, "\n"))
 	for _, lines := range older {
 		text := syntax.JoinLines(slices.DeleteFunc(slices.Clone(lines[1:]), isExactMark))
@@ -57,7 +73,7 @@ func Read(text string, readJSON JSONReader) (h Handoff, remarks []string) {
 		r.Text["task"], _, _ = strings.Cut(r.Notes[i].Text, "\n\n")
 		r.remark("no title: the task is taken from %q", r.Notes[i].Title)
 	}
-	return r.Handoff, r.remarks
+	return Reading{r.Handoff, r.remarks, r.leftovers}
 }
 
 func isExactMark(l syntax.Line) bool { return strings.TrimSpace(l.Text) == exactMark }
@@ -107,6 +123,9 @@ func (r *reader) keepAsNote(title, source string) {
 // section reads one section, and reports whether it filled its field.
 func (r *reader) section(p *section) bool {
 	filled := true
+	if _, value, _ := strings.Cut(p.title, ": "); !hasText(p.body) && p.level != labelLevel && (p.field == "summary" || p.field == "next_steps") {
+		p.body = []syntax.Line{{Text: value}} // "Next: ship it" is all in its heading
+	}
 	switch p.field {
 	case "":
 		filled = false
@@ -132,12 +151,22 @@ func (r *reader) section(p *section) bool {
 		r.remark("%q -> %s", p.title, p.field)
 		return true
 	}
-	r.remark("%q -> notes", p.title)
 	if p.field == "metadata" || sessionHeading.MatchString(prose.Words(p.title)) {
 		p.body = r.header(p.body)
 	}
-	r.Notes = append(r.Notes, Note{Title: r.inline(p.title), Text: r.text(syntax.JoinLines(p.body))})
+	p.field = ""
+	text, fields := r.unplaced(p, p.body)
+	if text != "" || fields == nil || !strings.Contains(p.title, p.topic()) {
+		r.Notes, fields = append(r.Notes, Note{Title: r.inline(p.title), Text: r.text(text)}), append(fields, "notes")
+	}
+	r.remark("%q -> %s", p.title, strings.Join(fields, ", "))
 	return false
+}
+
+// unplaced sifts lines, and returns the text that is left of them.
+func (r *reader) unplaced(p *section, lines []syntax.Line) (text string, fields []string) {
+	taken, fields := r.sift(p, syntax.Blocks(lines))
+	return syntax.JoinLines(slices.DeleteFunc(slices.Clone(lines), func(l syntax.Line) bool { return taken[l.Number] })), fields
 }
 
 // summary keeps its text whole. Checkboxes and task tables in it also count as work.
@@ -159,8 +188,8 @@ func (r *reader) summary(p *section) {
 		return
 	}
 	for _, b := range syntax.Blocks(p.body) {
-		if state, text := cutBox(b.Text); b.Kind == syntax.Item && state != unstated {
-			r.place("completed", item{text: text, status: state})
+		if box, _ := cutBox(b.Text); b.Kind == syntax.Item && box != unstated {
+			r.place("completed", item{text: b.Text})
 		} else if b.Kind == syntax.Table && isTaskTable(b) {
 			for _, row := range rowItems(b) {
 				if row.status != unstated {

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -9,18 +10,30 @@ import (
 	"example.com/baton/pkg/handoff/internal/prose"
 )
 
-// status is what a checkbox, an emoji or a table cell says about an item.
+// status is what an item's own marks say about it.
 type status int
 
 const (
 	unstated status = iota
 	done
 	open
+	struck // crossed out or called off, with no word that it was done
 )
 
 var (
-	openWords = regexp.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
-	doneWords = regexp.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|yes)\b`)
+	quoted      = regexp.MustCompile("`[^`]*`|\"[^\"]*\"|“[^”]*”")
+	struckOut   = regexp.MustCompile(`^[*_]*(?:~~[^~]+~~|<(?:s|del)>)`)
+	statusEmoji = regexp.MustCompile(`[` + syntax.DoneMarks + syntax.OpenMarks + `]`)
+	calledOff   = words(`cancelled canceled dropped abandoned superseded wontfix`)
+	// Beside a status, these say when or how well.
+	tagWords = words(`status all and now yet still fully already today yesterday in on as of this session commit pr tested verified working
+		jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december`)
+	// In a sentence these are too common to be a status.
+	weakOpenWords = words(`open left missing possible potential needed followup musthave musthaves remains`)
+	hedge         = regexp.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
+		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
+	cellOpen = regexp.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
+	cellDone = regexp.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|yes)\b`)
 )
 
 // cutBox takes a checkbox off the start of text.
@@ -47,18 +60,119 @@ func cutMark(text string) (status, string) {
 	return unstated, text
 }
 
+// firstLine bounds the text in which marks are looked for, and blanks what it only quotes.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	line = line[:prose.RuneStart(line, min(len(line), 1000))]
+	if !strings.ContainsAny(line, "`\"“") {
+		return line
+	}
+	return quoted.ReplaceAllString(line, "_x_")
+}
+
+// markOf reads the marks on the first line of an item or on a heading: a checkbox, an emoji, a line
+// through it, or a word that stands apart, as in "Login (done)". Marks of both kinds mean half done.
+func markOf(text string) status {
+	box, text := cutBox(text)
+	line := firstLine(text)
+	crossed := struckOut.MatchString(strings.TrimLeftFunc(syntax.WithoutNumber(line), syntax.IsDecoration))
+	if box == done || box == open && !crossed {
+		return box
+	}
+	clauses := clausesOf(syntax.WithoutNumber(line))
+	tags := make([]status, len(clauses))
+	for i, clause := range clauses {
+		tags[i] = tagOf(clause)
+	}
+	// In the middle of a sentence, "(done)" is said of something else.
+	afterLead := len(tags) > 1 && tags[1] == done && (strings.HasPrefix(line, "**") || stageHeading(clauses[0]))
+	atAnEnd := len(tags) > 0 && (tags[0] == done || tags[len(tags)-1] == done)
+	switch {
+	case slices.Contains(tags, open) && !crossed:
+		return open
+	case slices.Contains(tags, struck):
+		return struck
+	case atAnEnd || afterLead || crossed && slices.Contains(tags, done):
+		return done
+	case crossed:
+		return struck
+	}
+	return unstated
+}
+
+// clauseBreaks ends a clause at punctuation, and makes one of each status emoji.
+var clauseBreaks = func() *strings.Replacer {
+	var pairs []string
+	for _, punctuation := range []string{" - ", " -- ", ". ", "—", "–", "(", ")", "（", "）", "[", "]", ":", "：", ";", "|", "**", "~~"} {
+		pairs = append(pairs, punctuation, "\n")
+	}
+	for _, emoji := range syntax.DoneMarks + syntax.OpenMarks {
+		pairs = append(pairs, string(emoji), "\n"+string(emoji)+"\n")
+	}
+	return strings.NewReplacer(pairs...)
+}()
+
+func clausesOf(line string) []string {
+	return slices.DeleteFunc(strings.Split(clauseBreaks.Replace(line), "\n"), func(clause string) bool {
+		return !strings.ContainsFunc(clause, prose.InWord) && !strings.ContainsFunc(clause, prose.Unspaced) && !strings.ContainsAny(clause, syntax.DoneMarks+syntax.OpenMarks)
+	})
+}
+
+// tagOf returns the status that a clause states, if it states nothing else.
+func tagOf(clause string) status {
+	if state, _ := cutMark(strings.TrimSpace(clause)); state != unstated {
+		return state
+	}
+	if strings.Count(clause, ",") == 1 {
+		clause, _, _ = strings.Cut(clause, ",") // "done, see the log", but not "Done, Paid, Sent"
+	}
+	state, negated := unstated, false
+	for _, word := range wordsOf(clause) {
+		switch {
+		case negations.has(word):
+			negated = true
+		case calledOff.has(word):
+			state = struck
+		case openWords.has(word) && !weakOpenWords.has(word), negated && (doneWords.has(word) || madeWords.has(word)):
+			state = open
+		case doneWords.has(word):
+			if state == unstated {
+				state = done
+			}
+		case !tagWords.has(word) && !strings.ContainsAny(word, "0123456789"):
+			return unstated
+		}
+	}
+	return state
+}
+
+// hedged reports whether text that is said to be done admits, in words or in a nested item, that it is not.
+func hedged(text string) bool {
+	for _, l := range syntax.Lines(text)[1:] {
+		nested := syntax.Line{Text: strings.TrimSpace(l.Text)}
+		if rest := nested.Text[len(nested.Marker()):]; !l.Code && rest != "" && !strings.HasPrefix(rest, "❌") && markOf(rest) == open {
+			return true
+		}
+	}
+	return hedge.MatchString(firstLine(text))
+}
+
 // statusOf reads a cell of a status column, or the value of a Status label.
 func statusOf(cell string) status {
+	cell = strings.TrimLeft(cell, "*_")
 	for _, cut := range []func(string) (status, string){cutBox, cutMark} {
-		if state, _ := cut(strings.TrimLeft(cell, "*_")); state != unstated {
+		if state, _ := cut(cell); state != unstated {
 			return state
 		}
 	}
+	if state := markOf(cell); state != unstated {
+		return state
+	}
 	// The first word of either kind decides: "not done", but "done, no tests".
 	text := prose.Words(cell)
-	isOpen, isDone := openWords.FindStringIndex(text), doneWords.FindStringIndex(text)
+	isOpen, isDone := cellOpen.FindStringIndex(text), cellDone.FindStringIndex(text)
 	switch {
-	case isDone != nil && (isOpen == nil || isDone[0] < isOpen[0]):
+	case isDone != nil && (isOpen == nil || isDone[0] < isOpen[0]) && !strings.Contains(text[:isDone[0]], " be "):
 		return done
 	case isOpen != nil:
 		return open

@@ -50,7 +50,7 @@ func Blocks(lines []Line) []Block {
 	for i := 0; i < len(lines); {
 		l, b, end := lines[i], Block{}, i+1
 		switch {
-		case l.Blank() || l.divider():
+		case l.Blank() || l.Divider():
 			i++
 			continue
 		case l.Level > 0:
@@ -101,7 +101,7 @@ func startsTable(lines []Line, i int) bool {
 // ContinuesProse reports whether line i goes on with the paragraph before it.
 func ContinuesProse(lines []Line, i int) bool {
 	l := lines[i]
-	return !l.Blank() && !l.Code && l.Level == 0 && !l.divider() && !startsItem(l) && !startsTable(lines, i)
+	return !l.Blank() && !l.Code && l.Level == 0 && !l.Divider() && !startsItem(l) && !startsTable(lines, i)
 }
 
 // itemEnd takes in what is indented under an item, wrapped from it, or fenced right after it.
@@ -136,12 +136,15 @@ func itemText(lines []Line, marker string) string {
 
 // Cells returns the cells of a table block. Rows may be longer or shorter than the header.
 func (b Block) Cells() (header []string, rows [][]string) {
-	for _, l := range b.Lines[2:] {
-		if row := SplitCells(l.Text); slices.ContainsFunc(row, func(cell string) bool { return cell != "" }) {
-			rows = append(rows, row)
-		}
+	for _, l := range b.RowLines() {
+		rows = append(rows, SplitCells(l.Text))
 	}
 	return SplitCells(b.Lines[0].Text), rows
+}
+
+// RowLines returns the line of each row that [Block.Cells] gives.
+func (b Block) RowLines() []Line {
+	return slices.DeleteFunc(slices.Clone(b.Lines[2:]), func(l Line) bool { return strings.Join(SplitCells(l.Text), "") == "" })
 }
 
 // JoinBlocks returns the source of the blocks, with a blank line between them.

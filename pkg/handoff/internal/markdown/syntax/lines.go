@@ -129,7 +129,7 @@ func (l Line) Indent() int {
 
 // Marker returns the start of a list item, up to its text.
 func (l Line) Marker() string {
-	if start := strings.TrimLeft(l.Text, " "); start == "" || prose.IsLetter(rune(start[0])) || l.divider() {
+	if start := strings.TrimLeft(l.Text, " "); start == "" || prose.IsLetter(rune(start[0])) || l.Divider() {
 		return ""
 	}
 	return listMarker.FindString(l.Text[:min(len(l.Text), 32)])
@@ -140,7 +140,8 @@ func WithoutNumber(title string) string {
 	return strings.TrimSpace(title[len(listMarker.FindString(title)):])
 }
 
-func (l Line) divider() bool {
+// Divider is true of a line such as "---".
+func (l Line) Divider() bool {
 	text := strings.TrimSpace(l.Text)
 	return !l.Code && text != "" && strings.ContainsAny(text[:1], "-*_=") && strings.Trim(text, text[:1]+" ") == "" && strings.Count(text, text[:1]) >= 3
 }
@@ -166,10 +167,10 @@ func IsDecoration(r rune) bool {
 
 // JoinLines returns the text of lines without the blanks and dividers around it.
 func JoinLines(lines []Line) string {
-	for len(lines) > 0 && (lines[0].Blank() || lines[0].divider()) {
+	for len(lines) > 0 && (lines[0].Blank() || lines[0].Divider()) {
 		lines = lines[1:]
 	}
-	for n := len(lines); n > 0 && (lines[n-1].Blank() || lines[n-1].divider()); n-- {
+	for n := len(lines); n > 0 && (lines[n-1].Blank() || lines[n-1].Divider()); n-- {
 		lines = lines[:n-1]
 	}
 	return strings.TrimRightFunc(strings.Join(prose.Map(lines, func(l Line) string { return l.Text }), "\n"), unicode.IsSpace)

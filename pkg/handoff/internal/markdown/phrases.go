@@ -1,0 +1,140 @@
+package markdown
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// fieldOfQuestion reads a heading such as "What we did" or "What still needs work".
+func fieldOfQuestion(all []string) string {
+	has := func(l lexicon) bool { return slices.ContainsFunc(all, l.has) }
+	finished := has(doneWords) || has(madeWords)
+	text := strings.Join(all, " ")
+	switch {
+	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")):
+		return "errors"
+	case has(negations) && strings.HasSuffix(text, " working"):
+		return "risks"
+	case has(negations) && slices.Contains(all, "todo"):
+		return "constraints"
+	case has(nextWords) && !finished && !slices.Contains(all, "know"), !has(openWords) && strings.HasSuffix(text, " do") && strings.Contains(text, " should "):
+		return "next_steps"
+	case slices.Contains(all, "todo") && !slices.Contains(all, "left") && !slices.Contains(all, "remains") && !slices.Contains(all, "if") && !slices.Contains(all, "when"):
+		return "next_steps"
+	case has(negations) && finished, !has(negations) && (has(openWords) || strings.Contains(text, "what needs ") || strings.Contains(text, " still needs ")):
+		return "pending"
+	case finished && !slices.ContainsFunc(all, func(word string) bool { return isTopic(word) || word == "to" }):
+		return "completed"
+	}
+	return ""
+}
+
+// fieldOfPhrase reads a noun phrase by its telling words.
+func fieldOfPhrase(head, tail []string, generous bool) string {
+	core := slices.DeleteFunc(slices.Clone(head), isFiller)
+	if len(core) == 0 {
+		return ""
+	}
+	has := func(l lexicon) bool { return slices.ContainsFunc(core, l.has) }
+	topics := len(slices.DeleteFunc(slices.Clone(core), func(word string) bool { return !isTopic(word) }))
+	// English and Korean end a phrase with its noun, and the other languages may start with it.
+	telling := core[len(core)-1]
+	if isTopic(telling) && startsPhrase(core[0]) {
+		telling = core[0]
+	}
+	if len(core) == 1 && core[0] == "areas" && len(tail) > 1 && (slices.Contains(tail, "improvement") || slices.Contains(tail, "improve")) {
+		return "pending"
+	}
+	if isTopic(telling) || topics > 2 || topics > 0 && !generous || imperatives.has(core[0]) && isTopic(core[0]) && !slices.Contains([]string{"build", "test"}, core[0]) {
+		return ""
+	}
+	noun, plain := "", false
+	for _, word := range core {
+		if field, isPlain := fieldOfNoun(word); field != "" && (noun == "" || word == telling) {
+			noun, plain = field, isPlain
+		}
+	}
+	aboutWork := has(workWords) || noun == "risks" || noun == "errors" || noun == "pending"
+	bare := topics == 0 && noun == "" && !has(workWords)
+	finished := has(doneWords) || has(madeWords) && has(workWords)
+	narrowed := slices.ContainsFunc(tail, isTopic)
+	switch {
+	case noun == "important_files" && (plain || topics == 0), noun == "decisions" && !has(openWords) && (plain || topics == 0):
+		return noun
+	case noun == "summary" && slices.ContainsFunc(head, aspects.has): // "Architecture overview"
+		return ""
+	case has(negations): // "Not yet implemented"
+		if finished || has(madeWords) {
+			return "pending"
+		}
+		return ""
+	case (aboutWork || bare) && (has(nextWords) || aboutWork && noun == "" && !finished && slices.ContainsFunc(tail, nextWords.has)): // "Next tasks", "Priorities for tomorrow"
+		if bare && narrowed {
+			return ""
+		}
+		return "next_steps"
+	case noun == "risks" && (plain || slices.Contains(core, "potential") || slices.Contains(core, "possible")) && !finished: // "Open risks", "Potential issues"
+		return noun
+	case has(openWords) && (aboutWork && !(topics > 0 && slices.Contains(core, "todo")) || bare || telling == "needed" || topics == 0 && noun == "decisions"): // "Remaining work", "Deferred", "Keys needed"
+		return "pending"
+	case aboutWork && len(tail) > 1 && tail[0] == "to" && (tail[1] == "be" || imperatives.has(tail[1])): // "Bugs to fix"
+		return "pending"
+	case finished && len(tail) > 0 && tail[0] == "to": // "Changes made to the API"
+		return ""
+	case finished && (bare && !narrowed || aboutWork && (topics == 0 || isTopic(core[0]) && !workWords.has(telling))): // "Bugs fixed", but not "Completed orders"
+		return "completed"
+	case noun != "" && slices.Contains(core, "encountered"): // "Problems encountered"
+		return "errors"
+	case noun != "" && !workWords.has(telling) && (plain || topics == 0 && !narrowed && (!has(workWords) || slices.Contains(core, "work")) || slices.Contains(head, "known")): // "Storage decisions", "Known login bugs", but not "Pricing rules"
+		return noun
+	case slices.Contains(head, "immediate") && has(workWords), topics == 0 && telling == "priorities": // "Immediate actions"
+		return "next_steps"
+	}
+	return ""
+}
+
+func fieldOfNoun(word string) (field string, plain bool) {
+	for _, n := range naming {
+		if n.plain.has(word) || n.everyday.has(word) {
+			return n.field, n.plain.has(word)
+		}
+	}
+	return "", false
+}
+
+var leadingNouns = words(`archivos ficheros arquivos fichiers файл* decisiones decisões décisions decisioni restricciones restrições contraintes vincoli ограничения
+	riesgos riscos risques rischi риски tareas tarefas tâches задачи pasos passos étapes шаги`) //nolint:misspell // not English
+
+func startsPhrase(word string) bool { return leadingNouns.has(word) }
+
+// isTopic is true of a word that tells nothing of a field, and so says what the section is about.
+func isTopic(word string) bool {
+	if field, _ := fieldOfNoun(word); field != "" || isNumber(word) || word == "encountered" {
+		return false
+	}
+	known := []lexicon{fillers, aspects, workWords, doneWords, madeWords, openWords, nextWords, negations, prepositions, questionWords, auxiliaries}
+	return !slices.ContainsFunc(known, func(l lexicon) bool { return l.has(word) })
+}
+
+func isFiller(word string) bool { return fillers.has(word) || aspects.has(word) }
+
+func isNumber(word string) bool { return strings.Trim(word, "0123456789") == "" }
+
+var unspacedEnding = regexp.MustCompile(`(?:的|の)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|作業|タスク|こと|一覧|予定|課題|項目)?$`)
+
+// fieldOfUnspaced reads a heading in Chinese or Japanese by its end, so that "完了条件" names nothing.
+func fieldOfUnspaced(phrase string) string {
+	if len(phrase) > 40 {
+		return ""
+	}
+	stem := before(unspacedEnding, phrase)
+	for _, entry := range unspacedWords {
+		for word := range strings.FieldsSeq(entry[1]) {
+			if strings.HasSuffix(phrase, word) || strings.HasSuffix(stem, word) {
+				return entry[0]
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,145 @@
+package markdown
+
+import "strings"
+
+// lexicon is a set of words. An entry that ends in * is a stem, for the languages that inflect.
+type lexicon struct {
+	whole map[string]bool
+	stems []string
+}
+
+func words(list string) lexicon {
+	l := lexicon{whole: map[string]bool{}}
+	for word := range strings.FieldsSeq(list) {
+		if stem, isStem := strings.CutSuffix(word, "*"); isStem {
+			l.stems = append(l.stems, stem)
+		} else {
+			l.whole[word] = true
+		}
+	}
+	return l
+}
+
+func (l lexicon) has(word string) bool {
+	if l.whole[word] {
+		return true
+	}
+	for _, stem := range l.stems {
+		if strings.HasPrefix(word, stem) {
+			return true
+		}
+	}
+	return false
+}
+
+// idioms are the headings whose words do not tell their field one by one.
+//
+//nolint:misspell // not all of it is English
+var idioms = map[string]string{
+	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, whats live, tasks,
+		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились`,
+	"completed": `whats working, what is working, what works, what works now, what happened, what changed, whats new, implemented surface, last action,
+		recent changes, recent work, recent updates, key updates, summary of changes, changes made, changes this session, changelog, change log, work log, worklog,
+		qué está funcionando, qué funciona, o que mudou, o que funciona, ce qui fonctionne, was funktioniert, что работает, 변경 사항, 작업 내용`,
+	"pending": `gaps, roadmap, ideas, not started, open questions, unanswered questions, decisions needed, open decisions, pending decisions, decisions pending,
+		decisions to make, qué falta, o que falta, offene fragen, открытые вопросы`,
+	"decisions": `decision, choices, decisión, decisão, décision, entscheidung, decisione`,
+	"constraints": `context, technical context, user context, constraint, learned, protected areas, what not to do, do not, dont, donts, dos and donts, dont touch, do not touch, do not change,
+		do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, contexto, contexte, kontext, контекст,
+		не трогать`,
+	"next_steps": `next up, up next, action items, action plan, task list, order, order of work, order of operations, how to resume, how to continue, to resume,
+		resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
+		plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
+	"risks":           `risk, current issue, known issue, current problem, blocker, blocked, warning, caution, caveat, gotcha, limitation, unresolved issues, risk boundaries, watch out, whats broken, what is broken`,
+	"errors":          `error log, failed approaches, failed attempts, dead ends, what failed, what was ruled out, ruled out, what was tried, what we tried, what i tried`,
+	"important_files": `paths, references, artifacts, required reading, file map, document map`,
+}
+
+// naming are the nouns that name a field. A plain one says so whatever it is about, as in "Production
+// blockers". An everyday one may be part of a feature's name, as in "Pricing rules" or "Order status".
+//
+//nolint:misspell // not all of it is English
+var naming = []struct {
+	field           string
+	plain, everyday lexicon
+}{
+	{"important_files", words(`files archivos ficheros arquivos fichiers dateien файл* 파일*`), words(`scripts docs documents скрипты`)},
+	{"decisions", words(`decisions decisiones decisões décisions entscheidungen designentscheidungen decisioni 결정*`), words(`choices решения`)},
+	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings nonnegotiables restricciones convenciones restrições convenções
+		contraintes einschränkungen konventionen vincoli convenzioni ограничения соглашения 제약*`),
+		words(`rules principles preferences reglas regras règles regeln regole правила 규칙`)},
+	{"risks", words(`risks blockers gotchas caveats pitfalls traps footguns landmines watchouts limitations concerns riesgos advertencias bloqueos limitaciones riscos
+		bloqueios limitações risques pièges blocages risiken warnungen fallstricke rischi риски блокер* 주의* 위험*`),
+		words(`issues problems bugs warnings quirks problemas problèmes probleme problemi проблем* баги 이슈 문제*`)},
+	{"errors", words(`mistakes deadends`), words(`errors failures errores erros erreurs fehler errori ошибк* 오류`)},
+	{"completed", words(`accomplishments logros conquistas réalisations достижения 성과`), words(`achievements`)},
+	{"pending", words(`backlog techdebt looseends pendências`), words(`gaps followups todos`)},
+	{"summary", words(``), words(`state status summary overview situation progress snapshot recap estado resumen situación resumo situação état résumé statut
+		stand zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황`)},
+}
+
+//nolint:misspell // not all of it is English
+var (
+	doneWords = words(`done complete completed finished accomplished achieved shipped delivered implemented built fixed resolved solved merged handled addressed closed did
+		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
+		terminé* complété* résolu* réalisé* corrigé* erledigt* abgeschlossen* umgesetzt* behoben* gelöst* gemacht fertig fatto fatti completat* risolt*
+		сделан* сделал* выполнен выполнено выполнены выполненн* завершен завершено завершена завершены завершенн* завершён* реализован* исправлен исправлено исправлены
+		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 已完成 完成 已修复 完了 対応済み`)
+	// These tell of finished work only beside a word for work, as in "Tests added".
+	madeWords = words(`added applied created performed made tested verified landed`)
+	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred postponed todo inprogress wip ongoing open planned proposed future
+		upcoming left missing needed potential possible nicetohave musthave musthaves followup partial partially partly halfdone blocked onhold
+		pendiente* falta faltan futur* pendente* restant* reste offen offene* ausstehend* geplant* rimanent* осталось оставш* планируется планы запланирован* будущ*
+		незаверш* нерешен* открыт* 미완료 남은 예정 보류 향후 나중에 未完成 进行中 進行中 待办 待辦 未着手 未完了`)
+	nextWords = words(`next tomorrow tomorrows próxim* proxim* siguiente* prochain* suivant* nächste* prossim* следующ* дальнейш* ближайш* 다음`)
+	negations = words(`not never isnt arent wasnt didnt doesnt hasnt havent cant couldnt no sin não sem pas non nicht не`)
+	// A word for work in general, of which a heading says whether it is done.
+	workWords = words(`work task tasks subtasks item items thing things step steps action actions priority priorities feature features fix fixes bugfixes change changes
+		improvement improvements enhancement enhancements optimizations updates goals milestones phase phases plan plans ideas list checklist direction directions
+		tests testing validation verification documentation tools commits functionality move moves focus
+		trabajo tarea* paso pasos mejoras cambios acciones trabalho tarefa* passo passos melhorias mudanças travail travaux tâche* étape* améliorations
+		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 단계 항목 과제 계획 일`)
+	// A word that narrows a heading, and does not change what it is about.
+	fillers = words(`the a an all our my your some this that these current currently latest last recent recently new final overall general main major minor key core top
+		important critical essential high low medium immediate concrete explicit exact recommended suggested optional quick short brief known active other more further
+		already yet still now far so fully successfully today todays session sessions handoff week day night term shortterm longterm executive
+		project repository repo branch git codebase implementation development dev operating operational
+		working ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
+		modified changed touched involved edited updated ready
+		el la los las o os as le les der die das il i gli lo del clave importante* principal* actual* atual atuais actuel* aktuell* attual* clé clés chave wichtig*
+		conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
+		ya já déjà bereits già hoy hoje heute oggi ключев* основн* важн* текущ* известн* принят* технич* проекта сессии сессия уже сегодня ещё еще 핵심 현재 주요 사항 알려진 프로젝트 세션`)
+	// These narrow a list, but "Architecture overview" is no summary of the work.
+	aspects      = words(`code source technical tech design architecture architectural process user`)
+	prepositions = words(`for in on at of from to with by since before after during about as needing requiring de en para no na em do da dos das pour du des dans
+		für im von zur di per для в на по из`)
+	questionWords = words(`what whats qué que quoi qui was cosa что`)
+	auxiliaries   = words(`is are was were has have had been got we weve i ive you se ha han foi foram está ce a été wurde wurden ist è stato мы было`)
+
+	// With these a heading or an item gives an order, so its other words name no field.
+	imperatives = words(`add fix update create write build implement remove delete check verify test run review move make handle resolve address investigate refactor
+		migrate deploy set configure install clean upload download generate show display track edit read find decide finish document mark`)
+	// An item that starts with one of these reports work.
+	pastVerbs = words(`added implemented created removed wrote rewrote refactored replaced renamed migrated switched moved deleted made ran bumped upgraded downgraded
+		reverted converted extracted introduced wired swapped ported redesigned reworked rebuilt corrected patched pushed committed deployed
+		añadido añadimos añadió agregado agregamos agregó creamos creó implementamos implementó corregimos corrigió eliminamos eliminó adicionado adicionada adicionamos criamos
+		ajouté ajoutée créé supprimé corrigé implémenté aggiunto aggiunta creato rimosso hinzugefügt
+		добавил* добавлен добавлена добавлено добавлены создал* создан создана создано созданы сделал* реализовал* реализован реализована реализовано реализованы
+		исправил* исправлен исправлена исправлено исправлены обновил* обновлен обновлена обновлено обновлены удалил* удален удалена удалено удалены убрал*
+		изменил* изменен изменена изменено изменены улучшил* настроил* настроен переписал* перенесли заменил*`)
+	// These may be adjectives, as in "Fixed width", so they need company.
+	pastOrAdjectives = words(`fixed updated changed built improved enhanced optimized optimised integrated configured completed finished resolved merged cleaned tested
+		verified installed enabled disabled extended expanded simplified reduced increased documented developed designed established published exposed adjusted modified`)
+)
+
+// unspacedWords end a Chinese or Japanese heading. They are tried in this order.
+var unspacedWords = [][2]string{
+	{"next_steps", "下一步 下一步待办 下一步待辦 后续步骤 後續步驟 接下来 次のステップ 次にやること 次のアクション 次のタスク 次の作業 次回"},
+	{"pending", "未完成 没完成 还没 还没做 未完了 待办 待辦 待完成 待处理 待處理 待解决 进行中 進行中 遗留问题 后续 残作業 残タスク 残課題 未着手 未対応 今後"},
+	{"completed", "已完成 已经完成 已經完成 本次完成 本場完成 今日完成 已实现 已修复 已解决 做了什么 做了什麼 完了 完了した 実装済み 対応済み やったこと"},
+	{"decisions", "决策 决定 決定 決策"},
+	{"constraints", "不要做 必须先知道 约束 約束 约定 禁止 制約 ルール"},
+	{"risks", "风险 風險 已知问题 已知問題 注意事项 注意事項 踩坑 リスク 注意点 既知の問題"},
+	{"important_files", "文件 檔案 ファイル"},
+	{"summary", "现状 現況 当前状态 目前狀態 当前进度 目前進度 项目状态 現状 現在の状態 現在の状況"},
+}

@@ -1,0 +1,194 @@
+package handoff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"example.com/baton/pkg/handoff/internal/prose"
+)
+
+// fieldsWith returns the fields of s, other than notes, that hold word.
+func fieldsWith(s State, word string) string {
+	var fields []string
+	for _, list := range append(s.facts(), factList{"summary", []string{s.Summary}}) {
+		if list.field != "notes" && strings.Contains(strings.Join(list.items, "\n"), word) {
+			fields = append(fields, list.field)
+		}
+	}
+	return strings.Join(fields, " ")
+}
+
+func wantKiteIn(t *testing.T, field, document string) {
+	t.Helper()
+	s := parsed(t, document)
+	if got := fieldsWith(s, "kite"); got != field || !strings.Contains(string(s.AppendJSON(nil)), "kite") {
+		t.Errorf("the kite is in %q, want %q:\n%s", got, field, document)
+	}
+}
+
+func TestHeadingsByTheirTellingWords(t *testing.T) {
+	for field, headings := range map[string]string{
+		"completed": `Bugs fixed today | What we got done | Already finished | Main accomplishments | Checkout fixes applied | Issues (resolved) | Checkout ✅ |
+			Checkout — DONE | Tareas completadas | Travail terminé | Erledigte Aufgaben | Выполненные задачи | 완료된 작업 | 已完成的工作 | 完了した作業`,
+		"pending": `Remaining checkout work | What still needs doing | Not yet implemented | Features to be added | Future ideas | Open bugs | Technical debt |
+			Completed (partially) | Checkout (in progress) | Trabajo pendiente | Offene Aufgaben | Tâches restantes | Оставшиеся задачи | 남은 과제 | 待办事项`,
+		"next_steps": `Suggested next checkout steps | Priorities for the next session | Tomorrow's plan | What you should do | Status — next steps |
+			Próximas tareas | Étapes suivantes | Nächste Aufgaben | Prossimi passi | Следующие задачи | 다음 할 일 | 下一步计划 | 次のアクション`,
+		"decisions":       `Storage decisions so far | Design choices | Decisiones de diseño | Wichtige Entscheidungen | Принятые решения | 技术决策`,
+		"constraints":     `Naming conventions | Standing rules | Important: do not change | Reglas importantes | Ограничения проекта`,
+		"risks":           `Known checkout bugs | Deployment pitfalls | Current limitations | Problemas conocidos | Известные проблемы | 已知问题`,
+		"errors":          `What did not work | Problems and solutions | Errors encountered today`,
+		"important_files": `Files I touched | Main source files | Archivos modificados | Основные файлы`,
+		"summary":         `Overall project status | Estado del proyecto | 当前进度`,
+		"": `Built-in reports | Changes | Proposed wording | Changes to the schema | To-do list widget | Completed orders page | Fixed costs | Definition of done |
+			What will be built | Pricing rules | Order status | Validation errors | Next.js setup | Fix login issues | Open source licences | Architecture overview |
+			Phase 2: Reports | Mark as done | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
+	} {
+		for heading := range strings.SplitSeq(headings, "|") {
+			item := "a kite"
+			if field == "important_files" {
+				item = "kite"
+			}
+			wantKiteIn(t, field, "# Shop\n## "+strings.TrimSpace(heading)+"\n- "+item+"\n")
+		}
+	}
+}
+
+func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Next steps", "1. ~~Sew the kite~~ ✅ **DONE**", "completed"},
+		{"Next steps", "1. ✅ Sew the kite", "completed"},
+		{"Next steps", "1. Sew the kite (done 2026-03-02)", "completed"},
+		{"Next steps", "1. **Sew the kite** — DONE. It took a day", "completed"},
+		{"Next steps", "1. ~~Sew the kite~~", ""},
+		{"Next steps", "- [ ] ~~Sew the kite~~", ""},
+		{"Next steps", "1. Sew the kite (cancelled)", ""},
+		{"Next steps", "### Sewing ✅\n- the kite", "completed"},
+		{"Next steps", "### ~~Sewing~~\n- the kite", ""},
+		{"Next steps", "### The kite\n**Status:** done", "completed"},
+		{"Next steps", "### Acceptance criteria\n- [ ] The kite flies", ""},
+		{"Next steps", "1. Sew the kite once the frame is done", "next_steps"},
+		{"Next steps", "1. Set the kite to `done`", "next_steps"},
+		{"Next steps", "1. After the review (done) sew the kite", "next_steps"},
+		{"Next steps", "1. The kite: frame ✅, sail ⏳", "next_steps"},
+		{"Done", "- The kite (in progress)", "pending"},
+		{"Done", "- TODO: the kite", "pending"},
+		{"Done", "- The kite — not tested", "pending"},
+		{"Done", "- Started sewing the kite", ""},
+		{"Done", "- ✅ The kite is partially sewn", ""},
+		{"Done", "- The kite\n  - [x] frame\n  - [ ] sail", ""},
+		{"Done", "### Sewing\nAll of it.\n- [ ] The kite", "pending"},
+		{"Done", "- A to-do list for the kite", "completed"},
+		{"Known issues", "- The kite tears (fixed)", "completed"},
+		{"Known issues", "- ✅ The kite was looked at", "risks"},
+		{"Rules", "- ~~No kite over 2 m~~", ""},
+		{"Decisions", "- ~~A red kite~~", ""},
+		{"Workshop", "- [x] The kite", "completed"},
+		{"Workshop", "- [ ] The kite", "pending"},
+		{"Workshop", "- ✅ A light kite", ""},
+		{"Workshop", "- ✅ The kite\n- ⏳ The box", "completed"},
+		{"Workshop", "- Added a kite", "completed"},
+		{"Workshop", "- Fixed kite width", ""},
+		{"Workshop", "- **Cause:** removed the kite", ""},
+		{"Workshop", "Never fly the kite indoors.", "constraints"},
+		{"Workshop", "- **Caveat:** the kite fades", "risks"},
+		{"Workshop", "- `src/kite.go` - the model", "important_files"},
+		{"Workshop", "| Part | Status |\n|-|-|\n| kite | ✅ Done |", "completed"},
+		{"Workshop", "| Part | Status |\n|-|-|\n| kite | ✅ Passing |", ""},
+		{"Success criteria", "- [x] The kite flies", ""},
+		{"Previous session", "- [ ] The kite", ""},
+	} {
+		wantKiteIn(t, c[2], "# Shop\n## "+c[0]+"\n"+c[1]+"\n")
+	}
+}
+
+func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
+	for section, field := range map[string]string{
+		"## Phase 2: Reports\n### Built-in reports\n- Sales by kite": "next_steps",
+		"## Phase 1: Frame ✅\n- Cut the kite":                        "completed",
+		"## Phase 1: Frame ✅\n- [ ] Cut the kite":                    "pending",
+		"## Outcome\n- Added a kite":                                 "",
+	} {
+		wantKiteIn(t, field, "# Shop plan\n"+section+"\n")
+	}
+}
+
+// Such a document may have been written before the reader knew these words.
+func TestBatonsOwnNotesStayNotes(t *testing.T) {
+	document := "# Agent Handoff: Shop\n\n## Notes\n\n### Future ideas\n\n- [ ] A kite\n\n---\n\n*Signed*\n"
+	doc, err := ParseSorted([]byte(document), func(blocks []Block) map[int]string {
+		t.Errorf("offered %v", blocks)
+		return nil
+	})
+	if want := "Future ideas: - [ ] A kite\n\n---\n\n*Signed*"; err != nil || !slices.Equal(prose.Map(doc.State.Notes, Note.describe), []string{want}) {
+		t.Errorf("got %q, %v", doc.State.Notes, err)
+	}
+}
+
+func TestASorterOnlyMovesWhatTheRulesLeft(t *testing.T) {
+	const document = "# Shop\n## Workshop\nThe roof leaks.\n\n- Order silk\n- The box is half done\n- Bamboo, because it bends\n- Lunch at noon\n- ~~Old glue~~\n" +
+		"### Shelves\n| Part | Where |\n|-|-|\n| Line | top |\n| Tail | floor |\n## Next steps\n1. Sew\n"
+	fields := map[string]string{"roof": "risks", "silk": "next_steps", "box": "completed", "Bamboo": "decisions", "Lunch": "task", "Tail": "summary"}
+	var offered []string
+	doc, err := ParseSorted([]byte(document), func(blocks []Block) map[int]string {
+		given := map[int]string{0: "risks", 16: "completed", 99: "risks"}
+		for _, b := range blocks {
+			offered = append(offered, b.Heading)
+			for word, field := range fields {
+				if strings.Contains(b.Text, word) {
+					given[b.Number] = field
+				}
+			}
+		}
+		return given
+	})
+	if want := []string{"Workshop", "Workshop > Shelves"}; err != nil || len(offered) != 7 || !slices.Equal(prose.Distinct(offered), want) {
+		t.Fatalf("offered %q, %v", offered, err)
+	}
+	labelled{Summary: []string{"Shelves: Part: Tail"}, Risks: []string{"Workshop: The roof leaks."}, NextSteps: []string{"Sew", "Order silk"},
+		Decisions: []Decision{{Decision: "Bamboo", Rationale: "it bends"}}}.check(t, doc.State)
+	wantText(t, fmt.Sprint(doc.State.Notes), []string{"half done", "Lunch", "Old glue", "| Line | top |"}, []string{"roof", "silk", "Tail"})
+	wantText(t, strings.Join(doc.Remarks, "\n"), []string{"sorting placed 4 of the 7 blocks"}, nil)
+}
+
+// anySorter gives each block a field at random.
+func anySorter(t *rapid.T) Sorter {
+	return func(blocks []Block) map[int]string {
+		fields := map[int]string{}
+		for _, b := range blocks {
+			fields[b.Number] = rapid.SampledFrom(append([]string{"notes"}, sortableFields...)).Draw(t, "field")
+		}
+		return fields
+	}
+}
+
+func TestSpareRoomGoesToNotesInTheirOrder(t *testing.T) {
+	s := State{Task: "Kites", NextSteps: []string{"Sew"}}
+	for i := range 60 {
+		s.Notes = append(s.Notes, Note{Title: fmt.Sprintf("Shelf %d", i), Text: strings.Repeat("It holds string and glue. ", 10)})
+	}
+	for _, o := range []ViewOptions{{Level: Standard}, {Level: Minimal}, {Tokens: 800}} {
+		v := s.View(o)
+		shown := len(s.Notes) - v.LeftOut["notes"]
+		wantText(t, v.Text, []string{"Sew", "Shelf 0: It holds", fmt.Sprintf("Shelf %d:", shown-1)}, []string{fmt.Sprintf("Shelf %d:", shown), "Shelf 59"})
+		if budget := max(o.Tokens, o.Level.Tokens()); v.Tokens > budget || v.Tokens < budget-100 {
+			t.Errorf("%+v took %d tokens", o, v.Tokens)
+		}
+	}
+	wantText(t, s.View(ViewOptions{Tokens: 800, AllConstraints: true}).Text, []string{"Shelf 0:", "Shelf 59:"}, nil)
+
+	s.Notes = []Note{{Title: "Long", Text: strings.Repeat("String and glue. ", 200)}}
+	wantText(t, s.View(ViewOptions{Level: Standard}).Text, []string{s.Notes[0].Text}, nil)
+}
+
+func BenchmarkParse(b *testing.B) {
+	document := []byte(strings.Repeat("## Notes from the workshop\nWeather: windy\n\n- Added a tail to `kite.go` (done)\n- The line is long\n## Next steps\n- Sew the sail\n", 1000))
+	b.SetBytes(int64(len(document)))
+	for b.Loop() {
+		_, _ = Parse(document)
+	}
+}
