@@ -41,14 +41,15 @@ func docConvertCommand() *cobra.Command {
 		Use:   "convert DOC",
 		Short: "Write a handoff in another of its forms",
 		Long: `Write a handoff as Markdown, JSON or HandoffKit's JSON. Notes written by hand may have
-any layout: standard error says how their headings were read.`,
+any layout: standard error says how their headings were read. With --provider, --model or
+--config, a model sorts what the rules leave over; it cannot change the text.`,
 		Example: "  baton doc convert HANDOFF.md --to json\n  cat state.json | baton doc convert - --to markdown",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if to == "" && !asJSON {
 				return errors.New("say which form to write: --to markdown, json or handoffkit")
 			}
-			state, err := cli.ReadState(cmd, args[0])
+			state, err := cli.ReadSortedState(cmd, args[0], sorter(cmd))
 			if err != nil {
 				return err
 			}
@@ -58,6 +59,7 @@ any layout: standard error says how their headings were read.`,
 	cmd.Flags().StringVar(&to, "to", "", "the `FORM`: markdown, json or handoffkit")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "the same as --to json")
 	cli.Choices(cmd, "to", "markdown", "json", "handoffkit")
+	bindSorting(cmd)
 	return cmd
 }
 

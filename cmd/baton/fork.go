@@ -23,7 +23,7 @@ func forkCommand(bus *cli.Bus) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
 			if from != "" {
-				edited, err := cli.ReadState(cmd, from)
+				edited, err := cli.ReadSortedState(cmd, from, sorter(cmd))
 				if err != nil {
 					return err
 				}
@@ -44,6 +44,7 @@ func forkCommand(bus *cli.Bus) *cobra.Command {
 	f.StringVar(&fork.ID, "id", "", "the new run's `ID` (default a new one)")
 	f.StringVar(&from, "from", "", "replace that handoff's state with `DOC`, or - for standard input")
 	f.BoolVar(&asJSON, "json", false, "print the new run's status as JSON")
+	bindSorting(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("hop"))
 	return cmd
 }
