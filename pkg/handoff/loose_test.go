@@ -111,6 +111,8 @@ func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
 		"## Phase 2: Reports\n### Built-in reports\n- Sales by kite": "next_steps",
 		"## Phase 1: Frame ✅\n- Cut the kite":                        "completed",
 		"## Phase 1: Frame ✅\n- [ ] Cut the kite":                    "pending",
+		"## Phase 1: Frame — DONE (2026-03-02)\n- Cut the kite":      "completed",
+		"## Phase 1\nOf the kite.\n### Phase 1a ✅\n- Cut":            "",
 		"## Outcome\n- Added a kite":                                 "",
 	} {
 		wantKiteIn(t, field, "# Shop plan\n"+section+"\n")

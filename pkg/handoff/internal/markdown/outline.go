@@ -51,6 +51,7 @@ type outliner struct {
 	exact    bool
 	own      bool // it has the writer's title, so its notes are meant as notes
 	plan     bool // the title calls it a plan, so what bears no mark is still to do
+	lastDone int  // the line of the last stage that is marked done
 	title    string
 	sections []*section // the first is what stands before any section
 	stack    []*section // the sections that are open, outermost first
@@ -60,6 +61,11 @@ type outliner struct {
 func outline(lines []syntax.Line, exact bool) *outliner {
 	o := &outliner{exact: exact, sections: []*section{{level: -1}}}
 	o.stack = []*section{o.sections[0]}
+	for _, l := range lines {
+		if l.Level > 0 && stageHeading(l.Title) && markOf(l.Title) == done {
+			o.lastDone = l.Number
+		}
+	}
 	footer := footerStart(lines)
 	for i, l := range lines {
 		if i == footer && !exact && !o.own && !o.top().archived {
@@ -122,7 +128,7 @@ func (o *outliner) heading(l syntax.Line) {
 	if field == "summary" && o.underTopic() {
 		field = "" // the state of one thing, and not of the work
 	}
-	marked := o.fieldByMark(l.Title, field)
+	marked := o.fieldByMark(l, field)
 	switch {
 	case o.title == "" && len(o.sections) == 1 && isTitle(l, field):
 		_, isHandoff := taskOfTitle(l.Title)
@@ -157,8 +163,8 @@ func (o *outliner) underTopic() bool {
 }
 
 // fieldByMark returns the list of work to which a heading itself belongs, if that is not where its words or its parent would put it.
-func (o *outliner) fieldByMark(title, named string) string {
-	parent := o.top()
+func (o *outliner) fieldByMark(l syntax.Line, named string) string {
+	title, parent := l.Title, o.top()
 	within := cmp.Or(named, parent.field)
 	if o.exact || parent.inert || named == "summary" || named == "" && tagOf(plainTitle(title)) != unstated || within != "" && within != "summary" && within != "risks" && !isWork(within) {
 		return ""
@@ -172,6 +178,8 @@ func (o *outliner) fieldByMark(title, named string) string {
 			return "next_steps"
 		}
 		return "pending"
+	case l.Number < o.lastDone:
+		return "" // later work is done, so this may be too
 	case mark == unstated && o.plan && within == "" && (stageHeading(title) || planParts.MatchString(prose.Words(before(headingAside, title)))):
 		return "next_steps"
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"example.com/baton/pkg/handoff/internal/markdown/syntax"
@@ -86,7 +87,11 @@ func markOf(text string) status {
 	}
 	// In the middle of a sentence, "(done)" is said of something else.
 	afterLead := len(tags) > 1 && tags[1] == done && (strings.HasPrefix(line, "**") || stageHeading(clauses[0]))
-	atAnEnd := len(tags) > 0 && (tags[0] == done || tags[len(tags)-1] == done)
+	last := len(tags) - 1
+	if last > 0 && tags[last] == unstated && (strings.HasSuffix(strings.TrimRight(line, "*."), ")") || !strings.ContainsFunc(clauses[last], unicode.IsLetter)) {
+		last-- // a date or an aside may follow the mark
+	}
+	atAnEnd := last >= 0 && (tags[0] == done || tags[last] == done)
 	switch {
 	case slices.Contains(tags, open) && !crossed:
 		return open
