@@ -34,6 +34,9 @@ func (a api) routes() http.Handler {
 	mux.Handle("POST /api/runs", action(a.submit))
 	mux.Handle("POST /api/runs/{id}/approve", action(a.approve))
 	mux.Handle("POST /api/runs/{id}/deny", action(a.deny))
+	mux.Handle("POST /api/runs/{id}/answer", action(a.answer))
+	mux.Handle("POST /api/runs/{id}/say", action(a.say))
+	mux.Handle("POST /api/runs/{id}/continue", action(a.carryOn))
 	mux.Handle("POST /api/runs/{id}/cancel", action(a.cancel))
 	mux.Handle("POST /api/runs/{id}/retry", action(a.retry))
 	mux.Handle("POST /api/runs/{id}/handoff", action(a.handoff))
@@ -144,19 +147,6 @@ func (a api) submit(ctx context.Context, _ string, in submission) (baton.Status,
 		return baton.Status{}, err
 	}
 	return a.Status(ctx, id)
-}
-
-type verdict struct {
-	Call   string `json:"call"`
-	Reason string `json:"reason"`
-}
-
-func (a api) approve(ctx context.Context, id string, in verdict) (baton.Approval, error) {
-	return a.Approve(ctx, id, in.Call)
-}
-
-func (a api) deny(ctx context.Context, id string, in verdict) (baton.Approval, error) {
-	return a.Deny(ctx, id, in.Call, in.Reason)
 }
 
 func (a api) cancel(ctx context.Context, id string, _ struct{}) (baton.Status, error) {

@@ -115,7 +115,7 @@ func action[In, Out any](f func(ctx context.Context, id string, in In) (Out, err
 			writeFault(w, err)
 			return
 		}
-		answer(func(r *http.Request) (Out, error) { return f(r.Context(), r.PathValue("id"), in) })(w, r)
+		answer(func(r *http.Request) (Out, error) { return f(withCaller(r), r.PathValue("id"), in) })(w, r)
 	}
 }
 
