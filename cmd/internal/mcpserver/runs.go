@@ -11,6 +11,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 	"example.com/baton/pkg/kvstate"
 )
@@ -90,14 +91,10 @@ func (c call) status(ctx context.Context, in statusArgs) (string, error) {
 		}
 		return cmp.Or(strings.Join(lines, "\n"), "There are no runs."), err
 	}
-	if in.Wait > 0 {
-		waiting, cancel := context.WithTimeout(ctx, time.Duration(min(in.Wait, longestWait))*time.Second)
-		defer cancel()
-		if _, err := c.client.Wait(waiting, in.ID); err != nil && waiting.Err() == nil {
-			return "", err
-		}
-	}
 	s, err := c.client.Status(ctx, in.ID)
+	if err == nil && in.Wait > 0 && atWork(s) {
+		s, err = c.await(ctx, in.ID, time.Duration(min(in.Wait, longestWait))*time.Second)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -107,14 +104,55 @@ func (c call) status(ctx context.Context, in statusArgs) (string, error) {
 			parts = append(parts, field[0]+": "+clipped(field[1], handoff.Standard.Tokens()))
 		}
 	}
-	for _, a := range s.Approvals {
-		parts = append(parts, fmt.Sprintf("Only the user can allow this call: %s %s\nShow it to them. They answer with: baton approve %s %s (or baton deny)",
-			a.Name, clipped(string(a.Arguments), handoff.Minimal.Tokens()), s.ID, argument(a.ID)))
-	}
+	parts = append(parts, waitsOf(s)...)
 	if !s.Status.Ended() {
 		parts = append(parts, c.unserved(ctx, s.Team))
 	}
 	return paragraphs(parts...), nil
+}
+
+// atWork reports whether a run is open, and needs nothing of a person.
+func atWork(s baton.Status) bool {
+	return !s.Status.Ended() && len(s.Approvals)+len(s.Questions) == 0
+}
+
+// await returns a run's status once it is no longer at work, or when the time is up.
+func (c call) await(ctx context.Context, id string, longest time.Duration) (baton.Status, error) {
+	waiting, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	err := c.client.Follow(waiting, id, func(e baton.Event) bool {
+		switch e.Data.(type) {
+		case events.ApprovalRequested, events.QuestionAsked: // it may be one that was settled long ago
+			s, err := c.client.Status(waiting, id)
+			return err == nil && atWork(s)
+		}
+		return true
+	})
+	if err != nil && waiting.Err() == nil {
+		return baton.Status{}, err
+	}
+	return c.client.Status(ctx, id)
+}
+
+// waitsOf says of each thing that a person must settle what it is, and what the assistant should do about it.
+func waitsOf(s baton.Status) []string {
+	var waits []string
+	for _, q := range s.Questions {
+		asked := fmt.Sprintf("Agent %s asks the user: %q", q.Agent, clipped(q.Question, handoff.Standard.Tokens()))
+		if len(q.Options) > 0 {
+			asked += "\nIt suggests: " + clipped(fmt.Sprintf("%q", q.Options), handoff.Minimal.Tokens())
+		}
+		waits = append(waits, fmt.Sprintf("%s\nPut this to the user, unless they have told you already. Then call answer with id %q, question %q and their text.", asked, s.ID, q.ID))
+	}
+	for _, a := range s.Approvals {
+		waits = append(waits, fmt.Sprintf("Only the user can allow this call: %s %s\n"+
+			"Show it to them, and as they decide call approve or deny with id %q and call %q. They can also see all of it with baton status %s, and run: baton approve %s %s (or baton deny)",
+			a.Name, clipped(string(a.Arguments), handoff.Standard.Tokens()), s.ID, a.ID, s.ID, s.ID, argument(a.ID)))
+	}
+	if !s.WaitDeadline.IsZero() {
+		waits = append(waits, "Unless the user decides by "+s.WaitDeadline.Format(time.RFC3339)+", the run goes on without them, and a call is denied.")
+	}
+	return waits
 }
 
 func headline(s baton.Status) string {

@@ -28,7 +28,7 @@ func TestOffersItsToolsWithTheFieldsOfTheRuntime(t *testing.T) {
 			NoError(t, json.Unmarshal(schema, &offered))
 		}
 	}
-	if got := strings.Join(names, " "); got != "claim handoff list note recall release resume status submit" {
+	if got := strings.Join(names, " "); got != "answer approve claim continue deny handoff list note recall release resume say status submit" {
 		t.Errorf("tools: %s", got)
 	}
 	rules := run.Rules{Agent: team.Agent{Handoffs: []string{"next"}, Finish: new(false)}}

@@ -39,7 +39,9 @@ func (t tool) definition() *mcp.Tool {
 	}
 }
 
-func tools() []tool {
+func tools() []tool { return append(workTools(), talkTools()...) }
+
+func workTools() []tool {
 	name := text("The name of the saved handoff. Default: the Git branch.")
 	return []tool{{
 		name: "handoff", effect: replaces, run: decoded(call.handoff), required: []string{"summary"},
@@ -84,8 +86,8 @@ func tools() []tool {
 		},
 	}, {
 		name: "status", effect: reads, run: decoded(call.status),
-		description: "Get where a run stands and its result, or list the latest runs.",
-		arguments:   properties{"id": text("The run. Default: list the latest."), "wait": integer("Seconds to wait for the run to end, 45 at most.")},
+		description: "Get where a run stands, what it needs of the user, and its result, or list the latest runs.",
+		arguments:   properties{"id": text("The run. Default: list the latest."), "wait": integer("Seconds to wait for the run to end or to need the user, 45 at most.")},
 	}}
 }
 
