@@ -3,9 +3,12 @@ package baton
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"example.com/baton/internal/control"
+	"example.com/baton/internal/scratch"
 )
 
 // Prune says which runs to remove.
@@ -27,9 +30,14 @@ type Pruned struct {
 
 // Prune removes ended runs with their payloads, files and shared state, and never an open run.
 // A pruned run's id stays taken for at least seven days, so that no late delivery revives it.
+// It also removes the folders that killed workers have left on this machine.
 func (c *Client) Prune(ctx context.Context, o Prune) (Pruned, error) {
 	if o.OlderThan < 0 {
 		return Pruned{}, fmt.Errorf("the age of runs to prune cannot be negative: %s", o.OlderThan)
+	}
+	if !o.DryRun {
+		scratch.Reclaim(os.TempDir())
+		scratch.Reclaim(filepath.Dir(c.dataDir))
 	}
 	p, err := c.control.Prune(ctx, control.Pruning{Now: time.Now(), OlderThan: o.OlderThan, DryRun: o.DryRun})
 	return Pruned(p), err

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"example.com/baton/internal/bus"
-	"example.com/baton/internal/filetree"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
@@ -141,20 +140,10 @@ func (c *Client) mayWriteLog(ctx context.Context) (bool, error) {
 func (c *Client) firstHandoff(ctx context.Context, roster run.Roster, t Task, state State) (events.Handoff, error) {
 	var files *events.Files
 	if t.Files != "" {
-		dir, err := realFolder(t.Files)
-		if err != nil {
+		var err error
+		if files, err = c.seed(ctx, t.ID, t.Files, roster); err != nil {
 			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
 		}
-		folder := filetree.NewFolder(dir, c.control.Journal.Blobs(t.ID), c.dataDirs(dir)...)
-		tree, err := folder.Snapshot(ctx)
-		if err != nil {
-			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
-		}
-		if links := folder.Stranded(); len(links) > 0 {
-			c.log.Warn().Str("run", t.ID).Int("count", len(links)).Strs("links", links[:min(len(links), 10)]).
-				Msg("links that could lead out of the task's folder do not travel with it")
-		}
-		files = &events.Files{Seed: tree, Tree: tree}
 	}
 	return roster.Start(state, files, time.Now())
 }

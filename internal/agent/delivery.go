@@ -29,6 +29,7 @@ type delivery struct {
 	received time.Time
 	slots    int64 // of the worker's, that it takes up
 
+	times  uint64 // that it has been delivered
 	ticket run.Delivery
 	turn   *turn
 }
@@ -43,7 +44,7 @@ func (d *delivery) handle() {
 		return
 	}
 	at, _ := events.ParseSubject(stored.Subject)
-	d.ticket = run.Delivery{Address: at, Seq: stored.Seq}
+	d.times, d.ticket = times, run.Delivery{Address: at, Seq: stored.Seq}
 	t := w.newTurn(d.ticket, times > 1)
 	d.turn = t
 
@@ -63,6 +64,8 @@ func (d *delivery) handle() {
 	case errors.Is(err, errUnfit):
 		// Each try may fetch much, so the pause grows. It is random, or the queue could pick this worker every time.
 		_ = d.message.NakWithDelay(rand.N(min(100*time.Millisecond<<min(times, 10), w.config.Lease)))
+	case errors.Is(err, errFolderElsewhere):
+		_ = d.message.NakWithDelay(time.Duration(times) * passPause)
 	case settled:
 		w.parked.keep(t.branch)
 		_ = d.message.Ack()
@@ -122,6 +125,9 @@ func (d *delivery) take() error {
 	}
 	holder := b.Turn.Holder
 	if holder == nil {
+		if d.folderIsElsewhere() {
+			return errFolderElsewhere
+		}
 		return t.work()
 	}
 	if held, err := d.worker.life.holds(*holder); err != nil || held {

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
-	"io/fs"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,8 +12,9 @@ import (
 	"time"
 
 	"example.com/baton/internal/bus"
-	"example.com/baton/internal/filetree"
+	"example.com/baton/internal/gitrepo"
 	"example.com/baton/internal/journal"
+	"example.com/baton/internal/scratch"
 	"example.com/baton/internal/workspace"
 	"example.com/baton/pkg/events"
 )
@@ -35,27 +36,18 @@ type folders struct {
 	firstUse chan struct{} // closed when root is made
 
 	mu    sync.Mutex
-	root  string
-	runs  map[string]map[string]*folder // by run and branch
-	ended map[string]bool               // the runs among them whose end was heard of
+	root  *scratch.Dir
+	runs  map[string]*runFolders
+	made  int
+	ended map[string]bool // the runs among them whose end was heard of
 }
 
 func newFolders(j *journal.Journal, workspace string, temporary bool) *folders {
 	return &folders{
 		journal: j, workspace: workspace, temporary: temporary,
-		firstUse: make(chan struct{}), runs: map[string]map[string]*folder{}, ended: map[string]bool{},
+		firstUse: make(chan struct{}), runs: map[string]*runFolders{}, ended: map[string]bool{},
 	}
 }
-
-// folder is one branch's copy. One turn at a time has it.
-type folder struct {
-	*filetree.Folder
-	dir, run, branch string
-	inUse            sync.Mutex
-	removed          bool
-}
-
-func (f *folder) done() { f.inUse.Unlock() }
 
 // take returns a branch's folder, locked.
 func (c *folders) take(run, branch string) (*folder, error) {
@@ -75,32 +67,45 @@ func (c *folders) take(run, branch string) (*folder, error) {
 func (c *folders) find(run, branch string) (*folder, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.root == "" {
-		// Inside a repository, an agent's git commands would find that repository.
+	if c.root == nil {
 		parent := c.workspace
 		if _, inRepository := workspace.GitRoot(parent); inRepository || c.temporary {
-			parent = ""
+			parent = os.TempDir()
 		}
-		root, err := os.MkdirTemp(parent, "baton-work-")
+		root, err := scratch.New(parent)
 		if err != nil {
 			return nil, err
 		}
 		c.root = root
 		close(c.firstUse)
 	}
-	if f := c.runs[run][branch]; f != nil {
-		return f, nil
-	}
-	dir := filepath.Join(c.root, run+"."+branch)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
 	if c.runs[run] == nil {
-		c.runs[run] = map[string]*folder{}
+		c.made++ // a name of its own, since the last folder of this run may be in the middle of its removal
+		dir := filepath.Join(c.root.Path, fmt.Sprint(run, ".", c.made))
+		c.runs[run] = &runFolders{
+			dir: dir, blobs: c.journal.BlobsKeptIn(run, filepath.Join(dir, "blobs")), workspace: c.workspace,
+			branches: map[string]*folder{}, templates: map[origin]*gitrepo.Template{},
+		}
 	}
-	f := &folder{Folder: filetree.NewFolder(dir, c.journal.Blobs(run)), dir: dir, run: run, branch: branch}
-	c.runs[run][branch] = f
-	return f, nil
+	of := c.runs[run]
+	if of.branches[branch] == nil {
+		of.branches[branch] = &folder{of: of, run: run, branch: branch, slot: filepath.Join(of.dir, "branch."+branch)}
+	}
+	return of.branches[branch], nil
+}
+
+func (c *folders) has(run, branch string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.runs[run] != nil && c.runs[run].branches[branch] != nil
+}
+
+// reclaim removes what killed workers have left where this one would put its folders, until ctx ends.
+func (c *folders) reclaim(ctx context.Context) {
+	for ok := true; ok; ok = bus.Sleep(ctx, sweepEvery) {
+		scratch.Reclaim(c.workspace)
+		scratch.Reclaim(os.TempDir())
+	}
 }
 
 // sweep removes the folders of runs that have ended, until ctx ends.
@@ -153,7 +158,10 @@ func (c *folders) removeIfEnded(ctx context.Context, run string) {
 		return
 	}
 	c.mu.Lock()
-	branches := slices.Collect(maps.Values(c.runs[run]))
+	var branches []*folder
+	if of := c.runs[run]; of != nil {
+		branches = slices.Collect(maps.Values(of.branches))
+	}
 	c.mu.Unlock()
 	for _, f := range branches {
 		if f.inUse.TryLock() {
@@ -179,33 +187,28 @@ func (c *folders) remove(f *folder) {
 	if f.removed {
 		return
 	}
-	removeTree(f.dir)
+	f.removed = true
+	scratch.RemoveTree(f.slot)
+	if last := c.forget(f); last {
+		scratch.RemoveTree(f.of.dir)
+	}
+}
+
+// forget reports whether the folder was the last of its run.
+func (c *folders) forget(f *folder) (last bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.runs[f.run], f.branch)
-	if len(c.runs[f.run]) == 0 {
-		delete(c.runs, f.run)
-		delete(c.ended, f.run)
+	delete(f.of.branches, f.branch)
+	if len(f.of.branches) > 0 {
+		return false
 	}
-	f.removed = true
+	delete(c.runs, f.run)
+	delete(c.ended, f.run)
+	return true
 }
 
 func (c *folders) removeAll() {
-	if c.root != "" {
-		removeTree(c.root)
+	if c.root != nil {
+		c.root.Remove()
 	}
-}
-
-// removeTree removes a folder, read-only folders within it included. What stays is only a cache.
-func removeTree(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }

@@ -50,6 +50,7 @@ func TestOnlyIdleFoldersOfEndedRunsAreRemoved(t *testing.T) {
 	first := events.Handoff{State: handoff.State{Task: "x", To: "a"}}
 	Must(runs.Start(ctx, "t", "r", "x", first))(t)
 	f := Must(c.take("r", "main"))(t)
+	NoError(t, f.checkout(ctx, events.Files{}))
 	keptAfterSweep := func() bool {
 		c.removeIfEnded(ctx, "r")
 		_, err := os.Stat(f.dir)

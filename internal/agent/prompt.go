@@ -39,14 +39,15 @@ func (t *turn) prompt() (events.Prompt, error) {
 }
 
 func (t *turn) bearings() []string {
-	folder, _ := filepath.Abs(t.dir())
-	if t.folder != nil { // its path changes with the worker
-		folder = "this run's own copy of the files"
+	system := fmt.Sprintf("System: %s/%s. Date: %s.", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
+	if f := t.folder; f != nil { // its path changes with the worker
+		return slices.DeleteFunc([]string{
+			"Working folder: this run's own copy of the files. Give paths relative to it.",
+			system, f.gitBearings(), workspace.Listing(f.dir), f.takeNotice(),
+		}, func(line string) bool { return line == "" })
 	}
-	return append([]string{
-		"Working folder: " + folder + ". Give paths relative to it.",
-		fmt.Sprintf("System: %s/%s. Date: %s.", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly)),
-	}, workspace.Bearings(t.ctx, t.dir())...)
+	folder, _ := filepath.Abs(t.dir())
+	return append([]string{"Working folder: " + folder + ". Give paths relative to it.", system}, workspace.Bearings(t.ctx, t.dir())...)
 }
 
 // instructions reads the files of rules for the paths that the texts mention, but for those that the turn has had.

@@ -97,6 +97,9 @@ func (t *turn) finished(c events.Call, r tools.Result, budget int) (f events.Too
 	if tool, ok := t.member.registry.Get(c.Name); t.folder != nil && (!ok || !tool.ReadOnly) {
 		f.Tree, err = t.saveFiles(&f)
 	}
+	if t.folder != nil && t.folder.notice != "" {
+		f.Output += "\n[" + t.folder.takeNotice() + "]"
+	}
 	return f, err
 }
 

@@ -15,7 +15,7 @@ import (
 	"example.com/baton/pkg/events"
 )
 
-// fetchFiles makes the branch's folder equal to its files as of the last finished call.
+// fetchFiles makes the branch's folder equal to its files as of the last finished call, and ready for work.
 // If that keeps failing, the turn has no folder: it is left to other workers if
 // the fault is this machine's, and otherwise the branch fails.
 func (t *turn) fetchFiles() error {
@@ -26,8 +26,18 @@ func (t *turn) fetchFiles() error {
 		}
 		t.folder = folder
 	}
-	err := t.retryTransfer(func() error { return t.folder.Checkout(t.stop.bus, t.branch.Progress.Files.Tree) })
-	if err == nil || t.stop.bus.Err() != nil {
+	files := *t.branch.Progress.Files
+	err := t.retryTransfer(func() error {
+		if err := t.findTemplate(files); err != nil {
+			return err
+		}
+		return t.folder.checkout(t.stop.bus, files)
+	})
+	if err == nil {
+		t.resetGit()
+		return t.prepareFolder()
+	}
+	if t.stop.bus.Err() != nil {
 		return err
 	}
 	t.folders.remove(t.folder) // a part of the files would only take up room
@@ -64,6 +74,7 @@ func (t *turn) leaveToOthers(cause error) error {
 // If the files cannot be stored, the call fails and says so: they would be lost at the next handoff.
 func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 	var tree string
+	t.folder.lastCall = f.CallID
 	known := t.folder.Stranded()
 	// A transfer that waits for room in the store must end with its run, so that its chunks are dropped.
 	saving, stop := context.WithCancel(t.stop.bus)
@@ -74,7 +85,7 @@ func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 		}
 	})()
 	err := t.retryTransfer(func() (err error) {
-		tree, err = t.folder.Snapshot(saving)
+		tree, err = t.folder.Snapshot(saving, f.Wrote...) // only a file tool names any, and it writes no others
 		return err
 	})
 	f.Output += strandedNotice(known, t.folder.Stranded())
@@ -83,10 +94,13 @@ func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 		return nil, context.Cause(t.stop.bus)
 	case err != nil:
 		f.Success, f.Error = false, fmt.Sprintf("the files cannot be saved, and will not reach the next agent: %v", err)
-	case tree != t.branch.Progress.Files.Tree:
-		return &tree, nil
+		return nil, nil
 	}
-	return nil, nil
+	t.folder.unrecorded.from, t.folder.unrecorded.to = tree, tree
+	if tree == t.branch.Progress.Files.Tree {
+		return nil, nil
+	}
+	return &tree, nil
 }
 
 // strandedNotice tells an agent which links of its call cannot travel.

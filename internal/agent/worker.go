@@ -84,7 +84,7 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 	}()
 	c.Journal.Conceal(config.Agents.Secrets...)
 
-	inbox, err := c.Bus.Conn.Subscribe(w.life.inbox(), w.life.confirm)
+	inbox, err := c.Bus.Conn.Subscribe(w.life.inbox(), w.answer)
 	if err != nil {
 		return err
 	}
@@ -102,6 +102,7 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 	background.Go(w.life.keepContact)
 	background.Go(w.keepPresence)
 	background.Go(func() { w.folders.sweep(stop.bus) })
+	background.Go(func() { w.folders.reclaim(stop.bus) })
 	background.Go(func() { stop.cutCallsAfter(config.Grace) })
 	if config.Ready != nil {
 		config.Ready()

@@ -177,8 +177,12 @@ func (c *Control) Fork(ctx context.Context, id string, n int, newID string, edit
 		return err
 	}
 	if files := first.Progress.Files; files != nil {
+		from, to := c.Journal.Blobs(id), c.Journal.Blobs(newID)
+		if err := to.SharePacks(ctx, from); err != nil {
+			return err
+		}
 		for _, tree := range []string{files.Seed, files.Tree} {
-			if err := filetree.Copy(ctx, c.Journal.Blobs(id), c.Journal.Blobs(newID), tree); err != nil {
+			if err := filetree.Copy(ctx, from, to, tree); err != nil {
 				return err
 			}
 		}

@@ -157,6 +157,6 @@ func (j *Journal) Store(ctx context.Context, run, text string) (string, error) {
 }
 
 func (j *Journal) putBytes(ctx context.Context, run string, data []byte) (string, error) {
-	blobs, hash := j.Blobs(run), hashOf(data)
-	return run + "/" + hash, blobs.Put(ctx, hash, bytes.NewReader(data))
+	name := run + "/" + hashOf(data)
+	return name, j.objects.put(ctx, name, bytes.NewReader(data))
 }

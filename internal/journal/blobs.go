@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/singleflight"
 )
 
 // Blobs is one run's content, named by SHA-256. A blob is an object of the run, or lies in a pack that the run holds.
@@ -17,7 +19,9 @@ import (
 type Blobs struct {
 	objects *objects
 	run     string
-	cache   objectCache
+	dir     string // where fetched objects are kept, if anywhere
+
+	fetching, reading singleflight.Group
 
 	mu     sync.Mutex
 	packed map[string]location // nil until the run's packs have been read
@@ -25,12 +29,12 @@ type Blobs struct {
 
 // Blobs returns a run's blobs.
 func (j *Journal) Blobs(run string) *Blobs {
-	return &Blobs{objects: j.objects, run: run, cache: &memoryCache{objects: j.objects}}
+	return &Blobs{objects: j.objects, run: run}
 }
 
 // BlobsKeptIn returns a run's blobs, and keeps all that it fetches in a directory, so that nothing moves twice.
 func (j *Journal) BlobsKeptIn(run, dir string) *Blobs {
-	return &Blobs{objects: j.objects, run: run, cache: &diskCache{objects: j.objects, dir: dir}}
+	return &Blobs{objects: j.objects, run: run, dir: dir}
 }
 
 // Put stores content unless it is there.
@@ -57,11 +61,15 @@ func (b *Blobs) get(ctx context.Context, hash string) (io.ReadCloser, error) {
 	case err != nil:
 		return nil, err
 	case !packed:
-		return b.cache.open(ctx, b.run+"/"+hash)
+		return b.open(ctx, b.run+"/"+hash)
 	case at.alone:
-		return b.cache.open(ctx, at.part)
+		return b.open(ctx, at.part)
 	}
-	return b.cache.section(ctx, at.part, at.offset, at.size)
+	part, err := b.readPart(ctx, at.part)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(io.NewSectionReader(bytes.NewReader(part), at.offset, at.size)), nil
 }
 
 func (b *Blobs) forgetPacks() {

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,105 +10,85 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sync/singleflight"
 )
 
-// An objectCache spares a reader of many blobs from fetching the part that holds them each time.
-type objectCache interface {
-	open(ctx context.Context, name string) (io.ReadCloser, error)
-	section(ctx context.Context, name string, offset, size int64) (io.ReadCloser, error)
-}
-
-// memoryCache has the parts that were used last.
-type memoryCache struct {
-	objects *objects
-
+// recentParts has the parts of packs that were read last, since blobs are mostly read in the order in which they lie.
+type recentParts struct {
 	mu    sync.Mutex
-	parts []cachedPart // the latest last
+	parts []recentPart // the latest last
 }
 
-type cachedPart struct {
+type recentPart struct {
 	name string
 	data []byte
 }
 
-func (c *memoryCache) open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return c.objects.get(ctx, name)
-}
-
-func (c *memoryCache) section(ctx context.Context, name string, offset, size int64) (io.ReadCloser, error) {
-	const most = 64
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	part := cachedPart{name: name}
-	if i := slices.IndexFunc(c.parts, func(p cachedPart) bool { return p.name == name }); i >= 0 {
-		part = c.parts[i]
-		c.parts = slices.Delete(c.parts, i, i+1)
-	} else {
-		var err error
-		if part.data, err = c.objects.read(ctx, name); err != nil {
-			return nil, err
-		}
-	}
-	if len(c.parts) == most {
-		c.parts = slices.Delete(c.parts, 0, 1)
-	}
-	c.parts = append(c.parts, part)
-	return io.NopCloser(io.NewSectionReader(bytes.NewReader(part.data), offset, size)), nil
-}
-
-// diskCache has a file for each object that was fetched.
-type diskCache struct {
-	objects  *objects
-	dir      string
-	fetching singleflight.Group
-}
-
-func (c *diskCache) open(ctx context.Context, name string) (io.ReadCloser, error) {
-	file, err := c.file(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
-}
-
-func (c *diskCache) section(ctx context.Context, name string, offset, size int64) (io.ReadCloser, error) {
-	file, err := c.file(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.NewSectionReader(file, offset, size), file}, nil
-}
-
-func (c *diskCache) file(ctx context.Context, name string) (*os.File, error) {
-	path := filepath.Join(c.dir, hashOf([]byte(name)))
-	for {
-		file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // without O_NONBLOCK, Go makes four more system calls
-		if !errors.Is(err, fs.ErrNotExist) {
-			return file, err
-		}
-		_, err, _ = c.fetching.Do(name, func() (any, error) { return nil, c.fetch(ctx, name, path) })
-		if gaveUp := errors.Is(err, context.Canceled) && ctx.Err() == nil; err != nil && !gaveUp { // another reader may have
-			return nil, err
-		}
-	}
-}
-
-func (c *diskCache) fetch(ctx context.Context, name, path string) error {
-	if _, err := os.Stat(path); err == nil {
+// get returns nil if the part is not there.
+func (r *recentParts) get(name string) []byte {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.parts, func(p recentPart) bool { return p.name == name })
+	if i < 0 {
 		return nil
 	}
-	r, err := c.objects.get(ctx, name)
+	part := r.parts[i]
+	r.parts = append(slices.Delete(r.parts, i, i+1), part)
+	return part.data
+}
+
+func (r *recentParts) add(name string, data []byte) {
+	const most = 24
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.parts) == most {
+		r.parts = slices.Delete(r.parts, 0, 1)
+	}
+	r.parts = append(r.parts, recentPart{name, data})
+}
+
+// readPart returns a part that has several blobs, and so is small.
+func (b *Blobs) readPart(ctx context.Context, name string) ([]byte, error) {
+	if data := b.objects.recent.get(name); data != nil {
+		return data, nil
+	}
+	return once(ctx, &b.reading, name, func() ([]byte, error) {
+		r, err := b.open(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		data, err := io.ReadAll(r)
+		if err == nil {
+			b.objects.recent.add(name, data)
+		}
+		return data, err
+	})
+}
+
+// open reads an object, by way of a file if the blobs are kept in a directory.
+func (b *Blobs) open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if b.dir == "" {
+		return b.objects.get(ctx, name)
+	}
+	path := filepath.Join(b.dir, hashOf([]byte(name)))
+	if _, err := once(ctx, &b.fetching, name, func() ([]byte, error) { return nil, b.fetch(ctx, name, path) }); err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+func (b *Blobs) fetch(ctx context.Context, name, path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	r, err := b.objects.get(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+	if err := os.MkdirAll(b.dir, 0o700); err != nil {
 		return err
 	}
 	file, err := os.Create(path + ".part")
@@ -122,4 +101,14 @@ func (c *diskCache) fetch(ctx context.Context, name, path string) error {
 		return fmt.Errorf("object %s: %w", name, err)
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// once lets callers with the same key share one call of do. If the caller who made it gives up, another makes it again.
+func once(ctx context.Context, calls *singleflight.Group, key string, do func() ([]byte, error)) ([]byte, error) {
+	for {
+		data, err, shared := calls.Do(key, func() (any, error) { return do() })
+		if !shared || !errors.Is(err, context.Canceled) || ctx.Err() != nil {
+			return data.([]byte), err
+		}
+	}
 }

@@ -24,7 +24,8 @@ import (
 // objects is the object store. It keeps the format of nats.go, but moves content itself: that
 // client announces an object before its chunks are stored, and stalls when a leader changes.
 type objects struct {
-	bus *bus.Bus
+	bus    *bus.Bus
+	recent recentParts
 
 	mu    sync.Mutex
 	store jetstream.ObjectStore

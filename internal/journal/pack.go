@@ -27,7 +27,7 @@ const (
 // A pack is many blobs in a few objects, its parts. This is its index, which is stored last.
 type pack struct {
 	id      string
-	Version int    `json:"version"`
+	Version int        `json:"version"`
 	Parts   []packPart `json:"parts"`
 }
 

@@ -190,7 +190,9 @@ func withTree(files *events.Files, tree string) *events.Files {
 	if files == nil {
 		return &events.Files{Tree: tree}
 	}
-	return &events.Files{Seed: files.Seed, Tree: tree}
+	changed := *files
+	changed.Tree = tree
+	return &changed
 }
 
 // with returns a copy of m with one entry set. Maps in a fold are shared with its events.

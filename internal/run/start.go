@@ -22,14 +22,18 @@ type Roster struct {
 	PerRun      bool          `json:"per_run,omitempty"`
 	// MaxHops is set if the team has external agents, which may not keep to it.
 	MaxHops int `json:"max_hops,omitempty"`
+	// ReadsPacks is set if all of the team's agents can find a file in a pack. An external one need not.
+	ReadsPacks bool `json:"reads_packs,omitempty"`
 }
 
 // RosterOf returns the roster of a resolved team.
 func RosterOf(t team.Team) Roster {
 	r := Roster{Team: t.Name, RunTimeout: max(0, t.Limits.RunTimeout), WaitTimeout: max(0, t.Limits.WaitTimeout), PerRun: t.Workspace == team.PerRun}
+	r.ReadsPacks = true
 	for _, a := range t.Agents {
 		r.Agents = append(r.Agents, a.Name)
 		if !KindOf(a).Served {
+			r.ReadsPacks = false
 			r.MaxHops = max(0, t.Limits.MaxHops)
 		}
 	}

@@ -16,8 +16,10 @@ type Turn struct {
 	Cause   events.TriggerKind
 
 	Holder *events.Holder
-	Prompt *events.Prompt
-	Wait   Wait
+	// LastHolder stays when the turn parks.
+	LastHolder *events.Holder
+	Prompt     *events.Prompt
+	Wait       Wait
 	// Takeovers counts holders in a row that vanished without finishing a call.
 	Takeovers int
 
@@ -139,7 +141,7 @@ func (b *Branch) applyToTurn(e events.Event) {
 			t.Takeovers++
 		}
 		t.letGo(b.Updated)
-		t.Holder, t.since, t.Wait = &d.Holder, e.Time, Wait{}
+		t.Holder, t.LastHolder, t.since, t.Wait = &d.Holder, &d.Holder, e.Time, Wait{}
 		if d.Prompt != nil {
 			t.Prompt = d.Prompt
 		}

@@ -13,7 +13,7 @@ import (
 func Bearings(ctx context.Context, dir string) []string {
 	repo, ok := gitrepo.Of(dir)
 	if !ok {
-		return []string{"It is not a git repository.", listing(dir)}
+		return []string{"It is not a git repository.", Listing(dir)}
 	}
 	branch, head := repo.Head()
 	git := "Git: branch " + oneLine(cmp.Or(branch, "none")) + ", at commit " + cmp.Or(short(head), "none yet")
@@ -25,10 +25,11 @@ func Bearings(ctx context.Context, dir string) []string {
 	default:
 		git += "; uncommitted: " + names(changed, 15)
 	}
-	return []string{git, listing(dir)}
+	return []string{git, Listing(dir)}
 }
 
-func listing(dir string) string {
+// Listing returns a line that names what is at the top of dir.
+func Listing(dir string) string {
 	f := openFolder(dir)
 	defer f.close()
 	if f.err != nil {

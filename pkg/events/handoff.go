@@ -114,6 +114,10 @@ func (u Usage) Plus(o Usage) Usage {
 type Files struct {
 	Seed string `json:"seed,omitempty"` // what the run started with
 	Tree string `json:"tree,omitempty"` // what the branch has now
+	// Base is set if the seed was taken from a git repository.
+	Base Base `json:"base,omitzero"`
+	// Packed is set if some blobs lie in packs, which runs share.
+	Packed bool `json:"packed,omitzero"`
 }
 
 // Scope places a parallel branch in its run. It is empty on the main branch.

@@ -7,6 +7,7 @@ var descriptions = map[string]map[string]string{
 		"protocol":       "How much of the state a prompt shows. Default: hybrid_state, which shows everything.",
 		"workspace":      "shared (the default): all runs work in one folder. per_run: each run has its own, and files travel with handoffs.",
 		"sandbox":        "auto (the default): confine commands where bubblewrap works. required: run no command without it. off: never confine.",
+		"prepare":        "A shell command that readies each new folder of a run whose files travel, such as npm ci.",
 		"caches":         "Folders outside the workspace that sandboxed commands may write, besides Go's caches.",
 		"allow_commands": "Commands that the guard lets through although it would block them.",
 		"instructions":   "Files in the workspace whose rules agents with file or command tools are given. Default: AGENTS.md, else CLAUDE.md. [] means none.",

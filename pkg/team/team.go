@@ -45,6 +45,7 @@ type Team struct {
 	Protocol      handoff.Protocol     `json:"protocol,omitempty"`       // default: hybrid_state
 	Workspace     string               `json:"workspace,omitempty"`      // Shared (the default) or PerRun
 	Sandbox       string               `json:"sandbox,omitempty"`        // auto (the default), required or off
+	Prepare       string               `json:"prepare,omitempty"`        // a shell command that readies each new folder of a run
 	Caches        []string             `json:"caches,omitempty"`         // other folders that sandboxed commands may write
 	AllowCommands []string             `json:"allow_commands,omitempty"` // exceptions to the command guard
 	Instructions  []string             `json:"instructions,omitzero"`    // files of rules for models; nil: AGENTS.md, else CLAUDE.md; empty: none

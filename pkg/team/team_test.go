@@ -49,7 +49,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 	dir, _ := filepath.Abs("testdata")
 	wantEqual(t, got, Team{
 		Name: "shop", Protocol: handoff.HybridMin, Workspace: PerRun, Sandbox: "required", Dir: dir,
-		Caches: []string{"/var/cache/npm"}, AllowCommands: []string{"rm -rf dist"}, Coordinator: "checker",
+		Prepare: "npm ci", Caches: []string{"/var/cache/npm"}, AllowCommands: []string{"rm -rf dist"}, Coordinator: "checker",
 		Providers: map[string]Provider{
 			"default": {
 				Type: "openai", BaseURL: "https://models.example/v1", Model: "4.10", Fallbacks: []string{"small"},

@@ -101,6 +101,11 @@ func (r CommandRun) text() string {
 	return strings.TrimSuffix(r.Stdout, "\n") + "\n[stderr]\n" + r.Stderr
 }
 
+// Shell returns the argv with which run_command runs a command.
+//
+// Deprecated: Only Baton's runtime needs this.
+func Shell(command string) []string { return proc.Shell(command) }
+
 // RunProgram runs argv in the workspace, without a shell or the guard, but with
 // the sandbox, environment, timeout and watchdog of run_command. A non-zero
 // exit is not an error. If the program was cut off, the output so far comes

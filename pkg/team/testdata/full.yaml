@@ -2,6 +2,7 @@ team: shop
 protocol: hybrid_min
 workspace: per_run
 sandbox: required
+prepare: npm ci
 caches: [/var/cache/npm]
 allow_commands: ["rm -rf dist"]
 coordinator: checker
