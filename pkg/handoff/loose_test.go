@@ -82,6 +82,7 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Done", "- ✅ The kite is partially sewn", ""},
 		{"Done", "- The kite\n  - [x] frame\n  - [ ] sail", ""},
 		{"Done", "### Sewing\nAll of it.\n- [ ] The kite", "pending"},
+		{"Done", "### Sewing\nAll of it.\n\n**Known limitation:** the kite sags", "risks"},
 		{"Done", "- A to-do list for the kite", "completed"},
 		{"Known issues", "- The kite tears (fixed)", "completed"},
 		{"Known issues", "- ✅ The kite was looked at", "risks"},
@@ -116,6 +117,19 @@ func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
 		"## Outcome\n- Added a kite":                                 "",
 	} {
 		wantKiteIn(t, field, "# Shop plan\n"+section+"\n")
+	}
+}
+
+func TestATitleNamesNoField(t *testing.T) {
+	wantKiteIn(t, "", "# Workshop diary and lessons learned\n## Monday\n- A kite\n")
+	wantKiteIn(t, "pending", "# TODO\n## Monday\n- A kite\n")
+	wantKiteIn(t, "", "# Shop\n**Left by:** the kite maker\n")
+}
+
+func TestNamedNextStepsComeFirst(t *testing.T) {
+	s := parsed(t, "# Shop\n## Phase 2 (planned)\n- Paint\n## Workshop\n- Next: sweep\n## Next steps\n- Sew\n")
+	if want := []string{"Sew", "Paint", "sweep"}; !slices.EqualFunc(s.NextSteps, want, strings.Contains) {
+		t.Errorf("got %q", s.NextSteps)
 	}
 }
 

@@ -17,7 +17,7 @@ type item struct {
 	status     status // by its status column, or by the mark on its group
 	statusCell string
 	lines      []syntax.Line // of a loose item
-	loose      bool          // no heading placed it
+	late       bool          // as a next step, it follows those that a heading calls so
 }
 
 var (
@@ -32,7 +32,16 @@ var (
 
 // list reads a section whose field is a list of text.
 func (r *reader) list(p *section) {
-	items, other := sectionItems(syntax.Blocks(p.body))
+	var own, other []syntax.Block
+	for _, b := range syntax.Blocks(p.body) {
+		if p.field == "completed" && !r.exact && saysUnfinished(b) {
+			other = append(other, b)
+		} else {
+			own = append(own, b)
+		}
+	}
+	items, between := sectionItems(own)
+	other = append(other, between...)
 	taken, _ := r.sift(p, other)
 	var rest []string
 	for _, b := range other {
@@ -52,6 +61,7 @@ func (r *reader) list(p *section) {
 			rest = append(rest, r.files(it)...)
 			continue
 		}
+		it.late = p.inferred
 		if forbids {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
@@ -60,6 +70,16 @@ func (r *reader) list(p *section) {
 		}
 	}
 	r.keepAsNote(p.title, strings.Join(rest, "\n"))
+}
+
+// saysUnfinished is true of a paragraph such as "Known limitation: …" or "TODO: …".
+func saysUnfinished(b syntax.Block) bool {
+	name, value, _ := syntax.Label(b.Text)
+	if b.Kind != syntax.Paragraph || value == "" {
+		return false
+	}
+	field, _ := fieldOf(name, true)
+	return field == "pending" || field == "next_steps" || field == "risks" || slices.ContainsFunc(strings.Split(name, ","), func(part string) bool { return tagOf(part) == open })
 }
 
 // isPlaceholder reports whether text only says that there is nothing, and whether it explains why.
@@ -99,7 +119,7 @@ func (r *reader) place(field string, it item) string {
 		return ""
 	}
 	text = prose.Around("", r.inline(it.group), ": ") + r.text(text)
-	if field == "next_steps" && it.loose {
+	if field == "next_steps" && it.late {
 		r.lateSteps = append(r.lateSteps, text)
 	} else {
 		r.Lists[field] = append(r.Lists[field], text)

@@ -99,7 +99,7 @@ func looseItems(list []syntax.Block, group string) (items []item) {
 		}
 	}
 	for i := range items {
-		items[i].group, items[i].loose = group, true
+		items[i].group, items[i].late = group, true
 	}
 	return items
 }

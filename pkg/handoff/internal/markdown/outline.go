@@ -21,6 +21,7 @@ type section struct {
 	inline    bool   // a label with its text on the same line, which a blank line ends
 	archived  bool   // it holds past work, so nothing inside opens a section
 	inert     bool   // what it lists is neither done nor to do: it is past work, the goal, criteria or shared paths
+	inferred  bool   // its field comes from a mark or from its place in a plan
 	inItem    bool   // a subheading has started one of its items
 	path      string // the headings above it, and its own
 }
@@ -48,13 +49,15 @@ var (
 
 // outliner sorts the lines of one session into sections.
 type outliner struct {
-	exact    bool
-	own      bool // it has the writer's title, so its notes are meant as notes
-	plan     bool // the title calls it a plan, so what bears no mark is still to do
-	lastDone int  // the line of the last stage that is marked done
-	title    string
-	sections []*section // the first is what stands before any section
-	stack    []*section // the sections that are open, outermost first
+	exact       bool
+	own         bool // it has the writer's title, so its notes are meant as notes
+	plan        bool // the title calls it a plan, so what bears no mark is still to do
+	topHeadings int  // how many are of level 1
+	subheadings bool
+	lastDone    int // the line of the last stage that is marked done
+	title       string
+	sections    []*section // the first is what stands before any section
+	stack       []*section // the sections that are open, outermost first
 }
 
 // outline decides which section each line belongs to, and which field each section names.
@@ -62,6 +65,10 @@ func outline(lines []syntax.Line, exact bool) *outliner {
 	o := &outliner{exact: exact, sections: []*section{{level: -1}}}
 	o.stack = []*section{o.sections[0]}
 	for _, l := range lines {
+		o.subheadings = o.subheadings || l.Level > 1
+		if l.Level == 1 {
+			o.topHeadings++
+		}
 		if l.Level > 0 && stageHeading(l.Title) && markOf(l.Title) == done {
 			o.lastDone = l.Number
 		}
@@ -128,9 +135,12 @@ func (o *outliner) heading(l syntax.Line) {
 	if field == "summary" && o.underTopic() {
 		field = "" // the state of one thing, and not of the work
 	}
+	if field == "decisions" && (parent.field == "errors" || parent.field == "risks") && remedies.has(prose.Words(l.Title)) {
+		field = "" // Russian has one word for decisions and solutions
+	}
 	marked := o.fieldByMark(l, field)
 	switch {
-	case o.title == "" && len(o.sections) == 1 && isTitle(l, field):
+	case o.title == "" && len(o.sections) == 1 && (isTitle(l, field) || l.Level == 1 && o.topHeadings == 1 && qualified && o.subheadings):
 		_, isHandoff := taskOfTitle(l.Title)
 		o.title, o.own = l.Title, strings.HasPrefix(l.Title, titlePrefix)
 		o.plan = !isHandoff && planTitle.MatchString(prose.Words(l.Title))
@@ -139,7 +149,7 @@ func (o *outliner) heading(l syntax.Line) {
 	case pastWork.MatchString(prose.Words(l.Title)), !o.exact && parent.field != "notes" && markOf(l.Title) == struck:
 		o.open(&section{title: l.Title, level: l.Level, archived: true})
 	case marked != "":
-		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true})
+		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true, inferred: true})
 		o.add(l)
 	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)):
 		o.open(&section{title: l.Title, level: l.Level})
@@ -180,7 +190,9 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "pending"
 	case l.Number < o.lastDone:
 		return "" // later work is done, so this may be too
-	case mark == unstated && o.plan && within == "" && (stageHeading(title) || planParts.MatchString(prose.Words(before(headingAside, title)))):
+	case mark != unstated || within != "":
+		return ""
+	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && planParts.MatchString(prose.Words(before(headingAside, title))):
 		return "next_steps"
 	}
 	return ""

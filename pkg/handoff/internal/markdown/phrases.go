@@ -33,7 +33,7 @@ func fieldOfQuestion(all []string) string {
 // fieldOfPhrase reads a noun phrase by its telling words.
 func fieldOfPhrase(head, tail []string, generous bool) string {
 	core := slices.DeleteFunc(slices.Clone(head), isFiller)
-	if len(core) == 0 {
+	if len(core) == 0 || slices.Equal(tail, []string{"by"}) { // "Done by" leads to a name
 		return ""
 	}
 	has := func(l lexicon) bool { return slices.ContainsFunc(core, l.has) }

@@ -70,7 +70,7 @@ var naming = []struct {
 		words(`rules principles preferences reglas regras règles regeln regole правила 규칙`)},
 	{"risks", words(`risks blockers gotchas caveats pitfalls traps footguns landmines watchouts limitations concerns riesgos advertencias bloqueos limitaciones riscos
 		bloqueios limitações risques pièges blocages risiken warnungen fallstricke rischi риски блокер* 주의* 위험*`),
-		words(`issues problems bugs warnings quirks problemas problèmes probleme problemi проблем* баги 이슈 문제*`)},
+		words(`issues problems bugs warnings quirks problemas problèmes probleme problemi проблемы баги 이슈 문제*`)},
 	{"errors", words(`mistakes deadends`), words(`errors failures errores erros erreurs fehler errori ошибк* 오류`)},
 	{"completed", words(`accomplishments logros conquistas réalisations достижения 성과`), words(`achievements`)},
 	{"pending", words(`backlog techdebt looseends pendências`), words(`gaps followups todos`)},
