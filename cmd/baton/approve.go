@@ -1,6 +1,9 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
@@ -9,30 +12,53 @@ import (
 )
 
 func approveCommand(bus *cli.Bus) *cobra.Command {
-	var asJSON bool
+	var (
+		verdict   = baton.Verdict{Approved: true}
+		arguments string
+		asJSON    bool
+	)
 	cmd := &cobra.Command{
 		Use:   "approve RUN [CALL]",
 		Short: "Let a gated call run",
 		Long:  "Let a gated call run: the one named, or else the one that would run first.\nbaton status RUN shows the calls that wait.",
 		Example: `  baton status --status waiting
-  baton approve r1`,
+  baton approve r1
+  baton approve r1 --always
+  baton approve r1 --arguments '{"command": "go test ./export"}'`,
 		Args: cobra.RangeArgs(1, 2),
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			edited, err := readText(cmd, arguments)
+			if err == nil && edited == "" && cmd.Flags().Changed("arguments") {
+				return errors.New("--arguments is empty: give a JSON object, or leave the flag out to approve the call as it is")
+			}
+			verdict.Arguments = json.RawMessage(edited)
+			return err
+		},
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			call, err := c.Approve(cmd.Context(), args[0], namedCall(args))
+			verdict.Call = namedCall(args)
+			call, err := c.Decide(cmd.Context(), args[0], verdict)
 			if err != nil {
 				return err
 			}
-			return reportAct(cmd, c, args[0], "Approved "+call.ID+": "+progress.Call(call), asJSON)
+			done := "Approved " + call.ID + ": " + progress.Call(call)
+			if verdict.Always {
+				done += ", and " + progress.Always(call) + " for the rest of the run"
+			}
+			return reportAct(cmd, c, args[0], done, asJSON)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the run's status as JSON")
+	f := cmd.Flags()
+	f.BoolVar(&verdict.Always, "always", false, "also approve, for the rest of the run, the very same command, or else any call of the tool")
+	f.StringVar(&arguments, "arguments", "", "run it with this `JSON` object in place of the model's arguments, or - for standard input")
+	bindBy(cmd, &verdict.By)
+	f.BoolVar(&asJSON, "json", false, "print the run's status as JSON")
 	return cmd
 }
 
 func denyCommand(bus *cli.Bus) *cobra.Command {
 	var (
-		reason string
-		asJSON bool
+		verdict baton.Verdict
+		asJSON  bool
 	)
 	cmd := &cobra.Command{
 		Use:     "deny RUN [CALL]",
@@ -40,14 +66,16 @@ func denyCommand(bus *cli.Bus) *cobra.Command {
 		Example: `  baton deny r1 --reason "Use the staging database"`,
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			call, err := c.Deny(cmd.Context(), args[0], namedCall(args), reason)
+			verdict.Call = namedCall(args)
+			call, err := c.Decide(cmd.Context(), args[0], verdict)
 			if err != nil {
 				return err
 			}
 			return reportAct(cmd, c, args[0], "Denied "+call.ID+": "+progress.Call(call), asJSON)
 		}),
 	}
-	cmd.Flags().StringVar(&reason, "reason", "", "`TEXT` for the model")
+	cmd.Flags().StringVar(&verdict.Reason, "reason", "", "`TEXT` for the model")
+	bindBy(cmd, &verdict.By)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the run's status as JSON")
 	return cmd
 }

@@ -9,7 +9,6 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
-	"example.com/baton/internal/textfile"
 	"example.com/baton/pkg/events"
 )
 
@@ -58,18 +57,10 @@ func (t taskFlags) read(cmd *cobra.Command, args []string) (task baton.Task, err
 }
 
 func (t taskFlags) text(cmd *cobra.Command, arg string) (string, error) {
-	if arg != "-" {
-		return arg, nil
-	}
-	if t.from == "-" {
+	if arg == "-" && t.from == "-" {
 		return "", errors.New("standard input can hold the task or --from, not both")
 	}
-	data, err := cli.ReadInput(cmd, arg)
-	if err != nil {
-		return "", err
-	}
-	text, err := textfile.Decode(data)
-	return strings.TrimSpace(text), err
+	return readText(cmd, arg)
 }
 
 var errNoTask = errors.New("there is no task: give it as an argument, as - for standard input, or with --from")

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/run"
 	"example.com/baton/internal/timeline"
 	"example.com/baton/pkg/events"
 )
@@ -172,3 +173,11 @@ func subject(arguments string) string {
 
 // Call returns a gated call in a few words.
 func Call(a events.Approval) string { return joined(" ", a.Name, subject(string(a.Arguments))) }
+
+// Always says what else is approved when a call is approved for the rest of a run.
+func Always(a events.Approval) string {
+	if a.Name == run.CommandTool {
+		return "this very command"
+	}
+	return "every call of " + a.Name
+}
