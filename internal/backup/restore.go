@@ -114,6 +114,10 @@ func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, log 
 	for _, s := range slices.Backward(m.Streams) {
 		s.Config["num_replicas"] = fmt.Append(nil, log.Replicas)
 		s.Config["allow_atomic"] = fmt.Append(nil, s.Name == bus.LogStream && log.AllowAtomicPublish)
+		if s.Name == bus.LogStream { // as suits this server, whichever the backup came from
+			s.Config["compression"], _ = log.Compression.MarshalJSON()
+			s.Config["max_msgs_per_subject"] = fmt.Append(nil, log.MaxMsgsPerSubject)
+		}
 		delete(s.Config, "placement")
 		if err := replace(ctx, b, archive, s); err != nil {
 			if hasLog { // the next try must not find runs

@@ -21,6 +21,8 @@ type Directory interface {
 	Hosts() bool
 	// SyncsEachWrite reports whether a server of this process syncs before it acknowledges.
 	SyncsEachWrite() bool
+	// ChecksFiles reports whether this process runs a server whose files are checked before each start. Encrypted ones cannot be.
+	ChecksFiles() bool
 	// Failure returns why this process could not start the server when it was its turn.
 	Failure() error
 	// Leave keeps a closing connection from starting a server.

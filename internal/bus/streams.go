@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -52,19 +53,34 @@ func (b *Bus) setUp(ctx context.Context) error {
 		b.logger.Warn().Int("replicas", config.Replicas).Msg("the streams exist and keep their replicas: change those with `nats stream edit`")
 	}
 	b.replicas = config.Replicas
-	if b.dir != nil && b.dir.Hosts() && config.AllowAtomicPublish != b.batchesPay() {
-		config.AllowAtomicPublish = b.batchesPay()
-		if _, err := b.JS.UpdateStream(ctx, config); err != nil {
-			return explain(err)
+	if b.dir != nil && b.dir.Hosts() {
+		if tuned := b.tuned(config); !reflect.DeepEqual(tuned, config) {
+			if _, err := b.JS.UpdateStream(ctx, tuned); err != nil {
+				return explain(err)
+			}
 		}
 	}
 	return b.CreateMissing(ctx)
 }
 
-// batchesPay reports whether this process serves the log alone, and syncs each write. Only then
-// are appends faster in batches, and the log tells every writer so by allowing them.
-func (b *Bus) batchesPay() bool {
-	return b.dir != nil && b.dir.Hosts() && b.dir.SyncsEachWrite() && b.Conn.ConnectedClusterName() == ""
+// tuned returns the log's settings as they suit this server.
+func (b *Bus) tuned(log jetstream.StreamConfig) jetstream.StreamConfig {
+	// Only here are appends faster in batches, and the log tells every writer so by allowing them.
+	log.AllowAtomicPublish = b.hostsAlone() && b.dir.SyncsEachWrite()
+	// Each handoff repeats the state, so the log compresses well. But a crash can leave a compressed file
+	// as the newest, and the server then spoils it by appending. Only a host looks for that before it starts.
+	if b.hostsAlone() && b.dir.ChecksFiles() {
+		log.Compression = jetstream.S2Compression
+		// With any such limit the server keeps files of 4 MiB, not 8. The newest is never compressed.
+		const neverReached = 1 << 50
+		log.MaxMsgsPerSubject = neverReached
+	}
+	return log
+}
+
+// hostsAlone reports whether this process runs the server, and that is in no cluster.
+func (b *Bus) hostsAlone() bool {
+	return b.dir != nil && b.dir.Hosts() && b.Conn.ConnectedClusterName() == ""
 }
 
 // explain makes final, and says what to do about, the faults of set-up that waiting does not cure.
@@ -82,11 +98,11 @@ func explain(err error) error {
 func (b *Bus) logConfig() jetstream.StreamConfig {
 	all := events.Address{Team: "*", To: "*", Run: "*", Branch: "*"}
 	// No MaxAge: it would remove events of open runs. No direct gets: a follower could answer them.
-	return jetstream.StreamConfig{
-		Name: LogStream, Subjects: []string{all.Subject()}, Replicas: b.replicas, MaxConsumers: -1, AllowAtomicPublish: b.batchesPay(),
+	return b.tuned(jetstream.StreamConfig{
+		Name: LogStream, Subjects: []string{all.Subject()}, Replicas: b.replicas, MaxConsumers: -1,
 		RePublish: &jetstream.RePublish{Source: "baton.log.>", Destination: "baton.stored.>"},
 		Metadata:  map[string]string{FormatKey: strconv.Itoa(events.Format)},
-	}
+	})
 }
 
 // CreateMissing creates every stream and bucket, other than the log, that is missing.

@@ -6,7 +6,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash"
+	"os"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/minio/highwayhash"
 )
 
@@ -21,8 +23,11 @@ const (
 
 // A block is the content of one block file, sorted into sound records and the rest.
 type block struct {
-	data []byte
-	sum  hash.Hash64
+	file       []byte
+	data       []byte // the file, decompressed if need be
+	compressed bool
+	unreadable bool // the server could not decompress it
+	sum        hash.Hash64
 
 	messages int
 	last     uint64 // the highest sequence
@@ -35,10 +40,44 @@ type flaw struct {
 	after    uint64 // the sequence before it, if the block has one
 }
 
-func readBlock(stream string, number int, data []byte) *block {
+// A reader reads one block after another into the same memory, since getting new memory costs more than the check.
+type reader struct {
+	file, records bytes.Buffer
+	frames        *s2.Reader
+}
+
+// read returns a block. Unless it is flawed, its bytes last only until the next read.
+func (r *reader) read(path, stream string, number int) (*block, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	r.file.Reset()
+	if info, err := f.Stat(); err == nil {
+		r.file.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	if _, err := r.file.ReadFrom(f); err != nil {
+		return nil, err
+	}
+	file := r.file.Bytes()
 	key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", stream, number))
 	sum, _ := highwayhash.New64(key[:]) // the key has the right size
-	b := &block{data: data, sum: sum}
+	b := &block{file: file, data: file, compressed: isCompressed(file), sum: sum}
+	if b.compressed {
+		records, readable := r.decompress(file)
+		b.data, b.unreadable = records, !readable
+	}
+	b.findFlaws()
+	if b.unreadable || len(b.flaws) > 0 {
+		b.file, b.data = bytes.Clone(b.file), bytes.Clone(b.data)
+	}
+	return b, nil
+}
+
+// findFlaws counts the sound records, and notes the flaws between them.
+func (b *block) findFlaws() {
+	data := b.data
 	for at := 0; at < len(data); {
 		if size := b.soundAt(at); size > 0 {
 			seq := binary.LittleEndian.Uint64(data[at+4:])
@@ -55,7 +94,6 @@ func readBlock(stream string, number int, data []byte) *block {
 		}
 		b.flaws, at = append(b.flaws, f), f.to
 	}
-	return b
 }
 
 // soundAt returns the size of the record that starts there, or 0 if no sound one does.
@@ -95,6 +133,9 @@ func (b *block) sound(record []byte) bool {
 
 // torn reports whether a flaw is what a crash leaves of a write: its start, or a file that grew before its bytes came.
 func (b *block) torn(f flaw) bool {
+	if b.compressed { // such a file appears whole or not at all
+		return false
+	}
 	rest := b.data[f.from:]
 	if f.to < len(b.data) || b.sound(rest) { // the checksum does not cover the length, so that may be all that is wrong
 		return false

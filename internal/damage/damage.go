@@ -25,9 +25,12 @@ type Stream struct {
 
 	dir    string
 	blocks map[string]*block // those with flaws, by path
-	torn   bool
-	pruned bool
-	found  Extent
+	// compressedEnd is the file with the last sound record, if that is compressed. A crash has then taken
+	// the file after it, and the server would spoil this one by appending.
+	compressedEnd string
+	torn          bool
+	pruned        bool
+	found         Extent
 }
 
 // Extent is how far a log goes.
@@ -42,7 +45,7 @@ type Extent struct {
 func FinalExtent(dir string) (x Extent, ok bool) {
 	const magic = 11
 	summary, err := os.ReadFile(filepath.Join(dir, "msgs", "index.db"))
-	if err != nil || len(summary) < 2 || summary[0] != magic || Opaque(dir) {
+	if err != nil || len(summary) < 2 || summary[0] != magic || Encrypted(dir) {
 		return x, false
 	}
 	var fields [5]uint64 // messages, bytes, the first sequence, its time, the last sequence
@@ -56,7 +59,7 @@ func FinalExtent(dir string) (x Extent, ok bool) {
 }
 
 // Flawed reports whether the stream needs [Stream.Salvage] before a server may open it.
-func (s *Stream) Flawed() bool { return s.torn || len(s.Losses) > 0 }
+func (s *Stream) Flawed() bool { return s.torn || s.compressedEnd != "" || len(s.Losses) > 0 }
 
 // Check reads every record of the stream in dir, which may be missing. It changes nothing.
 func Check(dir string) (*Stream, error) {
@@ -79,22 +82,22 @@ func eachBlock(dir string, visit func(path string, b *block, newest bool)) error
 		}
 	}
 	slices.Sort(numbers)
+	var r reader
 	for i, n := range numbers {
 		path := filepath.Join(dir, "msgs", fmt.Sprint(n, ".blk"))
-		data, err := os.ReadFile(path)
+		b, err := r.read(path, filepath.Base(dir), n)
 		if err != nil {
 			return err
 		}
-		visit(path, readBlock(filepath.Base(dir), n, data), i == len(numbers)-1)
+		visit(path, b, i == len(numbers)-1)
 	}
 	return nil
 }
 
-// Opaque reports whether the stream in dir is encrypted or compressed, and so cannot be checked.
-func Opaque(dir string) bool {
+// Encrypted reports whether the stream in dir is encrypted, and so cannot be checked.
+func Encrypted(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, "meta.key"))
-	settings, _ := os.ReadFile(filepath.Join(dir, "meta.inf"))
-	return err == nil || bytes.Contains(settings, []byte(`"compression":"s2"`))
+	return err == nil
 }
 
 func (s *Stream) add(path string, b *block, newest bool) {
@@ -106,6 +109,15 @@ func (s *Stream) add(path string, b *block, newest bool) {
 		}
 		s.Losses = append(s.Losses, fmt.Sprintf("%s: %d bytes of %s are spoilt, after message %d%s",
 			s.Name, f.to-f.from, filepath.Base(path), max(f.after, s.found.Last), runsIn(b.data[f.from:f.to])))
+	}
+	if b.unreadable && len(b.flaws) == 0 {
+		s.blocks[path] = b
+		s.Losses = append(s.Losses, fmt.Sprintf("%s: the compression of %s is spoilt", s.Name, filepath.Base(path)))
+	}
+	if b.compressed {
+		s.compressedEnd = path
+	} else if b.last > 0 {
+		s.compressedEnd = ""
 	}
 	s.found.Last, s.found.Messages = max(s.found.Last, b.last), s.found.Messages+uint64(b.messages)
 	s.pruned = s.pruned || bytes.Contains(b.data, []byte("baton.run.pruned"))
@@ -126,7 +138,8 @@ func (s *Stream) Expect(known Extent) {
 	}
 }
 
-// Salvage leaves only sound records in the stream's files. Each file that it changes is first copied into the folder keep, if one is given.
+// Salvage leaves only sound records in the stream's files. A file with flaws loses its
+// compression, and is first copied into the folder keep, if one is given.
 func (s *Stream) Salvage(keep string) error {
 	// The server would trust its summary of the files.
 	if err := os.Remove(filepath.Join(s.dir, "msgs", "index.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -134,19 +147,22 @@ func (s *Stream) Salvage(keep string) error {
 	}
 	for path, b := range s.blocks {
 		if keep != "" {
-			if err := replace(filepath.Join(keep, s.Name, filepath.Base(path)), b.data); err != nil {
+			if err := replace(filepath.Join(keep, s.Name, filepath.Base(path)), b.file); err != nil {
 				return err
 			}
 		}
 		var err error
-		if first := b.flaws[0]; first.to == len(b.data) { // this needs no room, so it works on a full disk
-			err = os.Truncate(path, int64(first.from))
+		if !b.compressed && b.flaws[0].to == len(b.data) { // this needs no room, so it works on a full disk
+			err = os.Truncate(path, int64(b.flaws[0].from))
 		} else {
 			err = replace(path, b.salvaged())
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if s.compressedEnd != "" && s.blocks[s.compressedEnd] == nil {
+		return decompressFile(s.compressedEnd)
 	}
 	return nil
 }

@@ -125,6 +125,12 @@ func (d *directory) Hosts() bool {
 	return d.server != nil
 }
 
+func (d *directory) ChecksFiles() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.server != nil && !d.server.encrypted
+}
+
 func (d *directory) daemonWants() bool { return held(d.path("daemon.lock")) }
 
 // held reports whether some process has the lock file to itself.

@@ -34,6 +34,7 @@ type embedded struct {
 	localListener  net.Listener // without TLS, when the server wants it
 	needsConfig    bool         // the store must not be opened without the server's configuration
 	alone          bool         // it is in no cluster
+	encrypted      bool         // so its files cannot be checked
 	limit          int64        // of what it stores
 	reserve        *reserve
 	files          files
@@ -46,6 +47,7 @@ type embedded struct {
 
 func embed(o Options, config *server.Options, token string, kept *reserve) (*embedded, error) {
 	e := &embedded{alone: config.Cluster.Port == 0, limit: config.JetStreamMaxStore, reserve: kept, files: filesOf(config)}
+	e.encrypted = config.JetStreamKey != "" || config.JetStreamTpm.KeysFile != ""
 	e.needsConfig = !e.alone || config.StoreDir != o.Dir || ownAccount(config) != nil
 	if err := e.authorize(config, token); err != nil {
 		return nil, err

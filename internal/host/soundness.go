@@ -51,7 +51,7 @@ func (f files) extentFile() string {
 func (f files) check() (flawed []*damage.Stream, err error) {
 	durable := []string{bus.LogStream, bus.TaskStream, "OBJ_" + bus.ObjectsBucket, "KV_" + bus.SavedBucket, "KV_" + kvstate.MemoryBucket, "KV_" + kvstate.TeamsBucket}
 	for _, name := range append(durable, caches...) {
-		if damage.Opaque(f.stream(name)) {
+		if damage.Encrypted(f.stream(name)) {
 			continue
 		}
 		s, err := damage.Check(f.stream(name))

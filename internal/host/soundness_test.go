@@ -27,7 +27,7 @@ func stoppedStore(t *testing.T, size int) (dir, block string) {
 		_, err := b.Publish(Patient(t), &nats.Msg{Subject: fmt.Sprintf("baton.log.t._.r%d.main", i+1), Header: nats.Header{"A": {"b"}}, Data: bytes.Repeat([]byte("x"), size)})
 		NoError(t, err)
 	}
-	return dir, filepath.Join(dir, "jetstream", "$G", "streams", bus.LogStream, "msgs", "1.blk")
+	return dir, blockOf(dir, 1)
 }
 
 func messagesIn(t *testing.T, dir string) uint64 {
