@@ -112,11 +112,11 @@ func recoverWork(cmd *cobra.Command, bus *cli.Bus, o workspace.RecoverOptions, f
 		}
 		o.Last, source = &state, cli.InputName(from)
 	case !bus.Absent():
-		last, err := latestStored(cmd, bus, o.Dir)
+		last, err := lastHandoff(cmd, bus, o.Dir)
 		if err != nil {
 			return r, err
 		}
-		o.Last, source, remarks = last.state, last.source, last.remarks
+		o.Last, source, remarks = last.State, last.Source, otherWays(cmd, last, o.Dir)
 	}
 	if r, err = workspace.Recover(cmd.Context(), o); errors.Is(err, workspace.ErrNothingToRecover) {
 		err = cli.Failed(errors.New(strings.Join(append([]string{err.Error()}, remarks...), "\n")))

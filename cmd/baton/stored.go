@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,74 +11,32 @@ import (
 	"example.com/baton/pkg/events"
 )
 
-// stored is the last handoff that the bus has for a workspace.
-type stored struct {
-	state   *baton.State // nil if there is none
-	source  string
-	updated time.Time
-	remarks []string // what was passed over, and better ways to go on
-}
-
-// latestStored returns the newer of the last run in dir and the last handoff that an assistant saved there.
-func latestStored(cmd *cobra.Command, bus *cli.Bus, dir string) (last stored, err error) {
+func lastHandoff(cmd *cobra.Command, bus *cli.Bus, dir string) (baton.LastHandoff, error) {
 	c, err := bus.Connect(cmd)
 	if err != nil {
-		return last, err
+		return baton.LastHandoff{}, err
 	}
 	defer c.Close()
-	runs, err := c.Runs(cmd.Context(), baton.Filter{Workspace: dir, Limit: 1})
-	if err != nil {
-		return last, err
-	}
-	saved, err := c.ListSaved(cmd.Context(), dir)
-	if err != nil {
-		return last, err
-	}
-	switch {
-	case len(saved) > 0 && (len(runs) == 0 || saved[0].Updated.After(runs[0].Updated)):
-		s, err := c.Saved(cmd.Context(), dir, saved[0].Name)
-		if err != nil {
-			return last, err
-		}
-		last, saved = stored{state: &s.State, source: fmt.Sprintf("saved handoff %q", s.Name), updated: s.Updated}, saved[1:]
-	case len(runs) > 0:
-		s, err := c.Status(cmd.Context(), runs[0].ID)
-		if err != nil {
-			return last, err
-		}
-		if s.Status == events.Failed { // or the next run would walk into the same end
-			s.State.Errors = append(s.State.Errors, fmt.Sprintf("Run %s failed: %s", s.ID, s.Error))
-		}
-		last = stored{state: &s.State, source: "run " + s.ID, updated: s.Updated}
-	default:
-		last.remarks = savedAbove(cmd, c, dir)
-		return last, nil
-	}
-	if len(runs) > 0 && (runs[0].Status != events.Completed || last.source == "run "+runs[0].ID) {
-		last.remarks = append(last.remarks, aboutRun(cmd, runs[0]))
-	}
-	again := cli.Hint(cmd, "recover") + cli.Given(cmd, "workspace")
-	for _, s := range saved[:min(len(saved), 3)] {
-		last.remarks = append(last.remarks, fmt.Sprintf("To start from an older saved handoff: %s | %s --from -",
-			cli.Hint(cmd, "show", s.Name, "--json", "--workspace", dir), again))
-	}
-	file := filepath.Join(dir, workspace.HandoffFile)
-	if info, err := os.Stat(file); err == nil && info.ModTime().After(last.updated) {
-		last.remarks = append(last.remarks, fmt.Sprintf("%s is newer. To start from that: %s --from %s", workspace.HandoffFile, again, shellWord(file)))
-	}
-	return last, nil
+	return c.LastHandoff(cmd.Context(), dir)
 }
 
-// savedAbove points to what assistants saved at the Git root, which is their workspace wherever they start.
-func savedAbove(cmd *cobra.Command, c *baton.Client, dir string) []string {
-	root, ok := workspace.GitRoot(dir)
-	if !ok {
-		return nil
+// otherWays gives the commands that go on from something other than the last handoff.
+func otherWays(cmd *cobra.Command, last baton.LastHandoff, dir string) (remarks []string) {
+	if last.SavedAbove != "" {
+		remarks = append(remarks, "A handoff is saved for the whole repository: "+cli.Hint(cmd, "recover", "--workspace", last.SavedAbove))
 	}
-	if saved, _ := c.ListSaved(cmd.Context(), root); len(saved) == 0 { // only for a hint
-		return nil
+	if last.Run != nil {
+		remarks = append(remarks, aboutRun(cmd, *last.Run))
 	}
-	return []string{"A handoff is saved for the whole repository: " + cli.Hint(cmd, "recover", "--workspace", root)}
+	again := cli.Hint(cmd, "recover") + cli.Given(cmd, "workspace")
+	for _, s := range last.Older[:min(len(last.Older), 3)] {
+		remarks = append(remarks, fmt.Sprintf("To start from an older saved handoff: %s | %s --from -",
+			cli.Hint(cmd, "show", s.Name, "--json", "--workspace", dir), again))
+	}
+	if last.NewerFile != "" {
+		remarks = append(remarks, fmt.Sprintf("%s is newer. To start from that: %s --from %s", workspace.HandoffFile, again, shellWord(last.NewerFile)))
+	}
+	return remarks
 }
 
 // aboutRun points to the way that repeats no work, where there is one.
