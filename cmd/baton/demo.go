@@ -15,6 +15,7 @@ import (
 	"example.com/baton/cmd/internal/report"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/agent"
+	"example.com/baton/internal/providertype"
 	"example.com/baton/pkg/team"
 )
 
@@ -55,7 +56,7 @@ Exit status 1 means that the run failed, or that the tests do not pass in the en
 				return err
 			}
 			term.Printf(cmd.ErrOrStderr(), "Workspace: %s\n", t.Dir)
-			if w.Team.Providers[team.DefaultProvider].Type == "script" {
+			if w.Team.Providers[team.DefaultProvider].Type == providertype.Script {
 				term.Printf(cmd.ErrOrStderr(), "No model runs: its replies come from a script, %s. The bus, the files, go test and the handoffs are real.\n", demo.ScriptFile)
 			}
 			return bus.With(func(cmd *cobra.Command, c *baton.Client, _ []string) error {

@@ -60,7 +60,8 @@ Exit status 1 means that a check failed. A warning does not count.`,
 			failed := 0
 			note := func(more ...finding) {
 				for _, f := range more {
-					if findings = append(findings, f); !f.OK {
+					findings = append(findings, f)
+					if !f.OK {
 						failed++
 					}
 					if !asJSON {
@@ -174,7 +175,8 @@ func providersOf(t team.Team) []string {
 
 func checkProvider(ctx context.Context, t team.Team, name string) (findings []finding) {
 	p, err := agent.ProviderOf(t, name)
-	if name = "provider " + name; errors.Is(err, agent.ErrNoModel) {
+	name = "provider " + name
+	if errors.Is(err, agent.ErrNoModel) {
 		return []finding{warned(name, err.Error()+"; baton run will use Echo, and agentd will not start")}
 	} else if err != nil {
 		return []finding{found(name, err, "")}

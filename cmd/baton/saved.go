@@ -27,7 +27,8 @@ func namedState(ctx context.Context, c *baton.Client, name, dir string) (baton.S
 	var noRun error
 	if dir == "" && events.CheckID(name) == nil {
 		s, err := c.Status(ctx, name)
-		if noRun = err; !errors.Is(err, baton.ErrNotFound) {
+		noRun = err
+		if !errors.Is(err, baton.ErrNotFound) {
 			return s.State, err
 		}
 	}

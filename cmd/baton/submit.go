@@ -77,7 +77,8 @@ func admission(ctx context.Context, c *baton.Client, id, team string) baton.Stat
 	last := baton.Status{ID: id, Team: strings.ToLower(team), Status: events.Queued, Approvals: []baton.Approval{}}
 	for {
 		if s, err := c.Status(ctx, id); err == nil {
-			if last = s; !unadmitted(s) {
+			last = s
+			if !unadmitted(s) {
 				return s
 			}
 		}

@@ -42,12 +42,14 @@ func (m modelFlags) apply(t baton.Team) baton.Team {
 	if m == (modelFlags{}) {
 		return t
 	}
-	if t.Providers = maps.Clone(t.Providers); len(t.Providers) == 0 {
+	t.Providers = maps.Clone(t.Providers)
+	if len(t.Providers) == 0 {
 		t.Providers = map[string]team.Provider{team.DefaultProvider: agent.ProviderOfType(agent.LikelyType())}
 	}
 	for name, p := range t.Providers {
 		if kind := strings.ToLower(m.provider); kind != "" && kind != p.Type {
-			if p = agent.ProviderOfType(kind); kind == providertype.Echo {
+			p = agent.ProviderOfType(kind)
+			if kind == providertype.Echo {
 				p.Price = &team.Price{} // free, so max_cost holds
 			}
 		}

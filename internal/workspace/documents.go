@@ -119,7 +119,8 @@ func (r *recoverer) findPlan() (string, handoff.Plan, bool) {
 			r.remark("Passed over the plan %s: %v", name, err)
 			continue
 		}
-		if readable = append(readable, name); best == "" || len(plan.Steps) == 0 && len(candidate.Steps) > 0 {
+		readable = append(readable, name)
+		if best == "" || len(plan.Steps) == 0 && len(candidate.Steps) > 0 {
 			best, plan = name, candidate
 		}
 	}

@@ -103,7 +103,8 @@ func (r *recoverer) readGit(ctx context.Context) {
 	if err == nil {
 		r.dirty, err = repo.Uncommitted(ctx)
 	}
-	if r.hasGit = err == nil; err != nil {
+	r.hasGit = err == nil
+	if err != nil {
 		r.remark("The git repository could not be read: %v", err)
 	}
 }

@@ -84,7 +84,8 @@ var (
 func writtenAt(date string, saved time.Time) (time.Time, bool) {
 	day := spelledDate.FindString(date)
 	if m := isoDate.FindStringSubmatch(date); m != nil {
-		if day = m[1]; m[2] != "" {
+		day = m[1]
+		if m[2] != "" {
 			text, layout := m[1]+" "+m[2]+cmp.Or(m[3], ":00"), time.DateTime
 			if m[4] != "" {
 				text, layout = text+strings.NewReplacer("UTC", "Z", "GMT", "Z", ":", "").Replace(m[4]), layout+"Z0700"

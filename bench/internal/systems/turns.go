@@ -105,7 +105,8 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if message.Role != "tool" {
 			continue
 		}
-		if results++; !strings.Contains(message.Content, fileText) {
+		results++
+		if !strings.Contains(message.Content, fileText) {
 			http.Error(w, "read_file gave: "+message.Content, http.StatusBadRequest)
 			return
 		}

@@ -48,7 +48,8 @@ func NewState(n int) State {
 	for i := range 8 {
 		text := make([]byte, 220)
 		for at := range text {
-			if text[at] = 'a' + byte(random.Uint64()%26); at%7 == 6 {
+			text[at] = 'a' + byte(random.Uint64()%26)
+			if at%7 == 6 {
 				text[at] = ' '
 			}
 		}

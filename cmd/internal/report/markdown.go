@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/baton/cmd/internal/progress"
+	"example.com/baton/internal/providertype"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 )
@@ -23,7 +24,7 @@ func (r Report) Markdown() string {
 		strconv.Itoa(r.Usage.Tokens()) + progress.Cached(r.Usage), strconv.FormatFloat(r.Usage.Cost, 'f', 4, 64), fmt.Sprintf("%.1f s", r.Seconds),
 	}})
 	switch {
-	case r.Provider == "script" || r.Provider == "echo":
+	case r.Provider == providertype.Script || r.Provider == providertype.Echo:
 		p.paragraph("No model ran: the replies came from the " + r.Provider + " provider.")
 	case r.Provider == "" && r.Status == events.Completed:
 		p.paragraph("No model ran in Baton: Echo answered, or your own code did.")
