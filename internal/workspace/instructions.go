@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -76,16 +75,13 @@ func openTop(dir string) (top folder, inner string) {
 
 // instructionsIn returns a folder's file of rules, in any letter case, or "". An empty file does not count.
 func (f folder) instructionsIn(dir string) string {
-	if info, err := f.stat(dir); err != nil || !info.IsDir() {
-		return ""
-	}
-	entries, _ := fs.ReadDir(f.root.FS(), dir) // a folder that cannot be read has no rules to give
+	candidates := f.candidatesIn(dir)
 	for _, wanted := range instructionNames {
-		for _, entry := range entries {
-			if !strings.EqualFold(entry.Name(), wanted) {
+		for _, candidate := range candidates {
+			if !strings.EqualFold(candidate, wanted) {
 				continue
 			}
-			name := path.Join(dir, entry.Name())
+			name := path.Join(dir, candidate)
 			if info, err := f.stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 				return name
 			}

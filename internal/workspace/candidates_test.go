@@ -1,0 +1,26 @@
+package workspace
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/baton/internal/testkit"
+)
+
+func TestRulesThatAppearInAFolderThatWasListedAreFound(t *testing.T) {
+	dir := t.TempDir()
+	found := func() string { return strings.Join(FindInstructions(dir, nil), " ") }
+	date := func(when time.Time) { testkit.NoError(t, os.Chtimes(dir, when, when)) }
+
+	date(time.Now().Add(-time.Hour))
+	testkit.Equal(t, "at first", found(), "")
+	testkit.WriteFile(t, dir, "claude.md", "Be brief.")
+	sameTick := time.Now().Add(time.Minute)
+	date(sameTick)
+	testkit.Equal(t, "after a change", found(), "claude.md")
+	testkit.WriteFile(t, dir, "Agents.md", "Be kind.")
+	date(sameTick)
+	testkit.Equal(t, "after a change with the same date", found(), "Agents.md")
+}
