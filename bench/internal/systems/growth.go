@@ -104,27 +104,26 @@ func waiting(n int) setup {
 			return nil, err
 		}
 		events, _ := s.totals()
+		started, _ := s.heard("handoff") // each run has one, its first event
 		blocked, _ := s.heard("turn.blocked")
+		// A run comes when it starts. Its worker says that it waits a little later, side by side with others.
+		waited := slices.DeleteFunc(slices.Clone(started), func(run string) bool { return !slices.Contains(blocked, run) })
 		ended, err := s.heard("run.completed")
-		return workload.Figures{workload.EventsPerRun: float64(events) / float64(n), workload.ServedInOrder: percentInOrder(blocked, ended)}, err
+		return workload.Figures{workload.EventsPerRun: float64(events) / float64(n), workload.ServedInOrder: percentInOrder(waited, ended)}, err
 	})
 }
 
-// percentInOrder gives the share of blocked runs that ended before all that were first blocked later.
-func percentInOrder(blocked, ended []string) float64 {
-	var inOrder, waited float64
+// percentInOrder gives the share of the runs that waited which ended before all that came later.
+func percentInOrder(waited, ended []string) float64 {
+	inOrder := 0
 	earliest := len(ended)
-	for i, run := range slices.Backward(blocked) {
-		if slices.Index(blocked, run) < i {
-			continue
-		}
-		waited++
+	for _, run := range slices.Backward(waited) {
 		if place := slices.Index(ended, run); place < earliest {
 			earliest = place
 			inOrder++
 		}
 	}
-	return 100 * inOrder / max(1, waited)
+	return 100 * float64(inOrder) / float64(max(1, len(waited)))
 }
 
 func hops(n int) setup {
