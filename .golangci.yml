@@ -19,19 +19,79 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/internal/run/*.go", "**/pkg/handoff/*.go", "**/pkg/events/*.go", "!$test"]
+          files: ["**/internal/{run,timeline}/*.go", "**/pkg/{handoff,events}/**.go", "!$test"]
           deny:
             - {pkg: github.com/nats-io, desc: decisions are made without I/O}
             - {pkg: net/http, desc: decisions are made without I/O}
             - {pkg: os$, desc: decisions are made without I/O}
-        floor-1:
-          files: ["**/pkg/**/*.go", "!$test"]
+        # The floors of docs/architecture.md. The lowest ones list what they may import, so a new package is above them until it is listed.
+        helpers:
+          files: ["**/internal/{arguments,assistant,jsapi,linediff,outage,providertype,retry,scratch,secret,textfile}/*.go", "!$test"]
+          list-mode: lax
+          allow: [example.com/baton/internal/linediff, example.com/baton/internal/secret]
+          deny:
+            - {pkg: example.com/baton, desc: helpers know nothing of runs}
+        git:
+          files: ["**/internal/gitrepo/*.go", "!$test"]
+          list-mode: lax
+          allow: [example.com/baton/pkg/events]
+          deny:
+            - {pkg: example.com/baton, desc: pkg/tools imports this package}
+        pkg:
+          files: ["**/pkg/{events,handoff,kvstate,provider,team,tools}/**.go", "!$test"]
+          list-mode: lax
+          allow:
+            - example.com/baton/pkg
+            - example.com/baton/internal/arguments
+            - example.com/baton/internal/assistant
+            - example.com/baton/internal/gitrepo
+            - example.com/baton/internal/jsapi
+            - example.com/baton/internal/linediff
+            - example.com/baton/internal/outage
+            - example.com/baton/internal/providertype
+            - example.com/baton/internal/retry
+            - example.com/baton/internal/scratch
+            - example.com/baton/internal/secret
+            - example.com/baton/internal/textfile
+          deny:
+            - {pkg: example.com/baton, desc: pkg imports only pkg and the helpers}
+        decisions:
+          files: ["**/internal/{run,timeline}/*.go", "!$test"]
           deny:
             - {pkg: example.com/baton$, desc: imports point downward}
+            - {pkg: example.com/baton/cmd, desc: imports point downward}
             - {pkg: example.com/baton/internal/agent, desc: imports point downward}
+            - {pkg: example.com/baton/internal/backup, desc: imports point downward}
             - {pkg: example.com/baton/internal/bus, desc: imports point downward}
+            - {pkg: example.com/baton/internal/control, desc: imports point downward}
+            - {pkg: example.com/baton/internal/coordinator, desc: imports point downward}
+            - {pkg: example.com/baton/internal/notify, desc: imports point downward}
+            - {pkg: example.com/baton/internal/filetree, desc: imports point downward}
+            - {pkg: example.com/baton/internal/host, desc: imports point downward}
+            - {pkg: example.com/baton/internal/index, desc: imports point downward}
             - {pkg: example.com/baton/internal/journal, desc: imports point downward}
-            - {pkg: example.com/baton/internal/run, desc: imports point downward}
+            - {pkg: example.com/baton/internal/lease, desc: imports point downward}
+            - {pkg: example.com/baton/internal/saved, desc: imports point downward}
+            - {pkg: example.com/baton/internal/workspace, desc: imports point downward}
+        storage:
+          files: ["**/internal/{bus,damage,filetree,host,index,journal,lease,saved,trace,workspace}/*.go", "!$test"]
+          deny:
+            - {pkg: example.com/baton$, desc: imports point downward}
+            - {pkg: example.com/baton/cmd, desc: imports point downward}
+            - {pkg: example.com/baton/internal/agent, desc: imports point downward}
+            - {pkg: example.com/baton/internal/backup, desc: imports point downward}
+            - {pkg: example.com/baton/internal/control, desc: imports point downward}
+            - {pkg: example.com/baton/internal/coordinator, desc: imports point downward}
+            - {pkg: example.com/baton/internal/notify, desc: imports point downward}
+        bus-client:
+          files: ["**/internal/bus/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/nats-io/nats-server, desc: internal/host runs the server}
+        runtime:
+          files: ["**/internal/{agent,backup,control,coordinator,notify}/*.go", "!$test"]
+          deny:
+            - {pkg: example.com/baton$, desc: imports point downward}
+            - {pkg: example.com/baton/cmd, desc: imports point downward}
 formatters:
   enable: [gofmt]
 issues:
