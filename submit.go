@@ -27,6 +27,8 @@ type Task struct {
 	Text string
 	// Constraints reach every agent word for word, and no agent can retire them.
 	Constraints []string
+	// Context is for tools and function agents, which read it with [CallerOf]. No model sees it, and no handoff changes it.
+	Context map[string]any
 	// State is a handoff to start from. Text replaces its task.
 	State State
 	// Files is a folder to copy. The run works on the copy, which travels with its handoffs.
@@ -52,7 +54,15 @@ func (t Task) state() (State, error) {
 	case strings.TrimSpace(s.Task) == "":
 		return s, run.ErrEmptyTask
 	}
-	return s, events.CheckID(t.ID)
+	var context handoff.Object
+	encoded, err := json.Marshal(t.Context)
+	if err == nil {
+		err = context.UnmarshalJSON(encoded)
+	}
+	if err != nil {
+		return s, fmt.Errorf("the task's context: %w", err)
+	}
+	return run.WithContext(s, context), events.CheckID(t.ID)
 }
 
 // Submit starts a run, and returns its id once the task is stored. It waits for no agent.

@@ -44,6 +44,8 @@ type member struct {
 	provider team.Provider
 	model    provider.Provider
 	registry *tools.Registry
+	// deciders are the tools that say themselves which of their calls need approval.
+	deciders map[string]*tools.Tool
 	specs    []events.ToolSpec
 	// serverInstructions has what each of its MCP servers says of itself, headed by the server's name.
 	serverInstructions []string

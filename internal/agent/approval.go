@@ -8,9 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"example.com/baton/internal/arguments"
+	"example.com/baton/internal/guard"
 	"example.com/baton/internal/linediff"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/tools"
 )
 
 // askApproval parks the turn. A first call that could not run anyway goes back to the model instead.
@@ -20,33 +23,48 @@ func (t *turn) askApproval(calls []events.Call) error {
 	}
 	request := events.ApprovalRequested{Deadline: t.member.WaitDeadline(time.Now()), Standing: t.branch.Standing()}
 	for i, c := range calls {
-		if waiver := t.waiver(c); waiver != nil && i == 0 {
-			return t.do(waiver)
-		} else if waiver != nil {
+		if by := t.waiver(c); by != "" && i == 0 {
+			return t.do(run.Record{Data: events.ApprovalDecided{CallID: c.ID, Approved: true, By: by}})
+		} else if by != "" {
 			continue
 		}
-		arguments := json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}"))
+		given := json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}"))
 		preview, err := t.preview(c)
 		switch {
 		case t.ctx.Err() != nil:
 			return t.leave(context.Cause(t.ctx))
 		case err != nil && i == 0:
 			return t.do(run.Refuse(c, err))
-		case err == nil && json.Valid(arguments): // the others are looked at again when their time comes
+		case err == nil && json.Valid(given): // the others are looked at again when their time comes
 			request.Approvals = append(request.Approvals,
-				events.Approval{ID: c.ID, Name: c.Name, Arguments: arguments, Preview: preview, Agent: t.branch.Agent, Branch: t.branch.ID})
+				events.Approval{ID: c.ID, Name: c.Name, Arguments: given, Preview: preview, Agent: t.branch.Agent, Branch: t.branch.ID})
 		}
 	}
 	_, err := t.tryAppend(request)
 	return err
 }
 
-// waiver returns what to do in place of asking a person about a gated call, or nil if one must be asked.
-func (t *turn) waiver(c events.Call) run.Action {
-	if t.run.Permits(c.Name, c.Arguments) {
-		return run.Record{Data: events.ApprovalDecided{CallID: c.ID, Approved: true, By: "an earlier approval"}}
+// waiver returns the rule that approves a gated call in place of a person, if there is one.
+func (t *turn) waiver(c events.Call) string {
+	call, _ := run.PermitFor(c.Name, c.Arguments)
+	switch tool := t.member.deciders[c.Name]; {
+	case t.run.Permits(c.Name, c.Arguments):
+		return "an earlier approval"
+	case guard.Listed(call.Command, t.member.Agent.AutoApprove):
+		return "auto_approve"
+	case tool != nil && !t.needsApproval(tool, c):
+		return "the tool's own rule"
 	}
-	return nil
+	return ""
+}
+
+// needsApproval asks a tool about the arguments as it would get them. One that panics or hangs gets a person's word.
+func (t *turn) needsApproval(tool *tools.Tool, c events.Call) bool {
+	ctx, cancel := t.callContext()
+	defer cancel()
+	given := arguments.Repair(tool.Schema, json.RawMessage(cmp.Or(strings.TrimSpace(c.Arguments), "{}")))
+	needs, err := await(ctx, goGuarded(func() (bool, error) { return tool.NeedsApproval(ctx, given), nil }))
+	return needs || err != nil
 }
 
 // preview returns what a call would do, exactly as the log will give it back.
@@ -57,7 +75,7 @@ func (t *turn) preview(c events.Call) (string, error) {
 
 // runAsApproved runs a call, unless it would do something other than what a person was shown.
 func (t *turn) runAsApproved(a run.RunTool) error {
-	if a.Approved == nil || t.run.Permits(a.Call.Name, a.Call.Arguments) {
+	if a.Approved == nil || t.waiver(a.Call) != "" {
 		return t.runTool(a.Call)
 	}
 	if preview, err := t.preview(a.Call); err != nil || !covers(a.Approved.Preview, preview, t.wroteInStep()) {

@@ -12,6 +12,7 @@ import (
 	"example.com/baton/internal/trace"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/team"
 	"example.com/baton/pkg/tools"
 )
 
@@ -23,7 +24,7 @@ func (t *turn) runProgram() error {
 	agent, b := t.member.Agent, t.branch
 	input := []byte(b.State.Markdown())
 	if agent.Input != "markdown" {
-		input, _ = json.Marshal(b.State)
+		input, _ = json.Marshal(run.WithContext(b.State, b.Progress.Context))
 	}
 	arguments, _ := json.Marshal(map[string][]string{"command": agent.Command})
 	call := events.Call{ID: b.NextCallID(1), Name: run.ProgramCall}
@@ -50,7 +51,7 @@ func (t *turn) programFinished(call events.Call, ran tools.CommandRun, failure e
 		failure = fmt.Errorf("exit status %d", ran.ExitCode)
 	}
 	if failure == nil {
-		update, failure = parseOutput(t.journal.Redact(ran.Stdout), t.branch.Agent)
+		update, failure = parseOutput(t.journal.Redact(ran.Stdout), t.member.Agent)
 	}
 	if failure == nil {
 		_, failure = t.branch.State.Merge(update, t.branch.Agent, t.branch.Progress.Fixed)
@@ -70,7 +71,7 @@ func (t *turn) programFinished(call events.Call, ran tools.CommandRun, failure e
 }
 
 // parseOutput reads what a program printed: an update, or else a summary.
-func parseOutput(stdout, agent string) (handoff.Update, error) {
+func parseOutput(stdout string, agent team.Agent) (handoff.Update, error) {
 	var update handoff.Update
 	text := strings.TrimSpace(strings.TrimPrefix(stdout, "\uFEFF"))
 	if strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
@@ -78,8 +79,11 @@ func parseOutput(stdout, agent string) (handoff.Update, error) {
 			return update, fmt.Errorf("its output is not a valid update: %w", err)
 		}
 	}
+	if agent.Output == nil {
+		update.Result = nil // the key is common in what programs print
+	}
 	if reflect.ValueOf(update).IsZero() {
-		update.Summary = cmp.Or(clip(text, summaryTokens), agent+" succeeded and printed nothing")
+		update.Summary = cmp.Or(clip(text, summaryTokens), agent.Name+" succeeded and printed nothing")
 	}
 	return update, nil
 }

@@ -55,9 +55,16 @@ func (s *Agents) giveTools(ctx context.Context, setup Setup, m *member, known ma
 			return fmt.Errorf("require_approval names %q, which is not among its tools", name)
 		}
 	}
+	m.deciders = map[string]*tools.Tool{}
 	for _, tool := range m.registry.List() {
 		m.Repeatable[tool.Name], m.ReadOnly[tool.Name] = tool.Repeatable, tool.ReadOnly
 		m.Gated[tool.Name] = m.Gated[tool.Name] || m.Agent.RequireApproval.All && !tool.ReadOnly
+		if tool.NeedsApproval != nil && !m.Gated[tool.Name] { // the team's word goes before the tool's own
+			m.Gated[tool.Name], m.deciders[tool.Name] = true, tool
+		}
+		if tool.Name == run.CommandTool && len(m.Agent.AutoApprove) > 0 {
+			m.Gated[tool.Name] = true
+		}
 		m.specs = append(m.specs, events.ToolSpec{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.servers)) {

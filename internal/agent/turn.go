@@ -58,7 +58,7 @@ func (t *turn) work() error {
 	t.hold.Began, t.hold.Before = b.Turn.Began, b.Turn.Holder
 	ctx, span := trace.Turn(t.stop.calls, b.Traceparent, b.Run, b.ID, b.Agent)
 	defer span.End(nil)
-	t.ctx, t.interrupt = context.WithCancelCause(ctx)
+	t.ctx, t.interrupt = context.WithCancelCause(withCaller(ctx, b))
 	// Until it has a claim of its own, the holder that was found may still write.
 	for t.hold.Before != nil && !t.claimed() && t.mine() {
 		if err := t.claim(); err != nil {

@@ -281,7 +281,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		if !errors.Is(err, events.ErrNewerFormat) {
 			t.Fatalf("got %v", err)
 		}
-		Contains(t, err.Error(), "format 2", "upgrade")
+		Contains(t, err.Error(), "format 3", "upgrade")
 	}
 	refused(r.Status(r.Ctx, "newer"))
 	refused(r.Prune(r.Ctx, baton.Prune{}))

@@ -31,10 +31,20 @@ func (c *Control) Start(ctx context.Context, teamName, id, task string, first ev
 	if !errors.Is(err, journal.ErrConflict) {
 		return err == nil, err
 	}
-	return false, c.sameRun(ctx, teamName, id, task)
+	return false, c.sameRun(ctx, teamName, id, task, contextOf(first))
 }
 
-// checkWords refuses a first event whose tasks or constraints the log would alter.
+func contextOf(first events.Data) handoff.Object {
+	switch d := first.(type) {
+	case events.Handoff:
+		return d.Progress.Context
+	case events.Fanout:
+		return d.Progress.Context
+	}
+	return handoff.Object{}
+}
+
+// checkWords refuses a first event whose tasks, constraints or context the log would alter.
 func (c *Control) checkWords(first events.Data) error {
 	var states []handoff.State
 	switch d := first.(type) {
@@ -47,15 +57,15 @@ func (c *Control) checkWords(first events.Data) error {
 		}
 	}
 	for _, s := range states {
-		if err := c.Journal.CheckWords(s); err != nil {
+		if err := c.Journal.CheckWords(run.WithContext(s, contextOf(first))); err != nil {
 			return refused("%v", err)
 		}
 	}
 	return nil
 }
 
-// sameRun returns nil if the run exists and has that team and task.
-func (c *Control) sameRun(ctx context.Context, teamName, id, task string) error {
+// sameRun returns nil if the run exists and has that team, task and context.
+func (c *Control) sameRun(ctx context.Context, teamName, id, task string, given handoff.Object) error {
 	r := run.New(id)
 	if err := c.Journal.Sync(ctx, r.Main()); err != nil {
 		return err
@@ -67,10 +77,14 @@ func (c *Control) sameRun(ctx context.Context, teamName, id, task string) error 
 		return fmt.Errorf("%w: %s was pruned lately", ErrIDTaken, id)
 	case !strings.EqualFold(s.Team, teamName):
 		return fmt.Errorf("%w: %s is a run of team %s", ErrIDTaken, id, s.Team)
-	case c.sameTask(s.State, task) || c.beganWith(ctx, id, task):
-		return nil
+	case !c.sameTask(s.State, task) && !c.beganWith(ctx, id, task):
+		return fmt.Errorf("%w: %s has a different task, %q", ErrIDTaken, id, s.Title)
 	}
-	return fmt.Errorf("%w: %s has a different task, %q", ErrIDTaken, id, r.Status().Title)
+	r, err := c.loadPastEnd(ctx, id) // an end does not repeat the context
+	if err == nil && !r.Main().HasContext(given) {
+		return fmt.Errorf("%w: %s has a different context", ErrIDTaken, id)
+	}
+	return err
 }
 
 func (c *Control) sameTask(s handoff.State, task string) bool {
@@ -85,7 +99,7 @@ func (c *Control) beganWith(ctx context.Context, id, task string) bool {
 
 // StartCampaign starts a run as the parallel branches of a coordination file.
 func (c *Control) StartCampaign(ctx context.Context, t team.Team, id string, first events.Fanout, shared handoff.Object) (bool, error) {
-	if err := c.sameRun(ctx, t.Name, id, first.State.Task); !errors.Is(err, journal.ErrNotFound) {
+	if err := c.sameRun(ctx, t.Name, id, first.State.Task, first.Progress.Context); !errors.Is(err, journal.ErrNotFound) {
 		return false, err
 	}
 	if err := c.checkWords(first); err != nil {

@@ -22,7 +22,7 @@ func (c *Control) Enqueue(ctx context.Context, teamName, id string, task handoff
 	if err := c.Journal.CheckWords(task); err != nil {
 		return refused("%v", err)
 	}
-	if err := c.sameRun(ctx, teamName, id, task.Task); !errors.Is(err, journal.ErrNotFound) {
+	if err := c.sameRun(ctx, teamName, id, task.Task, run.ContextIn(task)); !errors.Is(err, journal.ErrNotFound) {
 		return err
 	}
 	body, err := json.Marshal(task)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/baton/internal/run"
 	"example.com/baton/internal/secret"
 	"example.com/baton/pkg/handoff"
 )
@@ -42,6 +43,12 @@ func (j *Journal) CheckWords(s handoff.State) error {
 		}
 		if source, found := secrets.Source(text); found {
 			return fmt.Errorf("%s holds a secret (%s), which may not be stored or sent to a model: name its variable instead", what, source)
+		}
+	}
+	if context := run.ContextIn(s); !context.IsZero() {
+		encoded, _ := context.MarshalJSON() // an Object always encodes
+		if source, found := secrets.Source(string(encoded)); found {
+			return fmt.Errorf("the context holds a secret (%s), which may not be stored: name its variable instead", source)
 		}
 	}
 	return nil

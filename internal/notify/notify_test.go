@@ -146,6 +146,7 @@ func TestAWaitAndAnEndAreToldAndSigned(t *testing.T) {
 		Must(r.Approve(r.Ctx, id, call))(t)
 		var end baton.Event
 		NoError(t, json.Unmarshal(h.next(r).body, &end))
+		Equal(t, "the second notice", end.Type(), "baton.run.completed")
 		Equal(t, "the output", end.Data.(events.RunEnded).Output, "done with "+task)
 	}
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,8 @@ type End struct {
 	To    string
 	Cause events.TriggerKind
 	Error string
+	// Result is set if the agent has an output schema, and fits it.
+	Result json.RawMessage
 }
 
 func fail(b *Branch, format string, args ...any) End {
@@ -36,7 +39,7 @@ func (r Rules) endWithCall(b *Branch, c *Call) Action {
 	switch {
 	case err != nil:
 		return r.sendBack(b, c, err)
-	case strings.TrimSpace(u.Summary) == "":
+	case strings.TrimSpace(u.Summary) == "" && (r.Agent.Output == nil || u.Failed):
 		return r.sendBack(b, c, errors.New("summary is required"))
 	case c.Name == HandoffTool && len(r.Agent.Handoffs) == 0:
 		return r.sendBack(b, c, errors.New("you have nobody to hand off to"))
@@ -87,6 +90,13 @@ func (r Rules) route(b *Branch, u handoff.Update) (End, error) {
 	if missing := state.Missing(r.Agent.Requires); len(missing) > 0 {
 		return End{}, fmt.Errorf("the handoff lacks %s, which this agent must give", strings.Join(missing, " and "))
 	}
+	result, err := r.checkedResult(u.Result)
+	if err != nil {
+		return End{}, err
+	}
+	if result != nil && strings.TrimSpace(u.Summary) == "" {
+		state.Summary = string(result)
+	}
 	to, targets := strings.ToLower(u.To), r.Agent.Handoffs
 	switch {
 	case to != "" && !slices.Contains(targets, to):
@@ -97,7 +107,7 @@ func (r Rules) route(b *Branch, u handoff.Update) (End, error) {
 	default:
 		to = targets[0]
 	}
-	return End{State: state, To: to}, nil
+	return End{State: state, To: to, Result: result}, nil
 }
 
 // announce puts a trigger before an ending that crosses a phase, or that an operator's request overrules.
@@ -126,8 +136,16 @@ func (r Rules) Seal(run *Run, b *Branch, end End, now time.Time) events.Data {
 	if end.Error == "" && end.Cause == "" && slices.Equal(state.NextSteps, []string{goOn}) {
 		state.NextSteps = nil // the agent has done so
 	}
+	own := b.Progress
+	if end.Result != nil {
+		own.Result = end.Result
+		if end.To != "" || !b.IsMain() {
+			state = b.withResultNoted(state, end.Result)
+		}
+	}
 	if end.Error == "" && end.To != "" {
 		progress, err := r.hop(b, state, run.Total())
+		progress.Result = own.Result
 		if err == nil {
 			// Only an agent's own ending shows that its fresh start has worked.
 			progress.Restarted = end.To == b.Agent && (end.Cause == events.ErrorsTrigger || end.Cause != "" && progress.Restarted)
@@ -144,10 +162,10 @@ func (r Rules) Seal(run *Run, b *Branch, end End, now time.Time) events.Data {
 		how, output = events.Failed, ""
 	}
 	if !b.IsMain() {
-		return events.BranchFinished{State: state, Progress: b.Progress, Output: output, Error: end.Error}
+		return events.BranchFinished{State: state, Progress: own, Output: output, Error: end.Error}
 	}
 	ended := run.Ending(how, output, end.Error)
-	ended.State, ended.Updated = state, now
+	ended.State, ended.Result, ended.Updated = state, own.Result, now
 	return ended
 }
 

@@ -52,7 +52,7 @@ func (r Rules) sendBack(b *Branch, c *Call, cause error) Action {
 	if err != nil || c.Name == FanOutTool {
 		return Refuse(c.Call, fmt.Errorf("%w. Nothing of this call was recorded", cause))
 	}
-	u.To, u.Failed, u.Phase, u.Reason = "", false, "", "" // these belong to the ending
+	u.To, u.Failed, u.Phase, u.Reason, u.Result = "", false, "", "", nil // these belong to the ending
 	u = b.mergeable(u)
 	return Record{events.ToolFinished{CallID: c.ID, Name: c.Name, Error: cause.Error(), Output: "Its other facts are recorded." + newRules(u), Update: &u}}
 }

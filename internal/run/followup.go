@@ -37,7 +37,7 @@ func (r *Run) Continue(f FollowUp, roster Roster, branches int, now time.Time) (
 	p.Spent, p.SpentBranches, p.Deadline = r.Total(), branches, roster.Deadline(now)
 	p.Tally = p.Spent.Plus(events.Tally{Hops: 1})
 	p.Retries++ // so that branches which are still open are no longer wanted
-	p.Trail, p.Restarted, p.Failed, p.PartlyRead = nil, false, nil, nil
+	p.Trail, p.Restarted, p.Failed, p.PartlyRead, p.Result = nil, false, nil, nil, nil
 	p.Turns = withTurn(p.Turns, main.Turn.Arrived)
 	return events.Handoff{State: state, Progress: p, FollowUp: &events.FollowUp{By: f.By}}, state.Validate()
 }

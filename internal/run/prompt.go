@@ -144,6 +144,9 @@ func (r Rules) system(b *Branch) string {
 	if len(r.Agent.Requires) > 0 {
 		s.WriteString("\nYour handoff must have: " + strings.Join(r.Agent.Requires, ", ") + ".")
 	}
+	if r.Agent.Output != nil {
+		s.WriteString("\nThat call must have a result, in the shape that it describes. A program reads it, so plain text will not do.")
+	}
 	s.WriteString(bullets("\nPaths:", r.pathRules(b)))
 	return s.String()
 }

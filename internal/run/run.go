@@ -86,7 +86,7 @@ func (r *Run) Status() events.Status {
 	main, total := r.Main(), r.Total()
 	s := events.Status{
 		ID: r.ID, Team: main.Team, Agent: main.Agent, Hops: total.Hops, Usage: total.Usage,
-		State: main.State, Title: Title(main.State.Task), Approvals: []events.Approval{},
+		State: main.State, Result: main.Progress.Result, Title: Title(main.State.Task), Approvals: []events.Approval{},
 		Workspace: main.Progress.Workspace, Files: main.Progress.Files, Created: main.Progress.Created, Deadline: main.Progress.Deadline,
 	}
 	s = withFailed(s, main.Progress.Failed)
@@ -135,6 +135,9 @@ func overlay(folded, end events.Status) events.Status {
 		return end
 	}
 	folded.Status, folded.Output, folded.Error = end.Status, end.Output, end.Error
+	if end.Result != nil {
+		folded.Result = end.Result
+	}
 	if end.State.Task != "" {
 		folded.State, folded.Title = end.State, Title(end.State.Task)
 	}

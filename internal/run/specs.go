@@ -91,11 +91,11 @@ func (r Rules) Specs(b *Branch, window int) []events.ToolSpec {
 	}
 	if targets := r.Agent.Handoffs; len(targets) > 0 {
 		own := []field{{"to", oneOf(targets), "The agent that goes on."}, handoffSummary, handoffReason}
-		specs = append(specs, spec(HandoffTool, "End your turn and pass the work on.", append(own, facts...), "summary"))
+		specs = append(specs, r.endingSpec(HandoffTool, "End your turn and pass the work on.", append(own, facts...)))
 	}
 	if r.mayFinish(b) {
 		own := []field{finishSummary, finishFailed}
-		specs = append(specs, spec(FinishTool, "End the task with its result.", append(own, factsFor("completed", "risks", "metadata")...), "summary"))
+		specs = append(specs, r.endingSpec(FinishTool, "End the task with its result.", append(own, factsFor("completed", "risks", "metadata")...)))
 	}
 	own := []field{noteSummary}
 	specs = append(specs, spec(NoteTool, "Record facts in the middle of long work, and go on. It is not needed before you end your turn.", append(own, factsFor("constraints", "notes", "decisions", "completed")...)))

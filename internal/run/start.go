@@ -59,11 +59,16 @@ func (r Roster) Start(state handoff.State, files *events.Files, now time.Time) (
 	if strings.TrimSpace(state.Task) == "" {
 		return events.Handoff{}, ErrEmptyTask
 	}
+	state, context, err := takeContext(state)
+	if err != nil {
+		return events.Handoff{}, err
+	}
 	state.From, state.To, state.Date = cmp.Or(strings.TrimSpace(state.From), User), r.Agents[0], cmp.Or(state.Date, Date(now))
 	if files == nil && r.PerRun {
 		files = &events.Files{}
 	}
-	progress := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now), Fixed: len(state.Constraints), Files: files}
+	progress := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
+		Fixed: len(state.Constraints), Files: files, Context: context}
 	return events.Handoff{State: state, Progress: progress}, state.Validate()
 }
 
@@ -119,7 +124,7 @@ var unnamed = []string{"", User, "DEFAULTTO"}
 func (b *Branch) Fork(r Roster, edited *handoff.State, now time.Time) (events.Handoff, error) {
 	old, state := b.Progress, b.Turn.Arrived
 	p := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
-		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones, Conversation: old.Conversation}
+		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones, Conversation: old.Conversation, Context: old.Context, Result: old.Result}
 	to := b.Agent
 	if edited != nil {
 		from := state.From

@@ -37,4 +37,6 @@ func formatOf(d Data) int {
 }
 
 // isNewer reports whether a worker of the first format would drop something that matters from p.
-func (p Progress) isNewer() bool { return len(p.Conversation) > 0 || len(p.Permits) > 0 || p.Files != nil && p.Files.Packed }
+func (p Progress) isNewer() bool {
+	return len(p.Conversation) > 0 || len(p.Permits) > 0 || !p.Context.IsZero() || p.Result != nil || p.Files != nil && p.Files.Packed
+}

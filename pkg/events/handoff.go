@@ -1,6 +1,7 @@
 package events
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -70,6 +71,10 @@ type Progress struct {
 	Relayed uint64 `json:"relayed,omitzero"`
 	// Permits are what people have approved for the rest of the run.
 	Permits []Permit `json:"permits,omitempty"`
+	// Context is what the task brought for tools and functions. No model sees it.
+	Context handoff.Object `json:"context,omitzero"`
+	// Result is the latest that an agent with an output schema gave.
+	Result json.RawMessage `json:"result,omitempty"`
 }
 
 // PastTurn is the start of the summary with which a turn ended.

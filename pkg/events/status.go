@@ -1,6 +1,7 @@
 package events
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -38,6 +39,8 @@ type Status struct {
 	Usage     Usage         `json:"usage"`
 	Approvals []Approval    `json:"approvals"` // the open ones
 
+	// Result is the latest that an agent with an output schema gave. It fits that schema.
+	Result json.RawMessage `json:"result,omitempty"`
 	// Questions are those that wait for an answer.
 	Questions []Question `json:"questions,omitempty"`
 	// WaitDeadline is when the first of the waits for a person runs out.
@@ -71,6 +74,9 @@ func (s Status) Brief() Status {
 		open[i] = a
 	}
 	s.Approvals = open
+	if len(s.Result) > most {
+		s.Result = nil // a part of it would not fit its schema
+	}
 	s.Questions = slices.Clone(s.Questions)
 	for i, q := range s.Questions {
 		s.Questions[i].Question = Shorten(q.Question, most)

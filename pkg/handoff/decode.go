@@ -162,6 +162,10 @@ func (d *decoder) value(target any) bool {
 			(*v)[key] = text
 			return true
 		})
+	case *json.RawMessage:
+		value, err := d.ReadValue()
+		*v, d.err = json.RawMessage(compact(value)), cmp.Or(d.err, err)
+		return true
 	case *Object:
 		*v = Object{}.merged(d.members(func(string) bool { return false }))
 	default:

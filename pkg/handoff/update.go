@@ -1,5 +1,7 @@
 package handoff
 
+import "encoding/json"
+
 // Update is what one agent adds to a state. Its JSON form is the arguments of
 // the handoff, finish and note tools. A nil list was not given; an empty one
 // was, and so clears Pending or NextSteps.
@@ -21,6 +23,8 @@ type Update struct {
 	Metadata       Object       `json:"metadata,omitzero"`
 	Retire         []Retirement `json:"retire,omitzero"`
 	Failed         bool         `json:"failed,omitempty"` // the agent gives up
+	// Result is for an agent with an output schema, which it must fit. Other agents' results are ignored.
+	Result json.RawMessage `json:"result,omitempty"`
 }
 
 // UnmarshalJSON replaces u. Wrong types give a [*ValidationError]. Unknown keys
@@ -39,13 +43,15 @@ func (u *Update) UnmarshalJSON(data []byte) error {
 			return &read.Retire
 		case "failed":
 			return &read.Failed
+		case "result":
+			return &read.Result
 		case "task", "from_agent", "to_agent", "date", "evidence", "retired":
 			return nil
 		}
 		return given.field(key)
 	})
 	*u = Update{
-		To: read.To, Retire: read.Retire, Failed: read.Failed,
+		To: read.To, Retire: read.Retire, Failed: read.Failed, Result: read.Result,
 		Reason: given.Reason, Summary: given.Summary, Phase: given.Phase, Plan: given.Plan,
 		Completed: given.Completed, Pending: given.Pending, Decisions: given.Decisions, Constraints: given.Constraints,
 		NextSteps: given.NextSteps, ImportantFiles: given.ImportantFiles, Errors: given.Errors, Risks: given.Risks,

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"example.com/baton/internal/guard"
 )
 
 // roster resolves agents, which refer to each other by name.
@@ -54,8 +56,17 @@ func (r roster) work(at place, a Agent) Agent {
 	a.Instructions = r.instructions(at.key("instructions"), a.Instructions)
 	a.Owns = distinct(each(at.key("owns"), a.Owns, r.pattern))
 	a.Env = distinct(each(at.key("env"), a.Env, r.variable))
+	a.AutoApprove = distinct(each(at.key("auto_approve"), a.AutoApprove, r.commandPattern))
+	a.Output = r.output(at.key("output"), a)
 	r.checkKind(at, a)
 	return a
+}
+
+func (r roster) commandPattern(at place, pattern string) string {
+	if err := guard.CheckPattern(pattern); err != nil {
+		r.add(at, "%.80q %v", pattern, err)
+	}
+	return pattern
 }
 
 func (r roster) checkKind(at place, a Agent) {
@@ -79,6 +90,9 @@ func (r roster) checkKind(at place, a Agent) {
 	}
 	if a.Provider != DefaultProvider {
 		r.add(at.key("provider"), "an agent that is a command or a function takes no provider")
+	}
+	if len(a.AutoApprove) > 0 {
+		r.add(at.key("auto_approve"), "an agent that is a command or a function asks for no approval")
 	}
 	if len(a.FanOut) > 0 {
 		r.add(at.key("fan_out"), "an agent that is a command or a function cannot fan out")

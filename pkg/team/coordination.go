@@ -48,7 +48,7 @@ func ParseCoordination(data []byte) (Coordination, error) {
 	var file struct {
 		Coordination Coordination `json:"coordination"`
 	}
-	f := decode(root, &file)
+	f := decode(root, "", &file)
 	c := f.coordination("coordination", file.Coordination)
 	if err := f.err(); err != nil {
 		return Coordination{}, err

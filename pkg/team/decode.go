@@ -1,6 +1,7 @@
 package team
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -30,15 +31,16 @@ func fieldsOf(t reflect.Type) []field {
 
 // decode fills target from a document, and goes on past each fault so that one
 // report names them all. The faults that it returns know every value's line.
-func decode(root *node, target any) *faults {
+func decode(root *node, dir string, target any) *faults {
 	f := &faults{lines: map[place]int{}, unread: map[place]bool{}, written: map[place]string{}}
-	decoder{faults: f}.value("", root, reflect.ValueOf(target).Elem())
+	decoder{faults: f, dir: dir}.value("", root, reflect.ValueOf(target).Elem())
 	return f
 }
 
 type decoder struct {
 	*faults
-	expand bool // whether ${VAR} is replaced here
+	dir    string // where the files that it names are
+	expand bool   // whether ${VAR} is replaced here
 }
 
 func (d decoder) refuse(at place, format string, args ...any) {
@@ -59,6 +61,9 @@ func (d decoder) value(at place, n *node, v reflect.Value) {
 		} else {
 			d.refuse(at, "must be true, false or a list of tools, as in [run_command]")
 		}
+		return
+	case *json.RawMessage:
+		*target = d.schema(at, n)
 		return
 	case *handoff.Object:
 		if d.expect(at, n, mapping) {

@@ -32,6 +32,8 @@ var descriptions = map[string]map[string]string{
 		"provider":         "A name under providers. Default: default.",
 		"instructions":     "Files in the workspace whose rules this agent is given, in place of the team's. [] means none.",
 		"tools":            "The tools and MCP servers that the agent may use. `baton tools list` shows the built-in tools.",
+		"auto_approve":     "Commands that run without approval, as in [\"go test *\"]. All other commands then wait for it.",
+		"output":           "The JSON Schema of the result that the agent must end its turn with, or the path of a file that has it.",
 		"requires":         "Fields of the state that the agent's handoffs must fill. A handoff that lacks one is sent back.",
 		"require_approval": "true: a person approves each call that writes or runs. A list: each call of those tools.",
 		"owns":             "Patterns of paths that other agents may not write. A pattern that matches a folder covers all below it.",

@@ -18,7 +18,7 @@ func Load(path string) (Team, error) {
 	if err != nil {
 		return Team{}, fmt.Errorf("read the team file: %w", err)
 	}
-	t, err := Parse(data)
+	t, err := parseIn(data, filepath.Dir(path))
 	if err != nil {
 		return Team{}, errors.New(path + ": " + strings.ReplaceAll(err.Error(), "\n", "\n"+path+": "))
 	}
@@ -47,7 +47,9 @@ func readFile(path string) ([]byte, error) {
 // Parse reads and resolves a team file of at most 256 KiB, in YAML or JSON. In
 // the values of providers, MCP servers and receivers it replaces ${VAR} and
 // ${VAR:-default} from the environment.
-func Parse(data []byte) (Team, error) {
+func Parse(data []byte) (Team, error) { return parseIn(data, ".") }
+
+func parseIn(data []byte, dir string) (Team, error) {
 	root, err := parseYAML(data)
 	if err != nil {
 		return Team{}, err
@@ -56,7 +58,7 @@ func Parse(data []byte) (Team, error) {
 		return Team{}, fmt.Errorf("line %d: a team file has keys with values, starting with team and agents", root.line)
 	}
 	var t Team
-	f := decode(root, &t)
+	f := decode(root, dir, &t)
 	t = f.resolve(t)
 	f.checkProviderNames(t)
 	if err := f.err(); err != nil {

@@ -44,6 +44,8 @@ func schemaOf(t reflect.Type, expanded bool) *jsonschema.Schema {
 	switch t {
 	case reflect.TypeFor[Approval]():
 		return &jsonschema.Schema{Types: []string{"boolean", "array"}, Items: &jsonschema.Schema{Type: "string"}}
+	case reflect.TypeFor[json.RawMessage]():
+		return &jsonschema.Schema{Types: []string{"object", "string"}}
 	case reflect.TypeFor[time.Duration]():
 		duration := &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: `^(0|(\d+d)?([\d.]+(h|m|s|ms))*)$`, Minimum: new(0.0), Maximum: new(0.0)}
 		return orVariable(duration, expanded)

@@ -11,6 +11,7 @@ package team
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"regexp"
 	"strings"
 	"time"
@@ -70,15 +71,19 @@ type Agent struct {
 	Tools           []string `json:"tools,omitempty"`       // names of tools and MCP servers
 	Requires        []string `json:"requires,omitempty"`    // fields that its handoffs must fill
 	RequireApproval Approval `json:"require_approval,omitzero"`
-	Owns            []string `json:"owns,omitempty"`     // patterns of paths that others may not write
-	OnError         string   `json:"on_error,omitempty"` // who takes over when it fails
-	Command         []string `json:"command,omitempty"`  // a program instead of a model
-	Input           string   `json:"input,omitempty"`    // what Command reads: json (the default) or markdown
-	Env             []string `json:"env,omitempty"`      // names of secrets that its commands may see
-	Handoffs        []string `json:"handoffs,omitzero"`  // nil: the next agent; empty: nobody
-	Finish          *bool    `json:"finish,omitempty"`   // may end the run; nil: only the last agent
-	FanOut          []string `json:"fan_out,omitempty"`  // agents that it may start in parallel
-	External        bool     `json:"external,omitempty"` // served by a worker that is not Baton's
+	AutoApprove     []string `json:"auto_approve,omitempty"` // commands that need no approval; all others then do
+	Owns            []string `json:"owns,omitempty"`         // patterns of paths that others may not write
+	OnError         string   `json:"on_error,omitempty"`     // who takes over when it fails
+	Command         []string `json:"command,omitempty"`      // a program instead of a model
+	Input           string   `json:"input,omitempty"`        // what Command reads: json (the default) or markdown
+	Env             []string `json:"env,omitempty"`          // names of secrets that its commands may see
+	Handoffs        []string `json:"handoffs,omitzero"`      // nil: the next agent; empty: nobody
+	Finish          *bool    `json:"finish,omitempty"`       // may end the run; nil: only the last agent
+	FanOut          []string `json:"fan_out,omitempty"`      // agents that it may start in parallel
+	External        bool     `json:"external,omitempty"`     // served by a worker that is not Baton's
+
+	// Output is the JSON Schema of the result that the agent must end its turn with.
+	Output json.RawMessage `json:"output,omitempty"`
 
 	// Func is a function instead of a model. It has no key in the file.
 	Func func(context.Context, handoff.State) (handoff.Update, error) `json:"-"`

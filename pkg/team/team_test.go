@@ -208,3 +208,31 @@ func wantFaults(t *testing.T, err error, prefixes ...string) {
 		t.Errorf("got\n%v\nwant\n%s", err, strings.Join(prefixes, "\n"))
 	}
 }
+
+func TestAnOutputSchemaIsInlineOrAFile(t *testing.T) {
+	dir := t.TempDir()
+	load := func(output string) (Team, error) {
+		path := filepath.Join(dir, "baton.yaml")
+		wantEqual(t, os.WriteFile(path, []byte("team: t\nagents:\n  - {name: a, role: r, output: "+output+"}"), 0o600), nil)
+		return Load(path)
+	}
+	const want = `{"type":"object","properties":{"n":{"type":"integer","minimum":1}}}`
+	wantEqual(t, os.WriteFile(filepath.Join(dir, "n.json"), []byte("\uFEFF"+strings.ReplaceAll(want, ",", ",\r\n\t")), 0o600), nil)
+	for _, output := range []string{"n.json", "{type: object, properties: {n: {type: integer, minimum: 1}}}"} {
+		got, err := load(output)
+		wantEqual(t, err, nil)
+		wantEqual(t, string(got.Agents[0].Output), want)
+	}
+	for output, cause := range map[string]string{
+		"missing.json":                     "missing.json",
+		"[a]":                              "expected keys with values",
+		"{name: string}":                   "fields go under properties",
+		"{properties: {n: {type: int}}}":   `"int" is no type`,
+		"{$ref: 'http://example.invalid'}": "no usable JSON Schema",
+		"{$schema: 'http://json-schema.org/draft-04/schema#', type: object}": "draft-04",
+	} {
+		if _, err := load(output); err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "line 3") {
+			t.Errorf("%s: got %v, want %q", output, err, cause)
+		}
+	}
+}

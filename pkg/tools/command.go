@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/baton/internal/guard"
 	"example.com/baton/internal/secret"
-	"example.com/baton/pkg/tools/internal/guard"
 	"example.com/baton/pkg/tools/internal/proc"
 	"example.com/baton/pkg/tools/internal/sandbox"
 )

@@ -15,6 +15,7 @@ import (
 
 	"example.com/baton/internal/arguments"
 	"example.com/baton/internal/secret"
+	"example.com/baton/internal/shape"
 )
 
 // grace is how long a tool has to return once its context has ended.
@@ -51,9 +52,9 @@ func NewRegistry(tools ...*Tool) (*Registry, error) {
 		if t.Schema == nil && t.err != nil {
 			return nil, fmt.Errorf("tool %s: %w", t.Name, t.err)
 		}
-		schema, err := compile(t.Schema)
+		schema, err := shape.Compile(t.Schema)
 		if err != nil && t.foreign {
-			schema, err = compile(json.RawMessage("{}"))
+			schema, err = shape.Compile(json.RawMessage("{}"))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("tool %s: bad schema: %w", t.Name, err)

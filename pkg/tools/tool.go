@@ -31,6 +31,8 @@ type Tool struct {
 	Repeatable bool
 	// ReadOnly says that the tool neither writes nor runs anything.
 	ReadOnly bool
+	// NeedsApproval, if set, says from its arguments whether a call waits for a person. [When] makes one.
+	NeedsApproval func(ctx context.Context, arguments json.RawMessage) bool
 
 	run     func(context.Context, Call) (Result, error)
 	preview func(context.Context, Call) (string, error)
@@ -53,6 +55,14 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 		}
 		return resultOf(out)
 	})
+}
+
+// When returns a [Tool.NeedsApproval] that asks a person when risky says so, or the arguments are no In.
+func When[In any](risky func(context.Context, In) bool) func(context.Context, json.RawMessage) bool {
+	return func(ctx context.Context, arguments json.RawMessage) bool {
+		in, err := decode[In](arguments)
+		return err != nil || risky(ctx, in)
+	}
 }
 
 // define is New for tools that use the Env and report effects.
