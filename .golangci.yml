@@ -26,7 +26,7 @@ linters:
             - {pkg: os$, desc: decisions are made without I/O}
         # The floors of docs/architecture.md. The lowest ones list what they may import, so a new package is above them until it is listed.
         helpers:
-          files: ["**/internal/{arguments,assistant,jsapi,linediff,outage,providertype,retry,scratch,secret,textfile}/*.go", "!$test"]
+          files: ["**/internal/{arguments,assistant,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,textfile}/*.go", "!$test"]
           list-mode: lax
           allow: [example.com/baton/internal/linediff, example.com/baton/internal/secret]
           deny:
@@ -49,6 +49,7 @@ linters:
             - example.com/baton/internal/linediff
             - example.com/baton/internal/outage
             - example.com/baton/internal/providertype
+            - example.com/baton/internal/quota
             - example.com/baton/internal/retry
             - example.com/baton/internal/scratch
             - example.com/baton/internal/secret

@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -74,9 +73,10 @@ func (c *Coordinator) enforceDeadlines(ctx context.Context) {
 // expire appends one thing that a run's deadlines call for, and notes when to look again.
 func (c *Coordinator) expire(ctx context.Context, id string) {
 	var expired *run.Branch
+	var paused bool
 	r, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
 		b, d := r.Expire(time.Now())
-		expired = b
+		expired, paused = b, b != nil && b.Turn.Wait.Reason == run.ForTime
 		return b, d, nil
 	})
 	switch {
@@ -88,7 +88,7 @@ func (c *Coordinator) expire(ctx context.Context, id string) {
 		return
 	case expired != nil && expired.Ended():
 		c.warn(id, expired.ID, expired.Agent).Msg(run.TimedOut)
-	case expired != nil:
+	case expired != nil && !paused:
 		c.warn(id, expired.ID, expired.Agent).Msg("wait_timeout reached: nobody answered")
 	}
 	c.deadlines.set(id, r.Deadline(), r.Main().Ended())
@@ -96,10 +96,6 @@ func (c *Coordinator) expire(ctx context.Context, id string) {
 
 // recallDeadlines finds the deadlines of runs that were indexed before this coordinator started.
 func (c *Coordinator) recallDeadlines(ctx context.Context) error {
-	rosters, err := c.Rosters(ctx)
-	if err != nil || !slices.ContainsFunc(rosters, func(r run.Roster) bool { return r.RunTimeout > 0 || r.WaitTimeout > 0 }) {
-		return err
-	}
 	open, err := c.Index.List(ctx, index.Filter{Open: true})
 	for _, s := range open {
 		if deadline := run.Earliest(s.Deadline, s.WaitDeadline); !deadline.IsZero() {

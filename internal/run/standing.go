@@ -27,6 +27,8 @@ func standingOf(e events.Event) *events.Standing {
 	switch d := e.Data.(type) {
 	case events.ApprovalRequested:
 		return d.Standing
+	case events.TurnPaused:
+		return d.Standing
 	case events.QuestionAsked:
 		return d.Standing
 	}

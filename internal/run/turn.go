@@ -155,6 +155,8 @@ func (b *Branch) applyToTurn(e events.Event) {
 	case events.TurnBlocked:
 		t.letGo(b.Updated)
 		t.Wait = Wait{Reason: ForResource, Detail: d.Reason}
+	case events.TurnPaused:
+		b.paused(e.Time, d)
 	case events.ModelReplied:
 		b.replied(d)
 	case events.ModelFailed:

@@ -24,20 +24,34 @@ type WaitReason string
 const (
 	ForApproval WaitReason = "approval"
 	ForAnswer   WaitReason = "an answer"
+	ForTime     WaitReason = "a time"
 	ForResource WaitReason = "resource" // paths that others hold, or a disk with room
 )
 
 // Parked reports whether the turn has no delivery, so that only an event addressed to its agent carries it on.
 // In any other wait its delivery stays in the queue, and workers try again by themselves.
-func (w Wait) Parked() bool { return w.Reason == ForApproval || w.Reason == ForAnswer }
+func (w Wait) Parked() bool { return w.Reason != "" && w.Reason != ForResource }
 
 // String returns what the turn waits for, as a status says it.
 func (w Wait) String() string { return cmp.Or(w.Detail, string(w.Reason)) }
 
-// park lets go of the turn and its claims until a person acts.
+// park lets go of the turn and its claims until a person acts, or the time has come.
 func (t *Turn) park(at time.Time, w Wait) {
 	t.letGo(at)
 	t.Wait, t.Claims = w, nil
+}
+
+// Pause parks b's turn until a time. The reason completes "the run waits for". A request for a handoff ends the wait early.
+func (b *Branch) Pause(reason string, until, now time.Time) Record {
+	const least = time.Second // so that a time in the past cannot make a busy loop
+	if until.Before(now.Add(least)) {
+		until = now.Add(least)
+	}
+	return Record{events.TurnPaused{Reason: reason, Until: until.UTC(), Standing: b.Standing()}}
+}
+
+func (b *Branch) paused(at time.Time, d events.TurnPaused) {
+	b.Turn.park(at, Wait{Reason: ForTime, Detail: d.Reason + ", until " + Date(d.Until), Deadline: d.Until})
 }
 
 // wakesFor reports whether the turn goes on once a person has dealt with this call.
@@ -83,6 +97,9 @@ func (r *Run) Expire(now time.Time) (*Branch, events.Data) {
 	for _, b := range r.Open() {
 		if deadline := b.Turn.Wait.Deadline; deadline.IsZero() || !now.After(deadline) {
 			continue
+		}
+		if b.Turn.Wait.Reason == ForTime {
+			return b, events.TurnRequeued{}
 		}
 		// The first call comes last, since it wakes the turn.
 		for _, c := range slices.Backward(b.Turn.openCalls()) {

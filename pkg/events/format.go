@@ -17,7 +17,7 @@ var ErrNewerFormat = errors.New("written by a newer Baton: upgrade to read it")
 func formatOf(d Data) int {
 	var newer bool
 	switch d := d.(type) {
-	case QuestionAsked, QuestionAnswered, MessageSent:
+	case QuestionAsked, QuestionAnswered, MessageSent, TurnPaused:
 		newer = true
 	case ApprovalDecided:
 		newer = d.Always != nil || d.Arguments != ""
