@@ -79,20 +79,18 @@ func BenchmarkTravellingFiles(b *testing.B) {
 		}
 		lap("git-status-ms", calls)
 
-		var arrived sync.WaitGroup
-		arrived.Add(branches)
-		fannedOut := sync.OnceFunc(func() { lap("branch-ms", branches) })
-		c, stored := benchTeam(b, Replying(func(q provider.Request) provider.Reply {
+		workspace := b.TempDir()
+		c, stored := benchTeam(b, workspace, Replying(func(q provider.Request) provider.Reply {
 			step := q.Origin.Replies
 			switch {
 			case q.Origin.Task == "again":
 				lap("second-run-ms", 1)
 				return Say("done")
 			case q.Origin.Agent == "hand":
-				arrived.Done()
-				arrived.Wait()
-				fannedOut()
-				return Say("done")
+				if step > 0 {
+					return Say("done")
+				}
+				return CallWrite(q.Origin.Task, "by a branch")
 			case step == 0:
 				lap("seed-and-checkout-ms", 1)
 			case step == calls:
@@ -101,6 +99,7 @@ func BenchmarkTravellingFiles(b *testing.B) {
 				lap("command-ms", calls)
 				return FanOut("one", "two", "three")
 			case step > 2*calls:
+				lap("branch-ms", branches) // with the join
 				return Say("done")
 			}
 			if step < calls {
@@ -110,6 +109,9 @@ func BenchmarkTravellingFiles(b *testing.B) {
 		}))
 		for _, task := range []string{"first", "again"} {
 			WriteFile(b, repo, "pkg0/sub1/file1.go", task)
+			for len(Must(filepath.Glob(workspace+"/*/r*"))(b)) > 0 { // removing an earlier run's folders is no part of this one
+				time.Sleep(time.Second)
+			}
 			before := stored()
 			since = cpu()
 			s := Must(c.SubmitAndWait(b.Context(), baton.Task{Team: "t", Text: task, Files: repo}))(b)
@@ -123,12 +125,12 @@ func BenchmarkTravellingFiles(b *testing.B) {
 }
 
 // benchTeam starts a bus that syncs each write, a coordinator and a worker. stored tells the size of the object store.
-func benchTeam(b *testing.B, model provider.Provider) (c *baton.Client, stored func() uint64) {
+func benchTeam(b *testing.B, workspace string, model provider.Provider) (c *baton.Client, stored func() uint64) {
 	data, ready := b.TempDir(), make(chan struct{})
 	c = Must(baton.Connect(b.Context(), baton.Options{DataDir: data, Logger: new(zerolog.Nop())}))(b)
 	under := Must(host.Open(b.Context(), host.Options{Dir: data, Role: host.Guest}))(b)
 	worker := baton.Worker{
-		Workspace: b.TempDir(), Providers: map[string]provider.Provider{"default": model}, Ready: func() { close(ready) },
+		Workspace: workspace, Providers: map[string]provider.Provider{"default": model}, Ready: func() { close(ready) },
 		Team: Must(team.Parse([]byte(`
 team: t
 agents:

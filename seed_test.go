@@ -10,12 +10,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/baton"
 	. "example.com/baton/internal/batontest"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/filetree"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
+	"example.com/baton/pkg/kvstate"
 	"example.com/baton/pkg/provider"
 )
 
@@ -114,15 +119,44 @@ func TestBranchesAndForksGetPackedFiles(t *testing.T) {
 	Equal(t, "files", len(Must(os.ReadDir(filepath.Join(out, "src")))(t)), 42)
 }
 
-func TestATeamWithAnExternalAgentGetsAnObjectForEachFile(t *testing.T) {
-	r := NewRig(t)
-	r.StartWorker(NewWorker(t, "agents: [{name: a, role: A.}, {name: b, external: true}]", ByTask(nil)))
-	id := seeded(r, "work", ownersRepository(t))
-	files := Must(r.Status(r.Ctx, id))(t).Files
-	Equal(t, "packed", files.Packed, false)
-	objects := Must(Underneath(r).JS.ObjectStore(r.Ctx, bus.ObjectsBucket))(t)
-	Contains(t, Must(objects.GetString(r.Ctx, id+"/"+files.Seed))(t), `"name":"src"`)
-	Equal(t, "objects: 41 files and 2 manifests", len(Must(objects.List(r.Ctx))(t)), 43)
+func TestWorkersThatKnowNoPacksGetAnObjectForEachFile(t *testing.T) {
+	for name, second := range map[string]string{"external": "{name: b, external: true}", "of the first release": "{name: b, role: B.}"} {
+		t.Run(name, func(t *testing.T) {
+			r := NewRig(t)
+			under := Underneath(r)
+			r.StartWorker(NewWorker(t, "agents: [{name: a, role: A.}, "+second+"]", ByTask(nil)))
+			if name != "external" {
+				NoError(t, under.KV.Announce(r.Ctx, kvstate.Presence{Worker: "old", Team: "t", Agent: "b"}, time.Minute))
+			}
+			id := seeded(r, "work", ownersRepository(t))
+			files := Must(r.Status(r.Ctx, id))(t).Files
+			Equal(t, "packed", files.Packed, false)
+			objects := Must(under.JS.ObjectStore(r.Ctx, bus.ObjectsBucket))(t)
+			Contains(t, Must(objects.GetString(r.Ctx, id+"/"+files.Seed))(t), `"name":"src"`)
+			Equal(t, "objects: 41 files and 2 manifests", len(Must(objects.List(r.Ctx))(t)), 43)
+		})
+	}
+}
+
+func TestARunThatIsGivenANewBaseGetsANewFolder(t *testing.T) {
+	r, repo := NewRig(t), ownersRepository(t)
+	r.StartWorker(NewWorker(t, "prepare: mkdir deps\nagents: [{name: a, role: A., tools: [run_command]}]", ByTask(map[string][]provider.Reply{
+		"work": {command("touch deps/old")}, "again": {command("git log --format=%s; git status --short; ls deps")},
+	})))
+	id := seeded(r, "work", repo)
+	r.Ends(id, events.Completed)
+	git(t, repo, "commit", "-qam", "Go on")
+	other := r.Ends(seeded(r, "only to be seeded", repo), events.Completed)
+
+	j := journal.New(Underneath(r))
+	NoError(t, filetree.Copy(r.Ctx, j.Blobs(other.ID), j.Blobs(id), other.Files.Seed))
+	main := run.NewBranch(id, events.MainBranch)
+	NoError(t, j.Sync(r.Ctx, main))
+	Must(j.Extend(r.Ctx, main, events.Handoff{
+		State: baton.State{Task: "again", From: "user", To: "a"}, Progress: events.Progress{Tally: events.Tally{Hops: 2}, Calls: 1, Files: other.Files}, FollowUp: &events.FollowUp{},
+	}))(t)
+	r.Ends(id, events.Completed)
+	Equal(t, "what the continued run sees", outputs(r, id)[1], "Go on\nStart the project\n")
 }
 
 const preparedTeam = `

@@ -15,7 +15,7 @@ func (w *worker) presences() []kvstate.Presence {
 	var list []kvstate.Presence
 	for name := range w.config.Agents.members {
 		list = append(list, kvstate.Presence{Worker: w.life.id, Team: w.config.Agents.Team.Name, Agent: name, Host: host, PID: os.Getpid(),
-			Busy: int(w.busy.Load()), Slots: w.config.Concurrency, Version: w.config.Version, Started: w.started})
+			Busy: int(w.busy.Load()), Slots: w.config.Concurrency, Version: w.config.Version, Started: w.started, ReadsPacks: true})
 	}
 	return list
 }

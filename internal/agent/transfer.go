@@ -70,10 +70,17 @@ func (t *turn) leaveToOthers(cause error) error {
 	return errUnfit
 }
 
+// oneFileTools change no file but the one that they report.
+var oneFileTools = []string{"write_file", "edit_file", "append_file"}
+
 // saveFiles stores what a call changed, and returns the new tree, or nil if it is the same.
 // If the files cannot be stored, the call fails and says so: they would be lost at the next handoff.
 func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 	var tree string
+	var only []string
+	if slices.Contains(oneFileTools, f.Name) {
+		only = f.Wrote
+	}
 	t.folder.lastCall = f.CallID
 	known := t.folder.Stranded()
 	// A transfer that waits for room in the store must end with its run, so that its chunks are dropped.
@@ -85,7 +92,7 @@ func (t *turn) saveFiles(f *events.ToolFinished) (*string, error) {
 		}
 	})()
 	err := t.retryTransfer(func() (err error) {
-		tree, err = t.folder.Snapshot(saving, f.Wrote...) // only a file tool names any, and it writes no others
+		tree, err = t.folder.Snapshot(saving, only...)
 		return err
 	})
 	f.Output += strandedNotice(known, t.folder.Stranded())

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -79,10 +78,19 @@ func (l listing) pathsByHash() map[string]string {
 
 // changes returns the paths at which two listings differ, in order.
 func changes(from, to listing) []string {
-	all := listing{}
-	maps.Copy(all, from)
-	maps.Copy(all, to)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return from[name] == to[name] })
+	var names []string
+	for name, e := range from {
+		if to[name] != e {
+			names = append(names, name)
+		}
+	}
+	for name, e := range to {
+		if _, known := from[name]; !known && e != absent {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func isHash(s string) bool { return len(s) == 64 && strings.Trim(s, "0123456789abcdef") == "" }

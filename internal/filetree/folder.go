@@ -143,6 +143,7 @@ func (f *Folder) Checkout(ctx context.Context, tree string) error {
 		return nil
 	}
 	want, err := f.store.load(ctx, tree)
+	clear(f.store.parsed) // a folder may lie idle for long
 	if err != nil {
 		return err
 	}

@@ -34,13 +34,16 @@ type namedEntry struct {
 type store struct {
 	blobs     Blobs
 	manifests map[string][]byte
+	parsed    map[string][]namedEntry
 }
 
-func newStore(blobs Blobs) *store { return &store{blobs, map[string][]byte{}} }
+func newStore(blobs Blobs) *store {
+	return &store{blobs, map[string][]byte{}, map[string][]namedEntry{}}
+}
 
 // load reads a whole tree, and refuses it if any part is unsafe.
 func (s *store) load(ctx context.Context, tree string) (listing, error) {
-	l := loader{store: s, files: listing{}, parsed: map[string][]namedEntry{}}
+	l := loader{store: s, files: listing{}}
 	if tree == "" {
 		return l.files, nil
 	}
@@ -57,8 +60,7 @@ func (s *store) load(ctx context.Context, tree string) (listing, error) {
 
 type loader struct {
 	*store
-	files  listing
-	parsed map[string][]namedEntry
+	files listing
 }
 
 // count fetches the manifests below hash and returns how many paths they make.
@@ -118,6 +120,9 @@ func (l *loader) flatten(hash, dir string) error {
 func (s *store) read(ctx context.Context, hash string) ([]namedEntry, error) {
 	if !isHash(hash) {
 		return nil, fmt.Errorf("%.80q is not a SHA-256", hash)
+	}
+	if entries, ok := s.parsed[hash]; ok {
+		return entries, nil
 	}
 	data, ok := s.manifests[hash]
 	if !ok {

@@ -22,6 +22,8 @@ type Presence struct {
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
 	Seen    time.Time `json:"seen"` // set by Announce
+	// ReadsPacks is set if the worker can find a run's files in packs.
+	ReadsPacks bool `json:"reads_packs,omitempty"`
 }
 
 func (p Presence) key() string {
