@@ -34,7 +34,7 @@ func TestHeadingsByTheirTellingWords(t *testing.T) {
 	for field, headings := range map[string]string{
 		"completed": `Bugs fixed today | What we got done | Already finished | Main accomplishments | Checkout fixes applied | Issues (resolved) | Checkout ✅ |
 			Checkout — DONE | Tareas completadas | Travail terminé | Erledigte Aufgaben | Выполненные задачи | 완료된 작업 | 已完成的工作 | 完了した作業`,
-		"pending": `Remaining checkout work | What still needs doing | Not yet implemented | Features to be added | Future ideas | Open bugs | Technical debt |
+		"pending": `Remaining checkout work | What still needs doing | Not yet implemented | What's not started | Features to be added | Future ideas | Open bugs | Technical debt |
 			Completed (partially) | Checkout (in progress) | Trabajo pendiente | Offene Aufgaben | Tâches restantes | Оставшиеся задачи | 남은 과제 | 待办事项`,
 		"next_steps": `Suggested next checkout steps | Priorities for the next session | Tomorrow's plan | What you should do | Status — next steps |
 			Próximas tareas | Étapes suivantes | Nächste Aufgaben | Prossimi passi | Следующие задачи | 다음 할 일 | 下一步计划 | 次のアクション`,
@@ -46,7 +46,7 @@ func TestHeadingsByTheirTellingWords(t *testing.T) {
 		"summary":         `Overall project status | Estado del proyecto | 当前进度`,
 		"": `Built-in reports | Changes | Proposed wording | Changes to the schema | To-do list widget | Completed orders page | Fixed costs | Definition of done |
 			What will be built | Pricing rules | Order status | Validation errors | Next.js setup | Fix login issues | Open source licences | Architecture overview |
-			Phase 2: Reports | Mark as done | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
+			Phase 2: Reports | Mark as done | 🔄 Rollback | Tasks | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
 	} {
 		for heading := range strings.SplitSeq(headings, "|") {
 			item := "a kite"
@@ -83,6 +83,10 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Done", "- The kite\n  - [x] frame\n  - [ ] sail", ""},
 		{"Done", "### Sewing\nAll of it.\n- [ ] The kite", "pending"},
 		{"Done", "### Sewing\nAll of it.\n\n**Known limitation:** the kite sags", "risks"},
+		{"Next steps", "1. **Complete i18n** - for the kite", "next_steps"},
+		{"Done", "- The kite is **never blocked** by rain", "completed"},
+		{"Status", "All is well.\n### How to fold it\n1. Halve the kite", ""},
+		{"Status on 2026-03-01", "### Next\n- The kite\n## Status on 2026-03-02\n### Next\n- The box", ""},
 		{"Done", "- A to-do list for the kite", "completed"},
 		{"Known issues", "- The kite tears (fixed)", "completed"},
 		{"Known issues", "- ✅ The kite was looked at", "risks"},

@@ -40,7 +40,7 @@ var (
 	oneWord = strings.NewReplacer(" to do ", " todo ", " to dos ", " todos ", " in progress ", " inprogress ", " in flight ", " inprogress ", " on hold ", " onhold ",
 		" nice to have ", " nicetohave ", " must have ", " musthave ", " follow up ", " followup ", " follow ups ", " followups ", " half done ", " halfdone ",
 		" technical debt ", " techdebt ", " tech debt ", " techdebt ", " loose ends ", " looseends ", " lessons learned ", " lessons ", " set up ", " configured ",
-		" not started ", " todo ", " not yet started ", " todo ", " en cours ", " inprogress ", " en curso ", " inprogress ", " en progreso ", " inprogress ",
+		" not started ", " notstarted ", " not yet started ", " notstarted ", " en cours ", " inprogress ", " en curso ", " inprogress ", " en progreso ", " inprogress ",
 		" em andamento ", " inprogress ", " in arbeit ", " inprogress ", " in corso ", " inprogress ", " в процессе ", " inprogress ", " в работе ", " inprogress ",
 		" 진행 중 ", " inprogress ", " à faire ", " todo ", " à venir ", " planned ", " por hacer ", " todo ", " a fazer ", " todo ", " da fare ", " todo ", " zu tun ", " todo ",
 		" 할 일 ", " todo ", " не доделано ", " todo ")

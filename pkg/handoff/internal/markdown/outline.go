@@ -151,7 +151,8 @@ func (o *outliner) heading(l syntax.Line) {
 	case marked != "":
 		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true, inferred: true})
 		o.add(l)
-	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)):
+	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)),
+		parent.field == "summary" && field == "" && !o.exact && !o.own && !parent.inItem && hasText(parent.body): // the summary has been given
 		o.open(&section{title: l.Title, level: l.Level})
 	case parent.field != "" && (field == "" || field == parent.field || parent.inItem && parent.field == "decisions" && l.Level > parent.level+1):
 		parent.inItem = true
@@ -183,7 +184,7 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 	switch {
 	case mark == done && within != "completed" && !(within == "risks" && !resolved(item{text: title})):
 		return "completed"
-	case mark == open && !crossMarked(plainMarks(title)) && (within == "" || within == "summary" || within == "completed"):
+	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
 		if o.plan || stageHeading(title) {
 			return "next_steps"
 		}
@@ -198,7 +199,12 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 	return ""
 }
 
-func plainMarks(title string) string { return strings.TrimLeft(syntax.WithoutNumber(title), "* ") }
+// decorated is true of a heading whose only mark is an emoji that people also put there as an ornament.
+func decorated(title string) bool {
+	title = strings.TrimLeft(syntax.WithoutNumber(title), "* ")
+	_, rest := cutMark(title)
+	return (crossMarked(title) || strings.HasPrefix(title, "🔄")) && markOf(rest) != open && !stageHeading(title)
+}
 
 // isTitle reports whether the first heading names the document, and not a section.
 func isTitle(l syntax.Line, field string) bool {

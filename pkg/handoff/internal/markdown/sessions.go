@@ -33,6 +33,9 @@ func newestSession(lines []syntax.Line) (current []syntax.Line, older [][]syntax
 		sessions = findSessions(lines, func(title string) bool { return sessionHeading.MatchString(prose.Words(title)) }, false)
 	}
 	if sessions == nil {
+		sessions = findSessions(lines, repeatedWithDates(lines), false)
+	}
+	if sessions == nil {
 		return lines, nil
 	}
 	// Without dates or numbers to go by, the last session is the newest.
@@ -60,6 +63,18 @@ func newestSession(lines []syntax.Line) (current []syntax.Line, older [][]syntax
 	return append(current, lines[at:]...), older
 }
 
+// repeatedWithDates returns a test for the headings that differ from another only by their dates, such as "Status on 2026-03-02".
+func repeatedWithDates(lines []syntax.Line) func(title string) bool {
+	undated := func(title string) string { return numericDate.ReplaceAllString(title, "") }
+	count := map[string]int{}
+	for _, l := range lines {
+		if l.Level > 0 && numericDate.MatchString(l.Title) {
+			count[undated(l.Title)]++
+		}
+	}
+	return func(title string) bool { return numericDate.MatchString(title) && count[undated(title)] > 1 }
+}
+
 // findSessions returns two or more sessions at the top of the outline, or nil.
 // A titled one lasts until the next; any other, until a heading of its rank.
 func findSessions(lines []syntax.Line, starts func(title string) bool, titled bool) []session {
@@ -72,7 +87,7 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 			begins := l.Level == level && starts(l.Title)
 			if begins {
 				field, _ := fieldOf(l.Title, false)
-				begins = field == "" // "Handoff summary" is a section
+				begins = field == "" || field == "summary" && !titled // "Handoff summary" is a section
 			}
 			if n := len(sessions); n > 0 && (begins || !titled) {
 				sessions[n-1].end = min(sessions[n-1].end, i)

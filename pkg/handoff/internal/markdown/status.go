@@ -29,6 +29,7 @@ var (
 	// Beside a status, these say when or how well.
 	tagWords = words(`status all and now yet still fully already today yesterday in on as of this session commit pr tested verified working
 		jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december`)
+	reference = regexp.MustCompile(`^(?:v?\d+(?:st|nd|rd|th)?|[\da-f]{7,40})$`) // part of a date, a version or a commit
 	// In a sentence these are too common to be a status.
 	weakOpenWords = words(`open left missing possible potential needed followup musthave musthaves remains`)
 	hedge         = regexp.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
@@ -138,13 +139,13 @@ func tagOf(clause string) status {
 			negated = true
 		case calledOff.has(word):
 			state = struck
-		case openWords.has(word) && !weakOpenWords.has(word), negated && (doneWords.has(word) || madeWords.has(word)):
+		case !negated && openWords.has(word) && !weakOpenWords.has(word), negated && (doneWords.has(word) || madeWords.has(word)):
 			state = open
 		case doneWords.has(word):
 			if state == unstated {
 				state = done
 			}
-		case !tagWords.has(word) && !strings.ContainsAny(word, "0123456789"):
+		case !tagWords.has(word) && !reference.MatchString(word):
 			return unstated
 		}
 	}

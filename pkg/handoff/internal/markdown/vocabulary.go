@@ -36,7 +36,7 @@ func (l lexicon) has(word string) bool {
 //
 //nolint:misspell // not all of it is English
 var idioms = map[string]string{
-	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, whats live, tasks,
+	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, whats live,
 		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились`,
 	"completed": `whats working, what is working, what works, what works now, what happened, what changed, whats new, implemented surface, last action,
 		recent changes, recent work, recent updates, key updates, summary of changes, changes made, changes this session, changelog, change log, work log, worklog,
@@ -87,7 +87,7 @@ var (
 		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 已完成 完成 已修复 完了 対応済み`)
 	// These tell of finished work only beside a word for work, as in "Tests added".
 	madeWords = words(`added applied created performed made tested verified landed`)
-	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred postponed todo inprogress wip ongoing open planned proposed future
+	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred postponed notstarted todo inprogress wip ongoing open planned proposed future
 		upcoming left missing needed potential possible nicetohave musthave musthaves followup partial partially partly halfdone blocked onhold
 		pendiente* falta faltan futur* pendente* restant* reste offen offene* ausstehend* geplant* rimanent* осталось оставш* планируется планы запланирован* будущ*
 		незаверш* нерешен* открыт* 미완료 남은 예정 보류 향후 나중에 未完成 进行中 進行中 待办 待辦 未着手 未完了`)
@@ -96,7 +96,7 @@ var (
 	// A word for work in general, of which a heading says whether it is done.
 	workWords = words(`work task tasks subtasks item items thing things step steps action actions priority priorities feature features fix fixes bugfixes change changes
 		improvement improvements enhancement enhancements optimizations updates goals milestones phase phases plan plans ideas list checklist direction directions
-		tests testing validation verification documentation tools commits functionality move moves focus
+		tests testing validation verification documentation tools commits functionality move moves focus iteration iterations areas
 		trabajo tarea* paso pasos mejoras cambios acciones trabalho tarefa* passo passos melhorias mudanças travail travaux tâche* étape* améliorations
 		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 단계 항목 과제 계획 일`)
 	// A word that narrows a heading, and does not change what it is about.
