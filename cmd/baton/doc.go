@@ -49,7 +49,7 @@ any layout: standard error says how their headings were read. With --provider, -
 			if to == "" && !asJSON {
 				return errors.New("say which form to write: --to markdown, json or handoffkit")
 			}
-			state, err := cli.ReadSortedState(cmd, args[0], sorter(cmd))
+			state, err := cli.ReadState(cmd, args[0], sorter(cmd))
 			if err != nil {
 				return err
 			}
@@ -87,7 +87,7 @@ Given both, it keeps within the smaller.`,
 			if cmd.Flags().Changed("tokens") && o.Tokens < 1 {
 				return fmt.Errorf("--tokens must be at least 1, not %d", o.Tokens)
 			}
-			state, err := cli.ReadState(cmd, args[0])
+			state, err := cli.ReadState(cmd, args[0], nil)
 			if err != nil {
 				return err
 			}
@@ -127,7 +127,7 @@ Exit status 1 means that it is invalid, or scores below --min-score.`,
 			if err := checkWorkspace(dir); err != nil {
 				return err
 			}
-			state, err := cli.ReadState(cmd, args[0])
+			state, err := cli.ReadState(cmd, args[0], nil)
 			var a handoff.Assessment
 			if invalid, ok := errors.AsType[*handoff.ValidationError](err); ok {
 				a.Findings = []handoff.Finding{{Field: strings.Join(invalid.Fields, ", "), Message: invalid.Error(), Points: 100}}

@@ -23,7 +23,7 @@ func forkCommand(bus *cli.Bus) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
 			if from != "" {
-				edited, err := cli.ReadSortedState(cmd, from, sorter(cmd))
+				edited, err := cli.ReadState(cmd, from, sorter(cmd))
 				if err != nil {
 					return err
 				}

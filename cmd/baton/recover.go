@@ -97,6 +97,7 @@ func recoverWork(cmd *cobra.Command, bus *cli.Bus, o workspace.RecoverOptions, f
 	if err := checkWorkspace(o.Dir); err != nil {
 		return r, err
 	}
+	o.Sort = sorter(cmd)
 	var source string
 	var remarks []string
 	switch {
@@ -104,7 +105,7 @@ func recoverWork(cmd *cobra.Command, bus *cli.Bus, o workspace.RecoverOptions, f
 		remarks = []string{"--plan starts cold, so " + from + " was not read"}
 	case o.Plan != "":
 	case from != "":
-		state, err := cli.ReadState(cmd, from)
+		state, err := cli.ReadState(cmd, from, o.Sort)
 		if _, incomplete := errors.AsType[*handoff.ValidationError](err); incomplete {
 			remarks = []string{"The handoff is incomplete: " + err.Error()}
 		} else if err != nil {

@@ -54,3 +54,13 @@ func TestTheRulesStandIfTheModelFails(t *testing.T) {
 		}
 	}
 }
+
+func TestRecoverSortsAndSaysWhatItDidNotCount(t *testing.T) {
+	s, _ := sortingSite(t, modelKey)
+	s.holds(s.start("baton", "recover", "--json").exits(0), sortedRisk, 0)
+	s.holds(s.start("baton", "recover", "--json", "--provider", "openai").exits(0), sortedRisk, 1)
+	s.holds(s.start("baton", "recover", "--json", "--from", "HANDOFF.md", "--config", "baton.yaml").exits(0), sortedRisk, 1)
+
+	s.write("PLAN.md", "# Kites\n## Weather\nWindy.\n## Phase 1: Cut\nWith care.\n")
+	s.holds(s.start("baton", "recover", "--plan", "PLAN.md").exits(0), "Not counted as steps of PLAN.md: Weather\n", 1)
+}

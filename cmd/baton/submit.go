@@ -60,6 +60,7 @@ TASK may be - for standard input. A task that finds no worker waits for one.`,
 		}),
 	}
 	flags.bind(cmd)
+	bindSorting(cmd)
 	f := cmd.Flags()
 	f.StringVar(&flags.task.Team, "team", "", "the `TEAM` that does the task")
 	f.BoolVar(&wait, "wait", false, "wait for the run to end, and print its output after the id")

@@ -51,7 +51,7 @@ func (t taskFlags) read(cmd *cobra.Command, args []string) (task baton.Task, err
 		}
 	}
 	if t.from != "" {
-		task.State, err = cli.ReadSortedState(cmd, t.from, sorter(cmd))
+		task.State, err = cli.ReadState(cmd, t.from, sorter(cmd))
 	}
 	return task, err
 }

@@ -12,6 +12,7 @@ import (
 const (
 	recentCommits = 15
 	recentFiles   = 20
+	namedSections = 20
 	inferred      = "No handoff was used: progress is inferred from the workspace. Earlier decisions and constraints may be missing."
 )
 
@@ -58,7 +59,7 @@ func (r *recoverer) fromPlan(name string, plan handoff.Plan) {
 // remarkNotCounted lets a person see whether a step was missed.
 func (r *recoverer) remarkNotCounted(name string, plan handoff.Plan) {
 	if len(plan.NotCounted) > 0 {
-		r.remark("Not counted as steps of %s: %s", name, strings.Join(atMost(recentFiles, plan.NotCounted), "; "))
+		r.remark("Not counted as steps of %s: %s", name, strings.Join(atMost(namedSections, plan.NotCounted), "; "))
 	}
 }
 

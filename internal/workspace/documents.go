@@ -62,8 +62,8 @@ func parseFile[T any](open func(string) (*os.File, error), name string, parse fu
 	return parse(data)
 }
 
-func (f folder) readHandoff(name string) (handoff.Document, error) {
-	return parseFile(f.open, name, handoff.Parse)
+func (f folder) readHandoff(name string, sort handoff.Sorter) (handoff.Document, error) {
+	return parseFile(f.open, name, func(data []byte) (handoff.Document, error) { return handoff.ParseSorted(data, sort) })
 }
 
 func (f folder) readPlan(name string) (handoff.Plan, error) {

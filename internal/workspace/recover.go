@@ -18,6 +18,7 @@ type RecoverOptions struct {
 	Dir  string         // default: the current directory
 	Plan string         // start cold from this plan, whatever handoffs there are
 	Last *handoff.State // the last handoff, complete or not; nil: look in Dir
+	Sort handoff.Sorter // places what the rules leave over in HANDOFF.md; may be nil
 }
 
 // Recovery is where the work stands. As JSON it is what baton recover prints.
@@ -126,7 +127,7 @@ func (r *recoverer) draft(ctx context.Context, o RecoverOptions) error {
 		return nil
 	}
 	if name, ok := r.find(HandoffFile); ok {
-		doc, err := r.readHandoff(name)
+		doc, err := r.readHandoff(name, o.Sort)
 		if _, incomplete := errors.AsType[*handoff.ValidationError](err); incomplete {
 			r.remark("%s is incomplete: %v", name, err)
 			err = nil

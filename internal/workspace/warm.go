@@ -67,6 +67,7 @@ func (r *recoverer) handoffSteps(s handoff.State, since history) []Step {
 		if err != nil {
 			r.remark("The handoff's plan %s could not be read: %v", name, err)
 		}
+		r.remarkNotCounted(name, plan)
 		for _, step := range plan.Steps {
 			add(step, trackingOf(plan), r.history)
 		}

@@ -30,12 +30,8 @@ func ReadInput(cmd *cobra.Command, name string) ([]byte, error) {
 }
 
 // ReadState reads a state in any of its forms, and says on standard error how it was understood.
-func ReadState(cmd *cobra.Command, name string) (handoff.State, error) {
-	return ReadSortedState(cmd, name, nil)
-}
-
-// ReadSortedState is like [ReadState], and lets sort place what the rules leave over.
-func ReadSortedState(cmd *cobra.Command, name string, sort handoff.Sorter) (handoff.State, error) {
+// If sort is not nil, it places what the rules leave over.
+func ReadState(cmd *cobra.Command, name string, sort handoff.Sorter) (handoff.State, error) {
 	data, err := ReadInput(cmd, name)
 	if err != nil {
 		return handoff.State{}, err

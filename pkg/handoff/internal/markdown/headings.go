@@ -64,6 +64,9 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	if heading == "" || len(heading) > 200 || criteria.MatchString(prose.Words(heading)) || stageHeading(heading) {
 		return "", false
 	}
+	if strings.EqualFold(heading, "Task(s)") {
+		return "summary", false // in a common template, it tells how each task stands
+	}
 	heading = strings.ReplaceAll(heading, "(s)", "s")
 	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByIdiom[prose.Words(heading)]); field != "" {
 		return field, false
