@@ -93,7 +93,7 @@ func branchStatus(line *timeline.Timeline, branch string, runEnded bool) string 
 	switch stage := line.Stage(branch); {
 	case stage.Ended():
 		return string(stage)
-	case runEnded:
+	case runEnded || line.Branch(branch).Abandoned:
 		return string(events.Cancelled)
 	case stage == events.Waiting:
 		return string(stage)

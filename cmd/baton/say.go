@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
@@ -25,7 +29,11 @@ A run that has ended refuses them: use baton continue. TEXT may be - for standar
 			return err
 		},
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			if err := c.Say(cmd.Context(), args[0], message); err != nil {
+			err := c.Say(cmd.Context(), args[0], message)
+			if cameTooLate(cmd, c, args[0], err) {
+				return fmt.Errorf("%w:\n  %s", err, howToContinue(cmd, args[0], args[1]))
+			}
+			if err != nil {
 				return err
 			}
 			return reportAct(cmd, c, args[0], args[0]+" has your message.", asJSON)
@@ -39,4 +47,22 @@ A run that has ended refuses them: use baton continue. TEXT may be - for standar
 	bindBy(cmd, &message.By)
 	f.BoolVar(&asJSON, "json", false, "print the run's status as JSON")
 	return cmd
+}
+
+// cameTooLate reports whether a run has refused a person's words because it has ended.
+func cameTooLate(cmd *cobra.Command, c *baton.Client, id string, err error) bool {
+	if !errors.Is(err, baton.ErrRefused) {
+		return false
+	}
+	s, err := c.Status(cmd.Context(), id)
+	return err == nil && s.Status.Ended()
+}
+
+// howToContinue returns the command that gives an ended run a text.
+func howToContinue(cmd *cobra.Command, id, text string) string {
+	line := cli.Hint(cmd, "continue", id) + cli.Given(cmd, "by")
+	if text != "-" && strings.HasPrefix(text, "-") {
+		line += " --"
+	}
+	return line + " " + cli.Quote(text)
 }

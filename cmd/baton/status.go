@@ -147,6 +147,9 @@ func printStatus(cmd *cobra.Command, s baton.Status) {
 	if !s.Deadline.IsZero() && !s.Status.Ended() {
 		field("Deadline", term.Plain, "in "+progress.Duration(time.Until(s.Deadline)))
 	}
+	if !s.WaitDeadline.IsZero() && !s.Status.Ended() {
+		field("Wait ends", term.Plain, "in "+progress.Duration(time.Until(s.WaitDeadline)))
+	}
 	field("Workspace", term.Plain, s.Workspace)
 	for _, b := range s.Branches {
 		field("Branch", term.Plain, fmt.Sprintf("%s  %s  %s: %s", b.ID, cmp.Or(b.Label, b.Agent), standing(b.Status, b.WaitingFor), b.Title))
@@ -156,8 +159,8 @@ func printStatus(cmd *cobra.Command, s baton.Status) {
 	}
 	field("Error", term.Red, s.Error)
 	field("Output", term.Plain, s.Output)
-	for _, call := range s.Approvals {
-		_, _ = io.WriteString(out, "\n"+howToDecide(cmd, style, s.ID, call))
+	for _, w := range progress.Waits(s.Approvals, s.Questions) {
+		_, _ = io.WriteString(out, "\n"+howToEnd(cmd, style, s.ID, w))
 	}
 }
 

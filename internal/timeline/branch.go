@@ -21,8 +21,10 @@ type Branch struct {
 	Turn   *Turn `json:"-"`
 	Fanout *Step `json:"-"`
 	// Begun says that a worker has claimed a turn of it, since its latest retry.
-	Begun bool     `json:"-"`
-	Now   Activity `json:"-"`
+	Begun bool `json:"-"`
+	// Abandoned says that a follow-up has carried the run on without it.
+	Abandoned bool     `json:"-"`
+	Now       Activity `json:"-"`
 
 	from      []uint64 // the turns that lead to its next one
 	lastState string   // the id of the step with its latest state
@@ -93,7 +95,7 @@ func (t *Timeline) observe(c *Change, b *Branch, e events.Event) {
 
 func (t *Timeline) activity(b *Branch, fold *run.Branch) Activity {
 	switch {
-	case t.end != nil || fold.Ended() || !fold.Exists():
+	case t.end != nil || b.Abandoned || fold.Ended() || !fold.Exists():
 		return Activity{}
 	case fold.Fanout != nil || fold.Actor == events.Coordinator:
 		return Activity{Status: events.Waiting, WaitingFor: "its branches"}

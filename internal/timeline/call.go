@@ -16,12 +16,14 @@ type Call struct {
 	// Gated says that a person was asked, and Approved is nil until they answer.
 	Gated    bool  `json:"-"`
 	Approved *bool `json:"-"`
+	// Decision is the latest.
+	Decision *events.ApprovalDecided `json:"-"`
 	// Started says that it may have had its effect, and Began when it was last started.
 	Started bool                 `json:"-"`
 	Began   time.Time            `json:"-"`
 	Result  *events.ToolFinished `json:"result,omitzero"`
 
-	tool, approval *Step // the latest of each
+	tool, approval, question *Step // the latest of each
 }
 
 // call returns the turn's call with c's id, as the fold has it now. If no reply was seen to ask for it, that is c.
@@ -32,7 +34,8 @@ func (t *Timeline) call(m moment, c events.Call) *Call {
 	}
 	call := turn.calls[c.ID]
 	if folded := t.run.Branch(m.Branch).Turn.Call(c.ID); folded != nil {
-		call.Gated, call.Started, call.Result, call.Approved = folded.Approval != nil, folded.Started, folded.Result, nil
+		call.Gated = folded.Approval != nil || folded.Decision != nil
+		call.Started, call.Result, call.Decision, call.Approved = folded.Started, folded.Result, folded.Decision, nil
 		if folded.Decision != nil {
 			call.Approved = new(folded.Decision.Approved)
 		}
@@ -51,6 +54,7 @@ func (t *Timeline) toolStarted(m moment, d events.ToolStarted) *Step {
 func (t *Timeline) toolFinished(m moment, d events.ToolFinished) *Step {
 	turn, call := m.turn(), t.call(m, events.Call{ID: d.CallID, Name: d.Name})
 	turn.cutOff(m.change, call.approval, m.Time)
+	turn.cutOff(m.change, call.question, m.Time)
 	if !call.tool.isOpen() { // it was refused, or is answered only after a retry
 		call.tool = m.add(Step{Kind: Tool, Call: call})
 	}
@@ -81,8 +85,16 @@ func (t *Timeline) approvalDecided(m moment, d events.ApprovalDecided) *Step {
 		call.approval = m.add(Step{Kind: Approval, Call: call})
 	}
 	m.turn().close(call.approval, m.Time, statusOf(d.Approved))
-	call.approval.Text = d.Reason
+	call.approval.Text, call.approval.By, call.approval.Decision = d.Reason, d.By, &d
 	return call.approval
+}
+
+// RunsWith returns the arguments that count: the model's, unless a person has edited them.
+func (c *Call) RunsWith() string {
+	if d := c.Decision; d != nil && d.Approved && d.Arguments != "" {
+		return d.Arguments
+	}
+	return c.Arguments
 }
 
 // EndingCall returns the call by which the model ended the turn, or nil. The log has no result for it.

@@ -17,6 +17,7 @@ type Kind string
 const (
 	Task             Kind = "task"              // State: the first handoff of a branch
 	Handoff          Kind = "handoff"           // State
+	FollowUp         Kind = "follow_up"         // State; Text: the new request to a run that had ended; By
 	HandoffRequested Kind = "handoff_requested" // Name: to whom
 	Claim            Kind = "claim"             // Name: the worker; Prompt
 	Takeover         Kind = "takeover"          // the same, of a turn that another worker held
@@ -25,7 +26,9 @@ const (
 	Reply            Kind = "reply"             // Reply, Calls
 	ModelFailure     Kind = "model_failure"     // Text: the error
 	Tool             Kind = "tool"              // Call
-	Approval         Kind = "approval"          // Call, Approval; Text: the person's reason. A denial is a failure
+	Approval         Kind = "approval"          // Call, Approval, Decision; Text: the person's reason; By. A denial is a failure
+	Question         Kind = "question"          // Call, Question; Text: the answer; By. It fails if none comes in time
+	Message          Kind = "message"           // Message; Text; By
 	Instructions     Kind = "instructions"      // Name: the files; Text
 	Hint             Kind = "hint"              // Text
 	Trigger          Kind = "trigger"           // Name: its kind; Text
@@ -36,7 +39,7 @@ const (
 	RunEnd           Kind = "run_end"   // State, From, Run
 )
 
-// Step is one thing that happened. A tool or an approval is open from one event to another, and then has no End.
+// Step is one thing that happened. A tool, an approval or a question is open from one event to another, and then has no End.
 type Step struct {
 	ID     string `json:"id"`
 	Kind   Kind   `json:"kind"`
@@ -50,19 +53,24 @@ type Step struct {
 
 	Name string `json:"name,omitempty"`
 	Text string `json:"text,omitempty"`
+	// By is who gave a word or a decision, by their own account.
+	By string `json:"by,omitempty"`
 
 	State *handoff.State `json:"state,omitzero"`
 	// Before is the id of the step whose state this one's grew from.
 	Before string `json:"before,omitempty"`
 	// From has the turns with an edge to the run's end.
-	From     []uint64             `json:"from,omitempty"`
-	Prompt   *events.Prompt       `json:"prompt,omitzero"`
-	Reply    *events.ModelReplied `json:"reply,omitzero"`
-	Calls    []*Call              `json:"-"`
-	Call     *Call                `json:"call,omitzero"`
-	Approval *events.Approval     `json:"approval,omitzero"`
-	Fanout   *events.Fanout       `json:"-"`
-	Run      *events.Status       `json:"-"`
+	From     []uint64                `json:"from,omitempty"`
+	Prompt   *events.Prompt          `json:"prompt,omitzero"`
+	Reply    *events.ModelReplied    `json:"reply,omitzero"`
+	Calls    []*Call                 `json:"-"`
+	Call     *Call                   `json:"call,omitzero"`
+	Approval *events.Approval        `json:"approval,omitzero"`
+	Decision *events.ApprovalDecided `json:"decision,omitzero"`
+	Question *events.Question        `json:"question,omitzero"`
+	Message  *events.MessageSent     `json:"message,omitzero"`
+	Fanout   *events.Fanout          `json:"-"`
+	Run      *events.Status          `json:"-"`
 }
 
 func (s *Step) isOpen() bool { return s != nil && !s.Status.Ended() }
@@ -80,6 +88,9 @@ func (t *Timeline) stepsOf(m moment) []*Step {
 	var s *Step
 	switch d := m.Data.(type) {
 	case events.Handoff:
+		if d.FollowUp != nil {
+			return []*Step{t.followUp(m, d)}
+		}
 		s = m.handoff(d)
 	case events.HandoffRequested:
 		s = m.work(Step{Kind: HandoffRequested, Name: d.To})
@@ -106,6 +117,12 @@ func (t *Timeline) stepsOf(m moment) []*Step {
 		return t.approvalsRequested(m, d)
 	case events.ApprovalDecided:
 		s = t.approvalDecided(m, d)
+	case events.QuestionAsked:
+		return t.questionsAsked(m, d)
+	case events.QuestionAnswered:
+		s = t.questionAnswered(m, d)
+	case events.MessageSent:
+		s = m.add(Step{Kind: Message, Message: &d, Text: d.Text, By: d.By})
 	case events.Trigger:
 		s = m.work(Step{Kind: Trigger, Name: string(d.Kind), Text: d.Detail})
 		m.turn().idleAt = m.Time

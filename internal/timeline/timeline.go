@@ -25,7 +25,7 @@ type Timeline struct {
 
 // Change is what one event did. Its parts go on changing with later events.
 type Change struct {
-	// Steps are those that the event began or ended: one, or one for each call that it asks approval for.
+	// Steps are those that the event began or ended: one, or one for each call or question that it puts to a person.
 	Steps []*Step `json:"steps,omitempty"`
 	// CutOff are the steps that will not end, since their call or their turn has.
 	CutOff []*Step `json:"cut_off,omitempty"`

@@ -12,7 +12,7 @@ import (
 func Hint(cmd *cobra.Command, args ...string) string {
 	line := "baton"
 	for _, arg := range args {
-		line += " " + quote(arg)
+		line += " " + Quote(arg)
 	}
 	return line + Given(cmd, "data", "nats", "context", "creds", "tlsca", "tlscert", "tlskey")
 }
@@ -21,7 +21,7 @@ func Hint(cmd *cobra.Command, args ...string) string {
 func Given(cmd *cobra.Command, names ...string) (line string) {
 	for _, name := range names {
 		switch f := cmd.Flags().Lookup(name); {
-		case f == nil || !f.Changed:
+		case f == nil || !f.Changed || name == "context" && f.Value.String() == "":
 		case f.Value.Type() == "bool":
 			if f.Value.String() == "true" {
 				line += " --" + name
@@ -29,13 +29,14 @@ func Given(cmd *cobra.Command, names ...string) (line string) {
 		case name == "nats" && strings.Contains(f.Value.String(), "@"):
 			line += ` --nats "$NATS_URL"` // the URL holds a secret
 		default:
-			line += " --" + name + " " + quote(f.Value.String())
+			line += " --" + name + " " + Quote(f.Value.String())
 		}
 	}
 	return line
 }
 
-func quote(word string) string {
+// Quote returns a text as one word of a shell.
+func Quote(word string) string {
 	if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
 		return quoted
 	}

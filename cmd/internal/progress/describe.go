@@ -1,7 +1,8 @@
-// Package progress shows runs to a person as they happen, and asks them about gated calls.
+// Package progress shows runs to a person as they happen, and lets them talk back.
 //
 // A [View] is fed events. Each step of their timeline that matters becomes a line, and on a terminal
-// a footer below the lines says who is at work, on what, and what has been used.
+// a footer below the lines says who is at work, on what, and what has been used. A [Dialog] puts
+// gated calls and questions to the person, and makes out what they mean by the lines that they type.
 package progress
 
 import (
@@ -35,6 +36,12 @@ func (s *story) describe(steps []*timeline.Step) line {
 		return line{step.State.From, term.Cyan, "→ " + who(step.State.To, step.Branch), step.State.Task}
 	case timeline.Handoff:
 		return line{who(step.State.From, step.Branch), term.Cyan, "→ " + step.State.To, cmp.Or(step.State.Summary, step.State.Reason)}
+	case timeline.FollowUp:
+		return line{step.State.From, term.Cyan, "↻ continues → " + step.State.To, step.Text + by(step)}
+	case timeline.Message:
+		return message(step)
+	case timeline.Question:
+		return say(question(steps))
 	case timeline.HandoffRequested:
 		return say(term.Yellow, "! handoff requested", step.Name)
 	case timeline.Takeover:
@@ -62,7 +69,7 @@ func (s *story) describe(steps []*timeline.Step) line {
 	case timeline.ModelFailure:
 		return say(term.Red, "✗ model call failed", step.Text)
 	case timeline.Tool:
-		if step.Call.Result != nil {
+		if step.Call.Result != nil && !step.Call.WasAsked() {
 			return say(outcome(step.Call, step.End))
 		}
 	case timeline.Trigger:
@@ -101,13 +108,15 @@ func announce(step *timeline.Step) line {
 	case timeline.Claim:
 		l.head = "· working"
 	case timeline.Tool:
-		l.head, l.detail = "▸ "+step.Call.Name, subject(step.Call.Arguments)
+		if step.Call.Result == nil {
+			l.head, l.detail = "▸ "+step.Call.Name, subject(step.Call.RunsWith())
+		}
 	}
 	return l
 }
 
 func outcome(call *timeline.Call, at time.Time) (ink term.Ink, head, detail string) {
-	detail = subject(call.Arguments)
+	detail = subject(call.RunsWith())
 	if took := at.Sub(call.Began); !call.Began.IsZero() && took >= time.Second {
 		detail = joined(" ", detail, "("+Duration(took)+")")
 	}
@@ -127,11 +136,14 @@ func outcome(call *timeline.Call, at time.Time) (ink term.Ink, head, detail stri
 // approval tells of one decision, or of all the calls that wait for one.
 func approval(steps []*timeline.Step) (ink term.Ink, head, detail string) {
 	first := steps[0]
-	switch call := cmp.Or(named(first.Call), first.Call.ID); first.Status {
-	case events.Completed:
-		return term.Green, "✓ approved", call
-	case events.Failed:
+	call := cmp.Or(named(first.Call), first.Call.ID)
+	switch d := first.Decision; {
+	case d != nil && d.Approved:
+		return term.Green, "✓ " + Decision(*d), call + by(first)
+	case d != nil && d.Expired:
 		return term.Red, "✗ denied", joined(": ", call, first.Text)
+	case d != nil:
+		return term.Red, "✗ denied", joined(": ", call, first.Text) + by(first)
 	}
 	var calls []string
 	for _, step := range steps {
@@ -140,8 +152,58 @@ func approval(steps []*timeline.Step) (ink term.Ink, head, detail string) {
 	return term.Yellow, "? needs approval", strings.Join(calls, "; ")
 }
 
+// Decision says in a few words how a call was decided.
+func Decision(d events.ApprovalDecided) string {
+	if !d.Approved {
+		return "denied"
+	}
+	words := "approved"
+	if d.Arguments != "" {
+		words += " with edits"
+	}
+	if d.Always != nil {
+		words += " for good"
+	}
+	return words
+}
+
+// question tells of one answer, or of all the questions that wait for one.
+func question(steps []*timeline.Step) (ink term.Ink, head, detail string) {
+	switch first := steps[0]; first.Status {
+	case events.Completed:
+		return term.Green, "✓ answered", first.Text + by(first)
+	case events.Failed:
+		return term.Red, "✗ no answer in time", first.Question.Question
+	}
+	var asked []string
+	for _, step := range steps {
+		asked = append(asked, step.Question.Question)
+	}
+	return term.Yellow, "? asks", strings.Join(asked, " ")
+}
+
+// message gives no line to the copy that a parallel branch gets.
+func message(step *timeline.Step) line {
+	if step.Message.Relays != 0 {
+		return line{}
+	}
+	head := "» says"
+	if step.Message.Constraint {
+		head = "» pins"
+	}
+	return line{who(run.User, step.Branch), term.Cyan, head, step.Text + by(step)}
+}
+
+// by returns what to put after a person's words or decision, if the log has their name.
+func by(step *timeline.Step) string {
+	if step.By == "" {
+		return ""
+	}
+	return " (by " + step.By + ")"
+}
+
 // named returns a call in a few words.
-func named(c *timeline.Call) string { return joined(" ", c.Name, subject(c.Arguments)) }
+func named(c *timeline.Call) string { return joined(" ", c.Name, subject(c.RunsWith())) }
 
 func who(agent, branch string) string {
 	if branch == events.MainBranch || branch == "" {
@@ -156,7 +218,7 @@ func subject(arguments string) string {
 	if json.Unmarshal([]byte(arguments), &fields) != nil {
 		return events.Shorten(arguments, longestDetail)
 	}
-	for _, key := range []string{"command", "pattern", "path", "query", "key", "summary"} {
+	for _, key := range []string{"command", "pattern", "path", "query", "key", "summary", "question"} {
 		if text, ok := fields[key].(string); ok {
 			return events.Shorten(text, longestDetail)
 		}

@@ -90,6 +90,8 @@ func (v *View) Show(e events.Event) {
 	case step.Kind == timeline.Reply:
 		s.usage = s.usage.Plus(step.Reply.Usage)
 		v.settle(s, e.Run, step)
+	case step.Kind == timeline.FollowUp: // it may come days later
+		s.began = e.Time
 	case step.Kind == timeline.RunEnd && isNew && !step.Run.Created.IsZero():
 		s.began = step.Run.Created
 	}

@@ -18,6 +18,7 @@ type Screen struct {
 
 	mu     sync.Mutex
 	footer []string
+	input  string
 }
 
 // ScreenOf returns w as a screen. Writers that share a terminal must share its screen.
@@ -32,27 +33,34 @@ func ScreenOf(w io.Writer) *Screen {
 func (s *Screen) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(p), s.draw(string(p), s.footer)
+	return len(p), s.draw(string(p), s.input, s.footer)
 }
 
 // SetFooter replaces the footer. Each line must fit the width. With none, it erases it.
 func (s *Screen) SetFooter(lines ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_ = s.draw("", lines)
+	_ = s.draw("", s.input, lines)
 }
 
-// draw leaves the cursor on the footer's first line, where a key that the terminal echoes does no harm.
-func (s *Screen) draw(text string, footer []string) error {
-	if len(s.footer) > 0 {
+// SetInput replaces the row above the footer, on which a person types. It must fit the width.
+func (s *Screen) SetInput(row string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = s.draw("", row, s.footer)
+}
+
+// draw leaves the cursor on the row for input, where a key that the terminal echoes does no harm.
+func (s *Screen) draw(text, input string, footer []string) error {
+	if len(s.footer) > 0 || s.input != "" {
 		text = "\r\x1b[J" + text
 	}
-	s.footer = footer
+	s.input, s.footer = input, footer
 	if len(footer) > 0 {
 		// Wrapping is off meanwhile: a terminal may draw an emoji wider than it was measured.
 		text += fmt.Sprintf("\n\x1b[?7l%s\x1b[?7h\x1b[%dA\r", strings.Join(footer, "\n"), len(footer))
 	}
-	_, err := io.WriteString(s.out, text)
+	_, err := io.WriteString(s.out, text+input)
 	return err
 }
 
