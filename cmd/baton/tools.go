@@ -42,7 +42,7 @@ type listedTool struct {
 
 func allTools() (list []listedTool) {
 	anyone := []string{"AGENT"} // in a run, the schemas name the team's agents
-	rules := run.Rules{Agent: team.Agent{Name: anyone[0], Handoffs: anyone, FanOut: anyone, Finish: new(true)}}
+	rules := run.Rules{Agent: team.Agent{Name: anyone[0], Handoffs: anyone, FanOut: anyone, Finish: new(true)}, Asks: true}
 	for _, spec := range rules.Specs(run.NewBranch("", events.MainBranch), math.MaxInt) {
 		list = append(list, listedTool{ToolSpec: spec, Runtime: true, ReadOnly: true, Repeatable: true})
 	}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -16,8 +17,8 @@ type Call struct {
 	// Gated says that a person was asked, and Approved is nil until they answer.
 	Gated    bool  `json:"-"`
 	Approved *bool `json:"-"`
-	// Decision is the latest.
-	Decision *events.ApprovalDecided `json:"-"`
+	// Edited has the arguments that a person gave in place of the model's.
+	Edited string `json:"edited_arguments,omitempty"`
 	// Started says that it may have had its effect, and Began when it was last started.
 	Started bool                 `json:"-"`
 	Began   time.Time            `json:"-"`
@@ -35,7 +36,10 @@ func (t *Timeline) call(m moment, c events.Call) *Call {
 	call := turn.calls[c.ID]
 	if folded := t.run.Branch(m.Branch).Turn.Call(c.ID); folded != nil {
 		call.Gated = folded.Approval != nil || folded.Decision != nil
-		call.Started, call.Result, call.Decision, call.Approved = folded.Started, folded.Result, folded.Decision, nil
+		call.Started, call.Result, call.Approved = folded.Started, folded.Result, nil
+		if folded.Proposed != nil {
+			call.Edited = folded.Arguments
+		}
 		if folded.Decision != nil {
 			call.Approved = new(folded.Decision.Approved)
 		}
@@ -90,12 +94,7 @@ func (t *Timeline) approvalDecided(m moment, d events.ApprovalDecided) *Step {
 }
 
 // RunsWith returns the arguments that count: the model's, unless a person has edited them.
-func (c *Call) RunsWith() string {
-	if d := c.Decision; d != nil && d.Approved && d.Arguments != "" {
-		return d.Arguments
-	}
-	return c.Arguments
-}
+func (c *Call) RunsWith() string { return cmp.Or(c.Edited, c.Arguments) }
 
 // EndingCall returns the call by which the model ended the turn, or nil. The log has no result for it.
 func (t *Turn) EndingCall() *Call {

@@ -35,6 +35,7 @@ func (r Report) Markdown() string {
 			p.block(s[1])
 		}
 	}
+	r.writeConversation(&p)
 	r.writeHandoffs(&p)
 	var decisions [][]string
 	for _, d := range r.Decisions {

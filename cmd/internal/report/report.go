@@ -32,6 +32,8 @@ type Report struct {
 	Model    string   `json:"model"`
 	Agents   []string `json:"agents"`
 
+	Conversation []*Exchange `json:"conversation,omitempty"`
+
 	Handoffs    []*Handoff         `json:"handoffs"`
 	Decisions   []handoff.Decision `json:"decisions"`
 	Constraints []string           `json:"constraints"`
@@ -87,6 +89,7 @@ type writer struct {
 	report            Report
 	timeline          *timeline.Timeline
 	unwritten         map[string]placedTurn // by branch
+	conversation      conversation
 	providers, models []string
 	began             time.Time
 }
@@ -94,7 +97,7 @@ type writer struct {
 func newWriter(id string) *writer {
 	return &writer{
 		report:   Report{ID: id, Agents: []string{}, Handoffs: []*Handoff{}, Files: []string{}, Commands: []Command{}, Turns: []*Turn{}},
-		timeline: timeline.New(id), unwritten: map[string]placedTurn{},
+		timeline: timeline.New(id), unwritten: map[string]placedTurn{}, conversation: conversation{questions: map[string]*Exchange{}},
 	}
 }
 
@@ -110,9 +113,14 @@ func (w *writer) take(e events.Event) {
 		w.began = e.Time
 	}
 	r.Seconds = e.Time.Sub(w.began).Seconds()
-	for _, s := range w.timeline.Apply(e).Steps {
+	change := w.timeline.Apply(e)
+	for _, s := range change.CutOff {
+		w.conversation.take(s)
+	}
+	for _, s := range change.Steps {
+		w.conversation.take(s)
 		switch {
-		case s.Kind == timeline.Task || s.Kind == timeline.Handoff:
+		case s.Kind == timeline.Task || s.Kind == timeline.Handoff || s.Kind == timeline.FollowUp:
 			w.reserve(w.timeline.Branch(s.Branch).Turn)
 		case s.Kind == timeline.Reply:
 			w.providers, w.models = add(w.providers, s.Reply.Provider), add(w.models, s.Reply.Model)
@@ -148,6 +156,7 @@ func (w *writer) finish() Report {
 	r.Team, r.Task, r.Status, r.Output, r.Error, r.Usage = s.Team, cmp.Or(s.State.Task, s.Title), s.Status, s.Output, s.Error, s.Usage
 	r.Decisions, r.Constraints = list(s.State.Decisions), list(s.State.Constraints)
 	r.Risks, r.NextSteps = list(s.State.Risks), list(s.State.NextSteps)
+	r.Conversation = w.conversation.exchanges
 	r.Provider, r.Model = strings.Join(w.providers, ", "), strings.Join(w.models, ", ")
 	return r
 }

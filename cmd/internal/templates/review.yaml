@@ -8,7 +8,7 @@ agents:
     role: >-
       Do what the task asks. When the work comes back from review, deal with every point,
       and say for each what you changed or why you did not.
-    tools: [read_file, list_files, search_files, write_file, edit_file, run_command]
+    tools: [read_file, list_files, search_files, write_file, edit_file, run_command, ask]    # with ask, it can put a question to you and wait
     require_approval: [run_command]    # a person approves each command; true gates writes too
 
   - name: reviewer

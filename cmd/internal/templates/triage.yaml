@@ -8,12 +8,12 @@ agents:
     role: >-
       Work out what the request is: a bug, a question or a feature. Hand it to that specialist with your reason,
       and put its severity (low, medium or high) in metadata. Do not answer it yourself.
-    tools: [search_files]
+    tools: [search_files, ask]               # with ask, it can put a question to you and wait
     handoffs: [bugs, questions, features]    # the model chooses; a reply in plain text goes to the first
 
   - name: bugs
     role: Reproduce the bug and find its cause. Finish with the steps, the cause and a proposed fix.
-    tools: [read_file, list_files, search_files, run_command]
+    tools: [read_file, list_files, search_files, run_command, ask]
     require_approval: [run_command]    # a person approves each command
     handoffs: []
     finish: true

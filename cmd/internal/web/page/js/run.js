@@ -60,6 +60,11 @@ export function runView(main, signal, id) {
       h('button.primary.approve', { onclick: e => e.detail < 2 && act('approve', { call: call.id }) }, 'Approve')),
     code(call.preview || JSON.stringify(call.arguments, null, 2)));
 
+  const question = asked => h('section.notice.waiting', { 'data-key': `question ${asked.id}` },
+    h('h2', null, `${asked.agent} asks`, asked.branch && asked.branch !== 'main' && ` on ${asked.branch}`),
+    code([asked.question, ...(asked.options ?? []).map(option => `- ${option}`)].join('\n')),
+    h('p', null, 'Answer with ', h('code', null, `baton answer ${id} --id ${asked.id} TEXT`)));
+
   const actions = () => h('div.actions', null,
     run.files && h('button', { onclick: () => show('Changes', '/diff') }, 'Changes'),
     !ended(run.status) && h('button', { 'data-key': 'cancel', onclick: () => cancelDialog(id, refresh) }, 'Cancel run'),
@@ -83,8 +88,9 @@ export function runView(main, signal, id) {
   function draw() {
     if (fault) return render(main, empty('This run cannot be shown', h('p', null, fault.message), h('a', { href: listLink }, 'Back to the runs')));
     if (!run) return;
-    document.title = `${run.approvals.length ? '● ' : ''}${run.title || id} · Baton`;
-    render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, actions()), run.approvals.map(approval), notices(run, model), model.nodes.length > 0 && story()));
+    document.title = `${waitsForPerson(run) ? '● ' : ''}${run.title || id} · Baton`;
+    render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, actions()), run.approvals.map(approval), run.questions?.map(question),
+      notices(run, model), model.nodes.length > 0 && story()));
     const node = main.querySelector('.node[aria-pressed=true]');
     if (node && node !== inSight) {
       const frame = node.closest('.graph');
@@ -97,6 +103,8 @@ export function runView(main, signal, id) {
   const move = by => choose(model.nodes[model.nodes.indexOf(chosen()) + by]);
   return { j: () => move(1), k: () => move(-1), f: fork, a: () => main.querySelector('.approve')?.focus(), Escape: () => (location.hash = listLink) };
 }
+
+const waitsForPerson = run => run.approvals.length > 0 || run.questions?.length > 0;
 
 function heading(run, actions) {
   const figure = (label, value, title) => h('div', { title }, h('dt', null, label), h('dd', null, value));
@@ -128,7 +136,7 @@ function notices(run, model) {
     standIn && notice('queued', 'No model ran', `${standIn} Echo passes the state on, and obeys only tasks such as `,
       h('code', null, 'run command echo hello'), '. For real work, set OPENAI_API_KEY or ANTHROPIC_API_KEY, or name a provider in the team file.'),
     run.warnings?.length > 0 && notice('waiting', 'Warnings', run.warnings.join('\n')),
-    (stuck || run.status === 'waiting') && !run.approvals.length && notice('waiting', 'Waiting for', `${run.waiting_for}. `, h('a', { href: '#/agents' }, 'See agents and leases')),
+    (stuck || run.status === 'waiting') && !waitsForPerson(run) && notice('waiting', 'Waiting for', `${run.waiting_for}. `, h('a', { href: '#/agents' }, 'See agents and leases')),
   ];
 }
 

@@ -2,6 +2,8 @@
 
 const note = (name, status, text) => ({ kind: 'note', name, status, text });
 const noLine = () => null;
+const by = step => step.by && `(by ${step.by})`;
+const sentence = (...parts) => parts.filter(Boolean).join(' ');
 
 const WORDS = {
   task: noLine, handoff: noLine, claim: noLine, instructions: noLine, hint: noLine, fanout: noLine, run_end: noLine,
@@ -9,6 +11,8 @@ const WORDS = {
   blocked: step => note('blocked', 'waiting', step.text),
   released: step => note('released', 'queued', step.text),
   handoff_requested: step => note('handoff requested', 'queued', step.name && `to ${step.name}`),
+  follow_up: step => note('continued', 'queued', sentence(step.text, by(step))),
+  message: step => note(step.message.constraint ? 'constraint from the user' : 'message from the user', 'queued', sentence(step.text, by(step))),
   branch_end: step => note('branch ended', step.status, step.text),
   retry: () => note('retried', 'queued'),
   malformed: step => note('malformed event', step.status, step.text),
@@ -24,13 +28,22 @@ const WORDS = {
   },
 
   tool: ({ call, status }) => ({
-    kind: 'tool', name: call.tool_name, status: call.result?.outcome_unknown ? 'waiting' : status, callId: call.call_id, input: call.arguments,
+    kind: 'tool', name: call.tool_name, status: call.result?.outcome_unknown ? 'waiting' : status, callId: call.call_id, input: call.edited_arguments ?? call.arguments,
     output: [call.result?.error, call.result?.result].filter(Boolean).join('\n'), stored: Boolean(call.result?.stored),
   }),
 
-  approval: ({ call, approval, status, text }) => ({
-    kind: 'approval', name: { completed: 'approved', failed: 'denied' }[status] ?? 'approval', status: status === 'cancelled' ? status : 'waiting',
-    text: [call.tool_name, text].filter(Boolean).join(': '), output: approval?.preview,
+  approval(step) {
+    const { call, approval, decision, status, text } = step;
+    const name = { completed: 'approved', failed: 'denied' }[status] ?? 'approval';
+    return {
+      kind: 'approval', name: sentence(name, decision?.arguments && 'with edits', decision?.always && 'for good'), status: status === 'cancelled' ? status : 'waiting',
+      text: sentence([call.tool_name, text].filter(Boolean).join(': '), !decision?.expired && by(step)), input: decision?.arguments, output: approval?.preview,
+    };
+  },
+
+  question: step => ({
+    kind: 'approval', name: { completed: 'answered', failed: 'no answer in time' }[step.status] ?? 'question', status: step.status === 'cancelled' ? step.status : 'waiting',
+    text: sentence(step.question.question, step.text && `→ ${step.text}`, step.text && by(step)),
   }),
 };
 
