@@ -13,6 +13,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/cmd/internal/progress"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/pkg/events"
 )
@@ -78,6 +79,9 @@ func printResult(cmd *cobra.Command, s baton.Status, asJSON bool) error {
 		}
 	} else if s.Output != "" {
 		term.Printf(cmd.OutOrStdout(), "%s\n", strings.TrimRight(s.Output, "\r\n"))
+	}
+	if !asJSON && len(s.Result) > 0 {
+		term.Printf(cmd.ErrOrStderr(), "Result: %s\n", progress.JSON(s.Result))
 	}
 	for _, warning := range s.Warnings {
 		term.Printf(cmd.ErrOrStderr(), "Warning: %s\n", term.Line(warning))

@@ -84,7 +84,7 @@ func retell(cmd *cobra.Command, c *baton.Client, id string, withPrompts, asJSON 
 	}
 	s := story.Status
 	term.Printf(out, "\nRun %s is %s.\n", s.ID, s.Status)
-	for _, part := range [][2]string{{"Waiting for", s.WaitingFor}, {"Error", s.Error}, {"Output", s.Output}} {
+	for _, part := range [][2]string{{"Waiting for", s.WaitingFor}, {"Error", s.Error}, {"Output", s.Output}, {"Result", progress.JSON(s.Result)}} {
 		if part[1] != "" {
 			term.Printf(out, "%s: %s\n", part[0], part[1])
 		}

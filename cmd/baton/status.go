@@ -159,6 +159,7 @@ func printStatus(cmd *cobra.Command, s baton.Status) {
 	}
 	field("Error", term.Red, s.Error)
 	field("Output", term.Plain, s.Output)
+	field("Result", term.Plain, progress.JSON(s.Result))
 	for _, w := range progress.Waits(s.Approvals, s.Questions) {
 		_, _ = io.WriteString(out, "\n"+howToEnd(cmd, style, s.ID, w))
 	}

@@ -23,6 +23,7 @@ func (t *taskFlags) bind(cmd *cobra.Command) {
 	f.StringVar(&t.task.ID, "id", "", "the run's `ID` (default a new one); the same id twice is the same run")
 	f.StringVar(&t.from, "from", "", "start from the handoff in `DOC`: JSON, Markdown or HandoffKit, or - for standard input")
 	f.StringArrayVar(&t.task.Constraints, "constraint", nil, "`TEXT` that every agent gets word for word; may be repeated")
+	f.Var(contextFlag{cmd, &t.task.Context}, "context", "`KEY=VALUE` or a JSON object, which tools can read and no model sees; may be repeated. A bare name is the nats CLI's saved context")
 	f.StringVar(&t.task.Files, "files", "", "work on a copy of `DIR`, which travels with the handoffs")
 }
 

@@ -1,8 +1,7 @@
 package progress
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -77,15 +76,7 @@ func quoted(text string) string {
 
 // preview returns what a call would do, whole and indented: its command, its diff, or else its arguments.
 func preview(style term.Style, call events.Approval) string {
-	text := call.Preview
-	if text == "" {
-		var indented bytes.Buffer
-		text = string(call.Arguments)
-		if json.Indent(&indented, call.Arguments, "", "  ") == nil {
-			text = indented.String()
-		}
-	}
-	text = term.Clean(text)
+	text := term.Clean(cmp.Or(call.Preview, JSON(call.Arguments)))
 	if strings.Contains(text, "\n@@ ") {
 		text = style.Patch(text)
 	}

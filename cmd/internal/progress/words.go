@@ -1,6 +1,8 @@
 package progress
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +58,15 @@ func Duration(d time.Duration) string {
 		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
 	}
 	return fmt.Sprintf("%dd", d/(24*time.Hour))
+}
+
+// JSON returns a value indented, or as it is if it is no JSON.
+func JSON(value json.RawMessage) string {
+	var indented bytes.Buffer
+	if json.Indent(&indented, value, "", "  ") != nil {
+		return string(value)
+	}
+	return indented.String()
 }
 
 // joined joins the parts that are not empty.

@@ -29,7 +29,7 @@ func (r Report) Markdown() string {
 	case r.Provider == "" && r.Status == events.Completed:
 		p.paragraph("No model ran in Baton: Echo answered, or your own code did.")
 	}
-	for _, s := range [][2]string{{"Task", r.Task}, {"Output", r.Output}, {"Error", r.Error}} {
+	for _, s := range [][2]string{{"Task", r.Task}, {"Output", r.Output}, {"Result", progress.JSON(r.Result)}, {"Error", r.Error}} {
 		if s[1] != "" {
 			p.heading(2, s[0])
 			p.block(s[1])

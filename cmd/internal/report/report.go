@@ -7,6 +7,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -19,14 +20,15 @@ import (
 
 // Report is the account of one run, ended or not.
 type Report struct {
-	ID      string       `json:"id"`
-	Team    string       `json:"team"`
-	Task    string       `json:"task"`
-	Status  events.Stage `json:"status"`
-	Output  string       `json:"output"`
-	Error   string       `json:"error"`
-	Seconds float64      `json:"seconds"`
-	Usage   events.Usage `json:"usage"`
+	ID      string          `json:"id"`
+	Team    string          `json:"team"`
+	Task    string          `json:"task"`
+	Status  events.Stage    `json:"status"`
+	Output  string          `json:"output"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   string          `json:"error"`
+	Seconds float64         `json:"seconds"`
+	Usage   events.Usage    `json:"usage"`
 	// Provider and Model name all that replied, separated by commas.
 	Provider string   `json:"provider"`
 	Model    string   `json:"model"`
@@ -156,7 +158,7 @@ func (w *writer) finish() Report {
 	r.Team, r.Task, r.Status, r.Output, r.Error, r.Usage = s.Team, cmp.Or(s.State.Task, s.Title), s.Status, s.Output, s.Error, s.Usage
 	r.Decisions, r.Constraints = list(s.State.Decisions), list(s.State.Constraints)
 	r.Risks, r.NextSteps = list(s.State.Risks), list(s.State.NextSteps)
-	r.Conversation = w.conversation.exchanges
+	r.Result, r.Conversation = s.Result, w.conversation.exchanges
 	r.Provider, r.Model = strings.Join(w.providers, ", "), strings.Join(w.models, ", ")
 	return r
 }

@@ -51,3 +51,21 @@ func TestPageDrawsFixedLogs(t *testing.T) {
 		logtest.Golden(t, "testdata/golden/"+log.Run+".txt", eval[string](b, "window.drawn"))
 	}
 }
+
+func TestPageShowsOpenQuestionsAndFollowsARunPastItsEnd(t *testing.T) {
+	b := openTab(t, newIdleRig)
+	store, log := logtest.Store(t, b.dataDir), logtest.Read(t, "talk")
+	b.signIn()
+	store(log.Parts[0].Events)
+	eval[string](b, "location.hash = '#/runs/talk'")
+	b.sees(".notice.waiting", "Which separator?")
+	b.counts(".notice.waiting", 2)
+
+	untilContinued := log.Parts[1].Events
+	followUp := len(untilContinued) - 1
+	store(untilContinued[:followUp])
+	b.sees(".node.finish", "completed")
+	store(untilContinued[followUp:])
+	b.sees(".timeline", "Now document it (by ann)")
+	b.counts(".node.finish", 0)
+}
