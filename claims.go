@@ -29,6 +29,7 @@ type Claimant struct {
 // Claims is the paths that one caller holds. They are the leases that the agents in the
 // workspace respect, and are renewed until [Claims.Close]. It is safe for concurrent use.
 type Claims struct {
+	holder       string
 	folders      []string // the workspace as it was given, and with its links followed
 	stopRenewing func()
 	newKeeper    func() *lease.Keeper
@@ -56,8 +57,11 @@ func (c *Client) NewClaims(who Claimant) (*Claims, error) {
 	holder := kvstate.Lease{Workspace: dir, Holder: "assistant " + strings.ToLower(rand.Text()[:8]), Agent: who.Name, Token: 1, TTL: ttl}
 	renewing, stop := context.WithCancel(context.Background())
 	newKeeper := func() *lease.Keeper { return lease.NewKeeper(renewing, c.control.Bus, holder, nil) }
-	return &Claims{folders: []string{given, dir}, stopRenewing: stop, newKeeper: newKeeper, keeper: newKeeper()}, nil
+	return &Claims{holder: holder.Holder, folders: []string{given, dir}, stopRenewing: stop, newKeeper: newKeeper, keeper: newKeeper()}, nil
 }
+
+// Holder returns the name under which [Client.Locks] lists these claims.
+func (cl *Claims) Holder() string { return cl.holder }
 
 // Claim adds paths or patterns (see [kvstate.CleanPattern]), all of them or none, and returns
 // what is held. It never waits: if another holder is in the way, the error is a

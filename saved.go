@@ -6,19 +6,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"example.com/baton/internal/saved"
 	"example.com/baton/internal/workspace"
-	"example.com/baton/pkg/handoff"
 )
 
 // ErrNotSaved means that the workspace has no saved handoff of that name.
 var ErrNotSaved = saved.ErrNotFound
-
-const maxSavedName = 256
 
 // Saved is a handoff that is kept under a name, outside any run. Names belong to a workspace.
 type Saved struct {
@@ -42,14 +38,14 @@ type Save struct {
 	By string
 	// Task is taken the first time that it is given, and never changes.
 	Task string
-	// Fresh drops what is saved under the name, task included.
+	// Fresh drops what is saved under the name, task included. Work that came from transcripts is kept under another name.
 	Fresh  bool
 	Update Update
 }
 
 // Save merges an update into a saved handoff, records the workspace's evidence, and
 // returns the result. Saves that meet are applied one after the other, so none is lost.
-// If the state would pass [handoff.MaxSize], it returns [ErrTooLarge] and changes nothing.
+// If the state would pass 8 MiB, it returns [ErrTooLarge] and changes nothing.
 func (c *Client) Save(ctx context.Context, s Save) (Saved, error) {
 	dir, name, err := c.savedPlace(s.Workspace, s.Name)
 	if err != nil {
@@ -58,24 +54,28 @@ func (c *Client) Save(ctx context.Context, s Save) (Saved, error) {
 	if s, err = c.redacted(s); err != nil {
 		return Saved{}, err
 	}
-	e, err := c.savedStore().Change(ctx, dir, name, s.Fresh, func(state State) (State, error) {
-		state, err := s.applyTo(state, name, time.Now())
-		state.Evidence = workspace.Observe(dir, state)
-		return state, err
+	by := cmp.Or(strings.TrimSpace(s.By), "assistant")
+	uncommitted := workspace.StampUncommitted(ctx, dir)
+	e, err := c.SavedStore().Change(ctx, dir, name, s.Fresh, func(e saved.Entry) (_ saved.Entry, err error) {
+		if s.Fresh && len(e.Sessions) > 0 { // those sessions may go on, and nobody chose to drop their work
+			old, err := c.SavedStore().Get(ctx, dir, name)
+			if err == nil {
+				err = c.SavedStore().SetAside(ctx, old)
+			}
+			if err != nil {
+				return e, err
+			}
+			e.Sessions = nil
+		}
+		e.State, err = e.State.Merge(s.Update, by, 0)
+		e.State.To, e.Open = cmp.Or(strings.TrimSpace(s.Update.To), e.State.To), false
+		return e.Signed(by, s.Task, uncommitted), err
 	})
-	return Saved(e), err
+	return savedOf(e), err
 }
 
-func (s Save) applyTo(state State, name string, now time.Time) (State, error) {
-	by := cmp.Or(strings.TrimSpace(s.By), "assistant")
-	state, err := state.Merge(s.Update, by, 0)
-	// A note may come before anybody has said what the task is.
-	if standIn := "Carry on the work on " + name; state.Task == "" || state.Task == standIn {
-		state.Task = cmp.Or(strings.TrimSpace(s.Task), standIn)
-	}
-	state.From, state.To = by, cmp.Or(strings.TrimSpace(s.Update.To), state.To, "next-assistant")
-	state.Date = now.UTC().Format(time.RFC3339)
-	return state, err
+func savedOf(e saved.Entry) Saved {
+	return Saved{e.Workspace, e.Name, e.Title, e.By, e.Updated, e.State}
 }
 
 // redacted returns s without the bus's secrets. This comes before the merge, which drops repeats.
@@ -97,8 +97,8 @@ func (c *Client) Saved(ctx context.Context, workspace, name string) (Saved, erro
 	if err != nil {
 		return Saved{}, err
 	}
-	e, err := c.savedStore().Get(ctx, dir, name)
-	return Saved(e), err
+	e, err := c.SavedStore().Get(ctx, dir, name)
+	return savedOf(e), err
 }
 
 // ListSaved returns the saved handoffs of a workspace, or of all for "", the latest first.
@@ -108,15 +108,17 @@ func (c *Client) ListSaved(ctx context.Context, workspace string) (list []Saved,
 			return nil, err
 		}
 	}
-	entries, err := c.savedStore().List(ctx, workspace)
+	entries, err := c.SavedStore().List(ctx, workspace)
 	for _, e := range entries {
-		list = append(list, Saved(e))
+		list = append(list, savedOf(e))
 	}
-	slices.SortFunc(list, func(a, b Saved) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.Name, b.Name)) })
 	return list, err
 }
 
-func (c *Client) savedStore() saved.Store { return saved.New(c.control.Bus, c.control.Journal) }
+// SavedStore returns the store behind [Client.Save].
+//
+// Deprecated: Only Baton's runtime needs this.
+func (c *Client) SavedStore() saved.Store { return saved.New(c.control.Bus, c.control.Journal) }
 
 // savedPlace fills in the defaults of a workspace and a name.
 func (c *Client) savedPlace(folder, name string) (string, string, error) {
@@ -124,9 +126,6 @@ func (c *Client) savedPlace(folder, name string) (string, string, error) {
 	if err != nil {
 		return "", "", fmt.Errorf("workspace: %w", err)
 	}
-	name = strings.TrimSpace(c.control.Journal.Redact(name))
-	if len(name) > maxSavedName {
-		return "", "", fmt.Errorf("a name has at most %d bytes, and the one that starts %.40q has %d", maxSavedName, name, len(name))
-	}
-	return dir, cmp.Or(name, workspace.Observe(dir, handoff.State{}).Branch, "default"), nil
+	name, err = c.SavedStore().Name(dir, name)
+	return dir, name, err
 }

@@ -7,6 +7,7 @@ package saved
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -42,6 +43,19 @@ type Entry struct {
 	By        string        `json:"by"`
 	Updated   time.Time     `json:"updated"`
 	State     handoff.State `json:"state,omitzero"`
+
+	// Uncommitted is what differed from the Git head, so that a later change to any file can be told.
+	Uncommitted map[string]string `json:"uncommitted,omitzero"`
+	// Sessions are those whose transcripts went into the state, the latest last.
+	Sessions []Session `json:"sessions,omitempty"`
+	// Open means that the person asked for more after the work was last reported on, or that a turn was cut off.
+	Open bool `json:"open,omitempty"`
+}
+
+// Session says how much of a transcript is saved. Saving a step twice would bring back what was retired since.
+type Session struct {
+	ID    string `json:"id"`
+	Steps int    `json:"steps"`
 }
 
 // record is the value of a key.
@@ -90,7 +104,7 @@ func (s Store) Get(ctx context.Context, workspace, name string) (Entry, error) {
 	return r.Entry, err
 }
 
-// List returns the entries of a workspace, or of all for "", without states and in no order.
+// List returns the entries of a workspace, or of all for "", without states and the latest first.
 func (s Store) List(ctx context.Context, workspace string) ([]Entry, error) {
 	filter := ">"
 	if workspace != "" {
@@ -110,27 +124,30 @@ func (s Store) List(ctx context.Context, workspace string) ([]Entry, error) {
 		r.State = handoff.State{}
 		list = append(list, r.Entry)
 	}
+	slices.SortFunc(list, func(a, b Entry) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.Name, b.Name)) })
 	return list, err
 }
 
-// Change stores what change makes of the saved state, which is empty if there is none or
-// fresh is set. If another writer comes in between, it calls change again on the new state.
+// Change stores what change makes of an entry, whose state is empty if there is none or
+// fresh is set. If another writer comes in between, it calls change again on the new entry.
 // It may do so after its own write too, so applying a change twice must do no harm.
-func (s Store) Change(ctx context.Context, workspace, name string, fresh bool, change func(handoff.State) (handoff.State, error)) (Entry, error) {
+func (s Store) Change(ctx context.Context, workspace, name string, fresh bool, change func(Entry) (Entry, error)) (Entry, error) {
 	key := keyOf(workspace, name)
 	for {
 		old, revision, err := s.read(ctx, key)
-		var state handoff.State
+		e := old.Entry
+		e.Workspace, e.Name, e.State = workspace, name, handoff.State{}
 		if err == nil && !fresh {
-			state, err = s.stateOf(ctx, old)
+			e.State, err = s.stateOf(ctx, old)
 		}
 		if err == nil {
-			state, err = change(state)
+			e, err = change(e)
 		}
 		if err != nil {
 			return Entry{}, err
 		}
-		e := Entry{workspace, name, events.Shorten(state.Task, titleLength), events.Shorten(state.From, titleLength), time.Now().UTC(), state}
+		e.Workspace, e.Name = workspace, name
+		e.Title, e.By = events.Shorten(e.State.Task, titleLength), events.Shorten(e.State.From, titleLength)
 		if err := s.replace(ctx, key, old, revision, e); !errors.Is(err, kvstate.ErrConflict) {
 			return e, err
 		}
@@ -151,9 +168,9 @@ func (s Store) replace(ctx context.Context, key string, old record, revision uin
 	var expired []string
 	r.Replaced = slices.Clone(old.Replaced)
 	if old.Object != "" {
-		r.Replaced = append(r.Replaced, replaced{old.Object, e.Updated})
+		r.Replaced = append(r.Replaced, replaced{old.Object, time.Now().UTC()})
 	}
-	for len(r.Replaced) > 0 && e.Updated.Sub(r.Replaced[0].At) >= s.linger {
+	for len(r.Replaced) > 0 && time.Since(r.Replaced[0].At) >= s.linger {
 		expired, r.Replaced = append(expired, r.Replaced[0].Object), r.Replaced[1:]
 	}
 	var value bytes.Buffer

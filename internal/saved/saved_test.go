@@ -24,8 +24,9 @@ func newStore(t *testing.T) Store {
 }
 
 func add(t *testing.T, s Store, fresh bool, risk string) error {
-	_, err := s.Change(t.Context(), "w", "n", fresh, func(state handoff.State) (handoff.State, error) {
-		return state.Merge(handoff.Update{Risks: []string{risk}}, "test", 0)
+	_, err := s.Change(t.Context(), "w", "n", fresh, func(e Entry) (_ Entry, err error) {
+		e.State, err = e.State.Merge(handoff.Update{Risks: []string{risk}}, "test", 0)
+		return e, err
 	})
 	return err
 }

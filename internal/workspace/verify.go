@@ -19,8 +19,12 @@ import (
 // head has moved, and still reports the move if git fails.
 func Verify(ctx context.Context, dir string, s handoff.State) []Drift {
 	drift, since := verifyGit(ctx, dir, s)
+	return append(drift, verifyFiles(dir, s, since)...)
+}
+
+func verifyFiles(dir string, s handoff.State, since history) (drift []Drift) {
 	if len(s.Evidence.Files) == 0 {
-		return drift
+		return nil
 	}
 	f := openFolder(dir)
 	defer f.close()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/baton/cmd/internal/hook"
 	"example.com/baton/pkg/kvstate"
 )
 
@@ -21,7 +22,7 @@ func (c call) claim(ctx context.Context, in pathsArgs) (string, error) {
 	if _, taken := errors.AsType[*kvstate.ConflictError](err); taken {
 		return "", fmt.Errorf("nothing was claimed: %w. Work on something else, and try again later", err)
 	}
-	return holding(held), err
+	return holding(held) + "\n" + hook.Receipt(c.claims.Holder()), err
 }
 
 func (c call) release(ctx context.Context, in pathsArgs) (string, error) {

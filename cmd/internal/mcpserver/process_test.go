@@ -123,15 +123,11 @@ func TestSetUpAndHooksWorkAsDocumented(t *testing.T) {
 			Args    []string
 		}
 	}
-	var settings struct {
-		Hooks map[string][]struct{ Hooks []struct{ Command string } }
-	}
 	documented(t, "mcpServers", &setUp)
-	documented(t, "hooks", &settings)
 	hook := func(event, transcript string, wantExit int) string {
 		t.Helper()
 		input := fmt.Sprintf(`{"session_id":"s","hook_event_name":%q,"transcript_path":%q,"cwd":%q}`, event, transcript, r.dir)
-		text, exit := r.output(input, strings.Fields(settings.Hooks[event][0].Hooks[0].Command)...)
+		text, exit := r.output(input, "baton", "mcp", "hook")
 		if exit != wantExit {
 			t.Errorf("%s exits with %d, want %d", event, exit, wantExit)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/pickup"
 	"example.com/baton/internal/workspace"
 	"example.com/baton/pkg/handoff"
 )
@@ -24,19 +25,17 @@ func (c call) resume(ctx context.Context, in resumeArgs) (string, error) {
 	if least := handoff.Emergency.Tokens(); budget < least {
 		return "", fmt.Errorf("tokens must be at least %d", least)
 	}
-	saved, err := c.client.Saved(ctx, c.workspace, in.Name)
+	desk, err := pickup.At(c.client.SavedStore(), c.workspace, in.Name)
+	if err != nil {
+		return "", err
+	}
+	saved, err := desk.Saved(ctx)
 	if errors.Is(err, baton.ErrNotSaved) {
 		return c.coldStart(ctx, budget)
 	} else if err != nil {
 		return "", err
 	}
-	return c.warmStart(ctx, saved, budget), nil
-}
-
-func (c call) warmStart(ctx context.Context, saved baton.Saved, budget int) string {
-	return briefing(budget, saved.State,
-		fmt.Sprintf("Handoff %q, saved %s.", saved.Name, saved.Updated.Format(time.RFC3339)),
-		workspace.Describe(workspace.Verify(ctx, c.workspace, saved.State)))
+	return desk.Briefing(ctx, saved, budget), nil
 }
 
 func (c call) coldStart(ctx context.Context, budget int) (string, error) {
@@ -59,27 +58,9 @@ func (c call) coldStart(ctx context.Context, budget int) (string, error) {
 		return "", err
 	}
 	r.State.Evidence = handoff.Evidence{} // it only describes the present
-	return briefing(budget, r.State,
+	return pickup.Fit(budget, r.State,
 		fmt.Sprintf("Cold start from %s. Nothing is saved under this name yet: put all that still holds in your first handoff.", r.Source),
 		paragraphs(elsewhere, workspace.Describe(r.Drift), strings.Join(r.Remarks, "\n"))), nil
-}
-
-// briefing fits a state, and what must be said about it, into a budget. Constraints come on top of it.
-func briefing(budget int, s handoff.State, origin, warnings string) string {
-	origin, warnings = clipped(origin, budget/3), clipped(warnings, budget/3)
-	const gaps = 4 // between the paragraphs
-	room := budget - handoff.EstimateTokens(origin) - handoff.EstimateTokens(warnings) - gaps
-	return paragraphs(origin, s.View(handoff.ViewOptions{Tokens: room, AllConstraints: true}).Text, warnings)
-}
-
-// clipped cuts the middle out of a text that is over the budget.
-func clipped(text string, tokens int) string {
-	const mark = " … "
-	if handoff.EstimateTokens(text) <= tokens {
-		return text
-	}
-	head, tail, _ := handoff.Clip(text, tokens-handoff.EstimateTokens(mark))
-	return head + mark + tail
 }
 
 type recallArgs struct {

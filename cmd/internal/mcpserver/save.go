@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"example.com/baton"
+	"example.com/baton/internal/pickup"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -93,14 +94,4 @@ func argument(name string) string {
 	return quoted
 }
 
-// paragraphs joins those of the texts that are not blank.
-func paragraphs(texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		text = strings.TrimSpace(text)
-		if text != "" {
-			kept = append(kept, text)
-		}
-	}
-	return strings.Join(kept, "\n\n")
-}
+var paragraphs, clipped = pickup.Paragraphs, pickup.Clipped
