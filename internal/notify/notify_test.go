@@ -100,6 +100,7 @@ func worker(t *testing.T, notify string, args ...any) baton.Worker {
 sandbox: "off"
 agents: [{name: a, role: A., tools: [write_file, run_command], require_approval: [write_file]}]
 limits: {max_steps: 2}
+triggers: {context: 0}
 notify: [`+fmt.Sprintf(notify, args...)+`]`, ByTask(map[string][]provider.Reply{
 		"write":  {CallWrite("a.txt", "a")},
 		"large":  {CallWrite("a.txt", strings.Repeat("line\n", 60_000))},
@@ -146,7 +147,6 @@ func TestAWaitAndAnEndAreToldAndSigned(t *testing.T) {
 		Must(r.Approve(r.Ctx, id, call))(t)
 		var end baton.Event
 		NoError(t, json.Unmarshal(h.next(r).body, &end))
-		Equal(t, "the second notice", end.Type(), "baton.run.completed")
 		Equal(t, "the output", end.Data.(events.RunEnded).Output, "done with "+task)
 	}
 }

@@ -20,7 +20,7 @@ const (
 var crew = func() team.Team {
 	t, err := team.Parse([]byte(`
 team: t
-limits: {max_hops: 12, max_steps: 4, max_branches: 5, run_timeout: 1h}
+limits: {max_hops: 12, max_steps: 4, max_branches: 5, run_timeout: 1h, wait_timeout: 30m}
 agents:
   - {name: lead, role: Lead., handoffs: [tests, hand], fan_out: [hand, tests], finish: true, on_error: hand}
   - {name: tests, command: [check], handoffs: [hand]}
@@ -34,12 +34,13 @@ agents:
 
 func rulesOf(name string) run.Rules {
 	agent, _ := crew.Agent(name)
-	return run.Rules{Team: crew, Agent: agent, Gated: map[string]bool{gatedTool: true}, Repeatable: map[string]bool{lookTool: true, stateTool: true}}
+	return run.Rules{Team: crew, Agent: agent, Asks: true, Gated: map[string]bool{gatedTool: true}, Repeatable: map[string]bool{lookTool: true, stateTool: true}}
 }
 
 func (t *turn) askModel() events.Data {
 	request := t.b.Request()
 	checkRequest(request)
+	t.promises.shows(t.b, request)
 	t.pause()
 	if t.oneIn(8) {
 		return events.ModelFailed{Error: "no reply", Overflow: t.oneIn(3)}
@@ -56,11 +57,13 @@ func (t *turn) askModel() events.Data {
 }
 
 func (t *turn) randomCall() provider.Call {
-	name := pick(t.world, []string{payTool, payTool, gatedTool, lookTool, stateTool, run.NoteTool, run.HandoffTool, run.FinishTool, run.FinishTool, run.FanOutTool})
+	name := pick(t.world, []string{payTool, payTool, gatedTool, lookTool, stateTool, run.AskTool, run.NoteTool, run.HandoffTool, run.FinishTool, run.FinishTool, run.FanOutTool})
 	arguments := fmt.Sprintf(`{"summary":"s","constraints":[%q],"failed":%t}`, t.name("fact"), name == run.FinishTool && t.oneIn(2))
 	switch {
 	case t.oneIn(12):
 		arguments = "{"
+	case name == run.AskTool:
+		arguments = `{"question":"Which?"}`
 	case name == run.FanOutTool:
 		arguments = fmt.Sprintf(`{"branches":[{"agent":"hand","task":"left","owns":["a/**"]},{"agent":%q,"task":"right","owns":[%q]}]}`,
 			pick(t.world, []string{"hand", "tests"}), pick(t.world, []string{"b", "b", "b", "a/x"}))

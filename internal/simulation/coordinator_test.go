@@ -41,6 +41,11 @@ func (a *actor) tend(r *run.Run, b *run.Branch) bool {
 			if *r.Branch(duty.ID) = *whole.Branch(duty.ID); !a.extend(r.Branch(duty.ID), retried) {
 				return false
 			}
+		case run.Relay:
+			a.seen["a relay"]++
+			if !a.extend(r.Branch(duty.ID), duty.Message) {
+				return false
+			}
 		case run.Join:
 			a.seen["a join"]++
 			return a.extend(b, r.Join(b, nil, a.now))
@@ -65,12 +70,7 @@ func (a *actor) sweep() {
 }
 
 func (a *actor) enforceDeadline() {
-	a.amend(func(r *run.Run) (*run.Branch, events.Data) {
-		if main := r.Main(); !main.Ended() && main.Overdue(a.now) {
-			return main, r.Abort(main, run.TimedOut)
-		}
-		return nil, nil
-	})
+	a.amend(func(r *run.Run) (*run.Branch, events.Data) { return r.Expire(a.now) })
 }
 
 // openBranches returns those in which an agent is at work or awaited.

@@ -27,6 +27,7 @@ var faults = []struct{ name, file, sound, broken, caught string }{
 	{"a join is given up because a sibling looks open", "delivery.go", "\treturn Keep\n", "\treturn Settle\n", "every run ends"},
 	{"failed model calls escape max_steps", "next.go", "-t.Retried+t.FailedAsks", "-t.Retried", "model calls in one turn"},
 	{"a fan-out overrules a request", "hold.go", "return !decision", "return decision || true", "a request is not dropped"},
+	{"a turn ends with a message unheard", "next.go", "case endsTurn(c.Name) && len(t.unheard()) > 0:", "case false:", "a person is heard"},
 	{"a replaced worker goes on", "hold.go", "return holder != nil && holder.Claim == h.Claim", "return holder != nil", "one owner at a time"},
 }
 

@@ -34,7 +34,7 @@ func (w *world) submit(fork *events.Handoff) {
 	w.store(main.Event(first), 0, "")
 }
 
-// mayRetry reports whether the operator will still ask for a retry of the run, which has ended.
+// mayRetry reports whether the operator will still retry or continue the run, which has ended.
 func (w *world) mayRetry() bool { return w.retries > 0 && w.promises.run.Main().End != nil }
 
 // operate lets a person do one thing at a time, while the run goes on.
@@ -46,7 +46,7 @@ func (w *world) operate() {
 		return
 	case w.mayRetry():
 		w.retries--
-		act = (*actor).retry
+		act = pick(w, []func(*actor){(*actor).retry, (*actor).retry, (*actor).carryOn})
 	case main.Ended():
 		if !w.strikes("a prune", 30) {
 			return
@@ -56,10 +56,15 @@ func (w *world) operate() {
 		act = (*actor).cancel
 	case w.strikes("a request for a handoff", 15):
 		act = (*actor).requestHandoff
-	case main.Overdue(w.now):
+	case w.messages < mostMessages && w.strikes("a message", 8):
+		w.messages++
+		act = (*actor).say
+	case w.now.After(w.promises.run.Deadline()):
 		act = (*actor).enforceDeadline
 	case slices.ContainsFunc(openBranches(w.promises.run), func(b *run.Branch) bool { return len(b.Turn.Approvals()) > 0 }):
 		act = (*actor).decide
+	case len(w.promises.run.Status().Questions) > 0:
+		act = (*actor).answer
 	default:
 		return
 	}
@@ -97,7 +102,14 @@ func (a *actor) decide() {
 				id = pick(a.world, open).ID
 			}
 			if slices.ContainsFunc(open, func(c events.Approval) bool { return c.ID == id }) {
-				return b, events.ApprovalDecided{CallID: id, Approved: !a.oneIn(3)}
+				d := events.ApprovalDecided{CallID: id, Approved: !a.oneIn(3)}
+				if d.Approved && a.oneIn(8) {
+					d.Always = &events.Permit{Name: gatedTool}
+				}
+				if d.Approved && a.oneIn(8) {
+					d.Arguments = `{"edited":true}`
+				}
+				return b, d
 			}
 		}
 		return nil, nil

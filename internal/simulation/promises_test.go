@@ -17,7 +17,11 @@ type promises struct {
 	run    *run.Run // the fold of every event
 	books  map[string]*book
 	ran    map[string]bool
+	said   []string
+	shown  map[string]bool // a person's words, once an agent was shown them
 	tokens int
+	// abandoned is set once a follow-up has left branches behind, whose last steps are not counted.
+	abandoned bool
 	// failure is the cause of the run's latest end, until some work is done.
 	failure string
 }
@@ -28,6 +32,9 @@ type book struct {
 	children []string // that it waits for, or waited for last
 	waiting  bool
 	finished *events.BranchFinished
+	former   bool // it belongs to a request that a follow-up has replaced
+
+	said, answers []string
 
 	claim     string
 	asks      int // of the model, since the latest handoff or retry
@@ -37,7 +44,7 @@ type book struct {
 }
 
 func newPromises() *promises {
-	return &promises{run: run.New(runID), books: map[string]*book{}, ran: map[string]bool{}}
+	return &promises{run: run.New(runID), books: map[string]*book{}, ran: map[string]bool{}, shown: map[string]bool{}}
 }
 
 func (p *promises) book(branch string) *book {
@@ -53,7 +60,15 @@ func (p *promises) check(e events.Event, claim string) {
 		return
 	}
 	b := p.book(e.Branch)
+	if h, ok := e.Data.(events.Handoff); ok && h.FollowUp != nil {
+		p.abandoned, p.failure = p.abandoned || b.waiting, ""
+		b.waiting, b.children, b.unheard = false, nil, false
+		for _, other := range p.books {
+			other.former = true
+		}
+	}
 	p.nothingIsForgotten(b, e)
+	p.aPersonIsHeard(b, e)
 	p.nothingIsDoneTwice(b, e)
 	p.oneOwner(b, e, claim)
 	p.everyRunEnds(b, e)
@@ -106,7 +121,7 @@ func (p *promises) nothingIsForgotten(b *book, e events.Event) {
 		b.children, b.waiting = nil, true
 		for _, a := range d.Branches {
 			b.children = append(b.children, a.ID)
-			p.book(a.ID).facts = maps.Clone(b.facts)
+			p.book(a.ID).facts, p.book(a.ID).former = maps.Clone(b.facts), b.former && e.Branch != events.MainBranch
 		}
 	case events.BranchFinished:
 		holds(d.State)
@@ -162,7 +177,7 @@ func (p *promises) oneOwner(b *book, e events.Event, claim string) {
 		if claim == "" || claim != b.claim {
 			violate("one owner at a time: %s by %q, while %q has the turn", e.Type(), claim, b.claim)
 		}
-	case events.Handoff, events.RunRetried, events.ApprovalRequested:
+	case events.Handoff, events.RunRetried, events.ApprovalRequested, events.QuestionAsked:
 		b.claim = ""
 	case events.Fanout:
 		b.claim = ""
@@ -179,7 +194,8 @@ func (p *promises) everyRunEnds(b *book, e events.Event) {
 	switch d := e.Data.(type) {
 	case events.ModelReplied, events.ModelFailed:
 		p.failure = ""
-		if b.asks++; b.asks > crew.Limits.MaxSteps+1 { // one more writes a trigger's handoff
+		b.asks++
+		if b.asks > crew.Limits.MaxSteps+len(b.said)+1 { // one more writes a trigger's handoff
 			violate("every run ends: %d model calls in one turn", b.asks)
 		}
 	case events.ToolStarted:
@@ -215,12 +231,12 @@ func (p *promises) theLogExplains(b *book, e events.Event) {
 		if d.Status != events.Completed {
 			return
 		}
-		if d.Usage.Tokens() != p.tokens {
+		if d.Usage.Tokens() != p.tokens && !p.abandoned {
 			violate("the log explains everything: the run reports %d of %d tokens", d.Usage.Tokens(), p.tokens)
 		}
 		for id, child := range p.books {
 			told := slices.ContainsFunc(d.Warnings, func(w string) bool { return strings.HasPrefix(w, "branch "+id+" ") })
-			if failed := child.finished != nil && child.finished.Error != ""; failed != told {
+			if failed := child.finished != nil && child.finished.Error != ""; failed != told && !child.former {
 				violate("the log explains everything: branch %s failed: %t, but the warnings are %q", id, failed, d.Warnings)
 			}
 		}

@@ -121,7 +121,12 @@ func (t *turn) begin() {
 }
 
 func (t *turn) askApproval(calls []events.Call) {
-	ask := events.ApprovalRequested{Standing: t.b.Standing()}
+	ask := events.ApprovalRequested{Deadline: t.rules.WaitDeadline(t.now), Standing: t.b.Standing()}
+	t.syncAll()
+	if t.run.Permits(calls[0].Name, calls[0].Arguments) {
+		t.try(events.ApprovalDecided{CallID: calls[0].ID, Approved: true})
+		return
+	}
 	for _, c := range calls {
 		ask.Approvals = append(ask.Approvals, events.Approval{ID: c.ID, Name: c.Name, Arguments: json.RawMessage(`{ "a": "<" }`), Preview: t.name("diff")})
 	}
@@ -130,7 +135,7 @@ func (t *turn) askApproval(calls []events.Call) {
 
 func (t *turn) runTool(a run.RunTool) {
 	c := a.Call
-	if a.Approved != nil && t.strikes("a file that changed while its approval waited", 5) {
+	if a.Approved != nil && !t.run.Permits(c.Name, c.Arguments) && t.strikes("a file that changed while its approval waited", 5) {
 		t.askApproval([]events.Call{c})
 		return
 	}

@@ -36,6 +36,7 @@ type world struct {
 	// lossy queues drop deliveries, and only they get a sweeper.
 	lossy       bool
 	retries     int // that the operator may still ask for
+	messages    int // that the operator has sent
 	operating   bool
 	hasStanding bool
 	names       int
