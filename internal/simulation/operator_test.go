@@ -151,6 +151,11 @@ func (w *world) fork() *events.Handoff {
 	if err != nil || !slices.Equal(start.State.Constraints, from.Data.(events.Handoff).State.Constraints) {
 		violate("nothing is forgotten: a fork from event %d has %v (%v)", from.Seq, start.State.Constraints, err)
 	}
+	// The fork gets a log of its own here, in which all that was said came before its first event.
+	start.Progress.Conversation = slices.Clone(start.Progress.Conversation)
+	for i, remark := range start.Progress.Conversation {
+		start.Progress.Conversation[i].Seq = min(remark.Seq, 1)
+	}
 	w.seen["a fork"]++
 	return &start
 }

@@ -30,7 +30,9 @@ func playSeed(seed uint64, seen map[string]int) (failure string) {
 	w.submit(nil)
 	if w.play(); w.oneIn(10) {
 		fork := w.fork()
+		names := w.names
 		w = newWorld(w.random.Uint64(), seen)
+		w.names = names
 		w.submit(fork)
 		w.play()
 	}
