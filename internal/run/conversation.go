@@ -78,6 +78,16 @@ func noteOf(r events.Remark) handoff.Note {
 // ofThisTurn reports whether the turn's transcript has a remark, so that its prompt need not.
 func (b *Branch) ofThisTurn(r events.Remark) bool { return r.Seq > b.Turn.Began }
 
+// noteShown records which remarks the model has seen, once it has replied.
+func (b *Branch) noteShown() {
+	unheard := b.Turn.unheard()
+	for _, r := range b.Progress.Conversation {
+		if len(unheard) == 0 || r.Seq < unheard[0].Seq {
+			b.Progress.Shown = max(b.Progress.Shown, r.Seq)
+		}
+	}
+}
+
 // viewedState returns the state without what the model is shown elsewhere.
 func (b *Branch) viewedState() handoff.State {
 	s := b.State
@@ -107,7 +117,7 @@ func (b *Branch) conversationText(room int) string {
 		room -= handoff.EstimateTokens(first[0])
 	}
 	for i, r := range slices.Backward(earlier) {
-		if room < least && len(latest) > 0 {
+		if room < least && len(latest) > 0 && r.Seq <= b.Progress.Shown {
 			latest = append(latest, fmt.Sprintf("(%d older remarks are left out; recall finds them)", i+1))
 			break
 		}

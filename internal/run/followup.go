@@ -34,7 +34,11 @@ func (r *Run) Continue(f FollowUp, roster Roster, branches int, now time.Time) (
 	state.Task, state.From, state.To, state.Date = f.Text, User, to, Date(now)
 	state.Reason, state.Phase, state.NextSteps = "the user has a new request, which follows on the work so far", "", nil
 
-	p.Spent, p.SpentBranches, p.Deadline = r.Total(), branches, roster.Deadline(now)
+	p.Spent = r.Total()
+	if end := main.End; end.Hops > p.Spent.Hops || end.Usage.Tokens() > p.Spent.Usage.Tokens() { // the read of a branch was stale
+		p.Spent = events.Tally{Hops: end.Hops, Usage: end.Usage}
+	}
+	p.SpentBranches, p.Deadline = branches, roster.Deadline(now)
 	p.Tally = p.Spent.Plus(events.Tally{Hops: 1})
 	p.Retries++ // so that branches which are still open are no longer wanted
 	p.Trail, p.Restarted, p.Failed, p.PartlyRead, p.Result = nil, false, nil, nil, nil

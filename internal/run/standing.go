@@ -12,6 +12,9 @@ func (b *Branch) Standing() *events.Standing {
 	}
 	s := &events.Standing{State: b.State, Progress: b.Progress}
 	for _, c := range b.Turn.openCalls() {
+		if c.Approval != nil || c.Question != nil {
+			return nil // an earlier event has put it before a person, and a reader needs that one
+		}
 		s.Open = append(s.Open, events.Call{ID: c.ID, Name: c.Name})
 	}
 	return s

@@ -124,7 +124,7 @@ var unnamed = []string{"", User, "DEFAULTTO"}
 func (b *Branch) Fork(r Roster, edited *handoff.State, now time.Time) (events.Handoff, error) {
 	old, state := b.Progress, b.Turn.Arrived
 	p := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
-		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones, Conversation: old.Conversation, Context: old.Context, Result: old.Result}
+		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones, Conversation: old.Conversation, Shown: old.Shown, Context: old.Context, Result: old.Result}
 	to := b.Agent
 	if edited != nil {
 		from := state.From

@@ -212,6 +212,7 @@ func (b *Branch) replied(d events.ModelReplied) {
 		step.Calls = append(step.Calls, &Call{Call: c})
 	}
 	t.Steps = append(t.Steps, step)
+	b.noteShown()
 }
 
 func (b *Branch) advised(d events.TurnAdvised) {

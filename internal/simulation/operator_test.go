@@ -156,6 +156,7 @@ func (w *world) fork() *events.Handoff {
 	for i, remark := range start.Progress.Conversation {
 		start.Progress.Conversation[i].Seq = min(remark.Seq, 1)
 	}
+	start.Progress.Shown = 0
 	w.seen["a fork"]++
 	return &start
 }

@@ -67,6 +67,8 @@ type Progress struct {
 	SpentBranches int `json:"spent_branches,omitzero"`
 	// Conversation has the first request and the latest remarks, oldest first. The state's notes have them all.
 	Conversation []Remark `json:"conversation,omitempty"`
+	// Shown is the sequence up to which a model has seen the remarks. A prompt leaves no later one out.
+	Shown uint64 `json:"shown,omitzero"`
 	// Relayed is the parent's sequence of the latest message that a parallel branch has from it.
 	Relayed uint64 `json:"relayed,omitzero"`
 	// Permits are what people have approved for the rest of the run.
