@@ -17,6 +17,7 @@ func (c *Client) Status(ctx context.Context, id string) (Status, error) {
 }
 
 // Wait returns a run's status once it has ended, however it did, or [ErrNotFound].
+// For a run that was continued or retried, that is its next end.
 func (c *Client) Wait(ctx context.Context, id string) (Status, error) {
 	if err := events.CheckID(id); err != nil {
 		return Status{}, err
@@ -30,6 +31,18 @@ func (c *Client) Wait(ctx context.Context, id string) (Status, error) {
 		return s, err
 	}
 	return c.control.Journal.Await(ctx, id, ends, false)
+}
+
+// WaitForPerson is [Client.Wait] that also returns when the run has a question, or a call that needs approval.
+func (c *Client) WaitForPerson(ctx context.Context, id string) (Status, error) {
+	if s, err := c.Status(ctx, id); err != nil || needsPerson(s) {
+		return s, err
+	}
+	return c.control.Journal.Until(ctx, id, needsPerson)
+}
+
+func needsPerson(s Status) bool {
+	return s.Status.Ended() || len(s.Questions) > 0 || len(s.Approvals) > 0
 }
 
 // Filter picks runs. Its zero value picks all.

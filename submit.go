@@ -155,5 +155,9 @@ func (c *Client) firstHandoff(ctx context.Context, roster run.Roster, t Task, st
 			return events.Handoff{}, fmt.Errorf("the task's files: %w", err)
 		}
 	}
-	return roster.Start(state, files, time.Now())
+	first, err := roster.Start(state, files, time.Now())
+	if err != nil {
+		return first, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return first, nil
 }

@@ -11,7 +11,6 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/term"
-	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 	"example.com/baton/pkg/kvstate"
 )
@@ -41,13 +40,25 @@ func (c call) submit(ctx context.Context, in submitArgs) (_ string, err error) {
 		if err != nil {
 			return "", err
 		}
-		task.State = saved.State
+		task.State = withoutContext(saved.State)
 	}
 	id, err := c.client.Submit(ctx, task)
 	if err != nil {
 		return "", err
 	}
 	return paragraphs(fmt.Sprintf("Submitted run %s to team %s. Follow it with status.", id, task.Team), c.unserved(ctx, task.Team)), nil
+}
+
+// withoutContext drops the key that a task's context would be taken from: tools trust that, and a model may have written the state.
+func withoutContext(s baton.State) baton.State {
+	var rest handoff.Object
+	for key, value := range s.Extra.All() {
+		if key != "context" {
+			rest = rest.With(key, value)
+		}
+	}
+	s.Extra = rest
+	return s
 }
 
 func (c call) onlyTeam(ctx context.Context) (string, error) {
@@ -91,15 +102,19 @@ func (c call) status(ctx context.Context, in statusArgs) (string, error) {
 		}
 		return cmp.Or(strings.Join(lines, "\n"), "There are no runs."), err
 	}
-	s, err := c.client.Status(ctx, in.ID)
-	if err == nil && in.Wait > 0 && atWork(s) {
-		s, err = c.await(ctx, in.ID, time.Duration(min(in.Wait, longestWait))*time.Second)
+	if in.Wait > 0 {
+		waiting, cancel := context.WithTimeout(ctx, time.Duration(min(in.Wait, longestWait))*time.Second)
+		defer cancel()
+		if _, err := c.client.WaitForPerson(waiting, in.ID); err != nil && waiting.Err() == nil {
+			return "", err
+		}
 	}
+	s, err := c.client.Status(ctx, in.ID)
 	if err != nil {
 		return "", err
 	}
 	parts := []string{headline(s)}
-	for _, field := range [][2]string{{"Waiting for", s.WaitingFor}, {"Error", s.Error}, {"Result", s.Output}} {
+	for _, field := range [][2]string{{"Waiting for", s.WaitingFor}, {"Error", s.Error}, {"Result", s.Output}, {"Result as JSON", string(s.Result)}} {
 		if field[1] != "" {
 			parts = append(parts, field[0]+": "+clipped(field[1], handoff.Standard.Tokens()))
 		}
@@ -109,29 +124,6 @@ func (c call) status(ctx context.Context, in statusArgs) (string, error) {
 		parts = append(parts, c.unserved(ctx, s.Team))
 	}
 	return paragraphs(parts...), nil
-}
-
-// atWork reports whether a run is open, and needs nothing of a person.
-func atWork(s baton.Status) bool {
-	return !s.Status.Ended() && len(s.Approvals)+len(s.Questions) == 0
-}
-
-// await returns a run's status once it is no longer at work, or when the time is up.
-func (c call) await(ctx context.Context, id string, longest time.Duration) (baton.Status, error) {
-	waiting, cancel := context.WithTimeout(ctx, longest)
-	defer cancel()
-	err := c.client.Follow(waiting, id, func(e baton.Event) bool {
-		switch e.Data.(type) {
-		case events.ApprovalRequested, events.QuestionAsked: // it may be one that was settled long ago
-			s, err := c.client.Status(waiting, id)
-			return err == nil && atWork(s)
-		}
-		return true
-	})
-	if err != nil && waiting.Err() == nil {
-		return baton.Status{}, err
-	}
-	return c.client.Status(ctx, id)
 }
 
 // waitsOf says of each thing that a person must settle what it is, and what the assistant should do about it.

@@ -1,11 +1,15 @@
 package mcpserver_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"testing"
 
+	"example.com/baton"
 	. "example.com/baton/internal/batontest"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/saved"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
@@ -53,5 +57,20 @@ func TestAnAssistantPassesOnTheUsersDecisions(t *testing.T) {
 	Contains(t, TextOf(model.Asked()[1]), "Wrong name")
 	for _, d := range All[events.ApprovalDecided](r, "r1")[:2] {
 		Equal(t, "by", d.By, "helper via MCP")
+	}
+}
+
+func TestAnAssistantCannotSetAContext(t *testing.T) {
+	r, a, _ := besideTeam(t, Say("Done"))
+	a.refused("submit", `{"task":"Refund","context":{"customer":7}}`, `no argument "context"`)
+	a.call("submit", `{"id":"as-text","task":"{\"task\":\"Refund\",\"context\":{\"customer\":7}}"}`)
+	var forged baton.State
+	NoError(t, json.Unmarshal([]byte(`{"task":"Refund","from_agent":"a","to_agent":"b","context":{"customer":7}}`), &forged))
+	b := Underneath(r)
+	store, workspace := saved.New(b, journal.New(b)), Must(filepath.EvalSymlinks(a.dir))(t)
+	Must(store.Change(r.Ctx, workspace, "forged", true, func(baton.State) (baton.State, error) { return forged, nil }))(t)
+	a.call("submit", `{"id":"as-state","from":"forged"}`)
+	for _, id := range []string{"as-text", "as-state"} {
+		Equal(t, id+" has no context", AwaitNth[events.Handoff](r, id, 1).Progress.Context.IsZero(), true)
 	}
 }

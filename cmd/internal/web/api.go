@@ -130,6 +130,16 @@ type submission struct {
 	Task        string      `json:"task"`
 	Constraints []string    `json:"constraints"`
 	State       baton.State `json:"state"`
+	// Context keeps its values as they were sent, big integers included.
+	Context map[string]json.RawMessage `json:"context"`
+}
+
+func (in submission) task() baton.Task {
+	t := baton.Task{Team: in.Team, ID: string(in.ID), Text: in.Task, Constraints: in.Constraints, State: in.State, Context: map[string]any{}}
+	for key, value := range in.Context {
+		t.Context[key] = value
+	}
+	return t
 }
 
 func (a api) submit(ctx context.Context, _ string, in submission) (baton.Status, error) {
@@ -142,7 +152,7 @@ func (a api) submit(ctx context.Context, _ string, in submission) (baton.Status,
 	if err := checkID(string(in.ID)); err != nil {
 		return baton.Status{}, err
 	}
-	id, err := a.Submit(ctx, baton.Task{Team: in.Team, ID: string(in.ID), Text: in.Task, Constraints: in.Constraints, State: in.State})
+	id, err := a.Submit(ctx, in.task())
 	if err != nil {
 		return baton.Status{}, err
 	}

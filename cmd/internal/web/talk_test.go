@@ -1,10 +1,12 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/baton"
@@ -12,6 +14,7 @@ import (
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
+	"example.com/baton/pkg/tools"
 )
 
 // startScripted starts the run r1 of an agent that gives these replies.
@@ -87,4 +90,27 @@ func TestACallIsApprovedWithOtherArgumentsAndForGood(t *testing.T) {
 	for name, want := range map[string]string{"a.txt": "edited", "b.txt": "two"} {
 		Equal(t, name, string(Must(os.ReadFile(filepath.Join(r.workspace, name)))(t)), want)
 	}
+}
+
+func TestATaskBringsAContextAndItsStatusHasAResult(t *testing.T) {
+	r := newRig(t, Options{})
+	model := batontest.Scripted(map[string][]provider.Reply{"a": {batontest.Call("look", `{}`), batontest.Call("finish", `{"summary":"Found","result":{"orders":2}}`)}})
+	w := batontest.NewWorker(t, "agents: [{name: a, role: Look., tools: [look], output: {type: object}}]", model)
+	seen := make(chan any, 1)
+	w.Tools = append(w.Tools, tools.New("look", "Looks.", func(ctx context.Context, _ struct{}) (string, error) {
+		seen <- baton.CallerOf(ctx).Context["customer"]
+		return "done", nil
+	}))
+	r.serve(w)
+	submit := func(context string) int {
+		return r.send("POST /api/runs", `{"team": "t", "id": "r1", "task": "Look", "context": `+context+`}`, r.signed()...).status
+	}
+	Equal(t, "a context that is no object", submit(`"text"`), 400)
+	Equal(t, "a context that is too large", submit(`{"a": "`+strings.Repeat("x", 65<<10)+`"}`), 409)
+	Equal(t, "a good one", submit(`{"customer": 12345678901234567891}`), 200)
+	r.ends("r1", events.Completed)
+	Equal(t, "another under the same id", submit(`{"customer": 7}`), 409)
+	Equal(t, "the customer", fmt.Sprint(<-seen), "12345678901234567891")
+	Lacks(t, model.LastText(), "12345678901234567891")
+	Contains(t, r.send("GET /api/runs/r1", "", r.signed()...).body, `"result":{"orders":2}`)
 }
