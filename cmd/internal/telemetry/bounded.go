@@ -58,7 +58,7 @@ func (s *stopwatch) lap(e baton.Event) (time.Duration, bool) {
 			s.last = map[[2]string]time.Time{}
 		}
 		s.last[turn] = e.Time
-	case events.HandoffRequested, events.ApprovalDecided: // a person's, while the step goes on
+	case events.HandoffRequested, events.ApprovalDecided, events.QuestionAnswered, events.MessageSent: // a person's, while the step goes on
 	default:
 		delete(s.last, turn)
 	}

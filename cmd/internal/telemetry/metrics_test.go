@@ -18,6 +18,7 @@ func event(second int64, d events.Data) baton.Event {
 func TestATurnIsCountedAndTimed(t *testing.T) {
 	m := NewMetrics()
 	m.Observe(event(10, events.TurnStarted{}))
+	m.Observe(event(11, events.MessageSent{}))
 	m.Observe(event(13, events.ModelReplied{Usage: events.Usage{PromptTokens: 70, CachedTokens: 50, CacheWriteTokens: 10, CompletionTokens: -1, Cost: 0.5}}))
 	m.Observe(event(14, events.ToolStarted{Name: "read_file"}))
 	m.Observe(event(15, events.HandoffRequested{}))
@@ -25,7 +26,7 @@ func TestATurnIsCountedAndTimed(t *testing.T) {
 	m.Observe(event(20, events.RunEnded{Status: events.Completed, Created: time.Unix(9, 0)}))
 	want := map[string]float64{
 		"baton_model_call_duration_seconds": 3, "baton_tool_call_duration_seconds": 5, "baton_run_duration_seconds": 11,
-		"baton_tokens_total": 70, "baton_cached_tokens_total": 60, "baton_cost_total": 0.5, "baton_events_total": 6, "baton_runs_ended_total": 1,
+		"baton_tokens_total": 70, "baton_cached_tokens_total": 60, "baton_cost_total": 0.5, "baton_events_total": 7, "baton_runs_ended_total": 1,
 	}
 	families, err := m.registry.Gather()
 	if err != nil {
