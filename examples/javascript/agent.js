@@ -8,8 +8,11 @@ import { connect, credsAuthenticator } from "@nats-io/transport-node";
 import { serve } from "./worker.js";
 
 // work gets the state, and returns what is new. If it throws, the run fails.
-async function work(state) {
-  const words = state.task.match(/[\p{L}\p{N}]+/gu)?.length ?? 0;
+// `messages` are what people have said during this turn, and `context` is the task's.
+async function work(state, { messages, context }) {
+  const text = [state.task, ...messages.map((message) => message.text)].join("\n");
+  const words = text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0;
+  if (words > (context.most_words ?? Infinity)) throw new Error("the task has too many words");
   if (words === 0) throw new Error("the task has no words");
   return {
     summary: `Words in the task: ${words}.`,

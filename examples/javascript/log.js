@@ -7,7 +7,9 @@ import { CloudEvent } from "cloudevents";
 import { LosslessNumber, isSafeNumber, parse, stringify } from "lossless-json";
 
 export const STREAM = "BATON_LOG";
+// It reads both formats, and writes nothing that needs the second.
 const FORMAT = 1;
+const NEWEST_FORMAT = 2;
 const INLINE_LIMIT = 512 * 1024;
 const EXPECTED = "Nats-Expected-Last-Subject-Sequence";
 const EXPECTED_UNDER = "Nats-Expected-Last-Subject-Sequence-Subject";
@@ -18,6 +20,8 @@ const filterOf = ({ run, branch }) => `baton.log.*.*.${run}.${branch}`;
 // JSON.parse would round the big integers that a state may hold.
 const parseJSON = (bytes) =>
   parse(Buffer.from(bytes).toString(), null, (n) => (isSafeNumber(n) ? Number(n) : new LosslessNumber(n)));
+
+export class NewerFormat extends Error {}
 
 export function addressOf(subject) {
   const [, , team, to, run, branch] = subject.split(".");
@@ -113,7 +117,7 @@ export class Log {
     } catch {
       return { ...place, type: "baton.malformed" };
     }
-    if (event.batonformat > FORMAT) throw new Error(`event ${message.seq} was written by a newer Baton`);
+    if (event.batonformat > NEWEST_FORMAT) throw new NewerFormat(`event ${message.seq} was written by a newer Baton`);
     const data = event.dataref ? parseJSON(await this.objects.getBlob(event.dataref)) : event.data;
     return { ...place, type: event.type, traceparent: event.traceparent, data };
   }

@@ -3,13 +3,13 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { headers } from "@nats-io/transport-node";
-import { Log, STREAM, addressOf } from "./log.js";
-import { merge } from "./state.js";
+import { Log, NewerFormat, STREAM, addressOf } from "./log.js";
+import { merge, withMessages } from "./state.js";
 
 const ENDS = /^baton\.(run\.(completed|failed|cancelled|pruned)|branch\.finished)$/;
 const LETS_GO = ["baton.turn.released", "baton.turn.blocked", "baton.approval.requested", "baton.run.retried"];
 
-// Serves until the signal fires. `work(state)` returns an update; `next` gets the result.
+// Serves until the signal fires. `work(state, { messages, context })` returns an update; `next` gets the result.
 export async function serve(nc, { team, agent, next, work, leaseMs, signal }) {
   const id = randomUUID();
   const worker = { nc, team, agent, next, work, leaseMs, id, inbox: `baton.worker.${id}`, claim: null, started: new Date() };
@@ -46,6 +46,10 @@ async function consume(worker, signal) {
     try {
       // Acks are not fenced, so none is sent for a turn that another worker holds.
       if (await takeTurn(worker, log, delivery)) delivery.ack();
+    } catch (error) {
+      if (!(error instanceof NewerFormat)) throw error;
+      // It is left to a newer worker. A pause here would hold up the other runs.
+      console.error(`${agent}: ${error.message}`);
     } finally {
       clearInterval(pulse);
       worker.claim = null;
@@ -68,6 +72,8 @@ async function takeTurn(worker, log, delivery) {
       const root = { ...address, branch: "main" };
       const { events: main } = await log.read(root);
       if (main.length === 0) return log.isGone(root, delivery.seq);
+      // The run was opened again. If this branch is still wanted, it gets a new delivery.
+      if (retriesOf(main) > retriesOf(read)) return true;
       // An end with fewer retries is an old answer: the run was opened again since.
       if (ENDS.test(main.at(-1).type)) return main.at(-1).type === "baton.run.pruned" || retriesOf(main) >= retriesOf(read);
     }
@@ -79,8 +85,12 @@ async function takeTurn(worker, log, delivery) {
       worker.claim = randomUUID();
       const mine = { worker: worker.id, inbox: worker.inbox, claim: worker.claim, lease_ms: worker.leaseMs };
       await append({ type: "baton.turn.started", to: "_", data: { holder: mine } });
-    } else if (!outcome) {
-      outcome = await attempt(worker, stateOf(events));
+    } else if (outcome?.heard !== messagesOf(events).length) {
+      // A turn may not end without having seen a person's message, so one that came meanwhile means working again.
+      const messages = messagesOf(events);
+      const { context = {}, fixed = 0 } = read[0].data?.progress ?? {};
+      const state = withMessages(stateOf(events), messagesOf(read), fixed);
+      outcome = { state, heard: messages.length, ...(await attempt(worker, state, { messages, context })) };
     } else if (await append(ending(worker, address, events, outcome))) {
       return true;
     }
@@ -91,6 +101,8 @@ async function takeTurn(worker, log, delivery) {
 const isTicket = (events, seq) => events.findLast((e) => e.to !== "_" || ENDS.test(e.type))?.seq === seq;
 
 const retriesOf = (events) => Math.max(0, ...events.map(({ data }) => data?.retries ?? data?.progress?.retries ?? 0));
+
+const messagesOf = (events) => events.filter((e) => e.type === "baton.message.sent").map((e) => e.data);
 
 // A retry keeps the facts that came with the failure.
 const stateOf = (events) => events.findLast((e) => e.type !== "baton.run.cancelled" && e.data?.state?.task).data.state;
@@ -105,19 +117,19 @@ async function stillHolds(nc, holder) {
   return false;
 }
 
-async function attempt({ work, agent }, state) {
+async function attempt({ work, agent }, state, turn) {
   try {
-    return { update: await work(state) };
+    return { update: await work(state, turn) };
   } catch (error) {
     return { update: {}, error: `${agent} failed: ${error.message}` };
   }
 }
 
 // Returns the one event that ends the turn.
-function ending({ agent, next }, { branch }, events, { update, error }) {
+function ending({ agent, next }, { branch }, events, { state: before, update, error }) {
   const request = events.findLast((e) => e.type === "baton.handoff.requested");
   const to = error ? null : request?.data.to || (branch === "main" && next);
-  const state = merge(stateOf(events), update, agent, to || "user");
+  const state = merge(before, update, agent, to || "user");
   if (to) return { type: "baton.handoff", to, data: { state } };
   const data = error ? { state, error } : { state, output: state.summary };
   if (branch !== "main") return { type: "baton.branch.finished", to: "_coordinator", data };

@@ -30,6 +30,7 @@ type mixed struct {
 	bus      *bus.Bus
 	agentURL string
 	worker   string // the folder of the JavaScript
+	leaseMS  string
 }
 
 func startMixed(t *testing.T) mixed {
@@ -43,7 +44,7 @@ func startMixed(t *testing.T) mixed {
 	users := regexp.MustCompile(`\$(\w+)_PASSWORD`).ReplaceAllString(shippedText(t, "configs/nats/users.conf"), "password-of-$1")
 	address := startWith(t, "%s", users).Addr().String()
 	url := "nats://admin:password-of-ADMIN@" + address
-	m := mixed{Client: connect(ctx, t, baton.Options{URL: url}), ctx: ctx, agentURL: "nats://agent:password-of-AGENT@" + address, worker: javascript}
+	m := mixed{Client: connect(ctx, t, baton.Options{URL: url}), ctx: ctx, agentURL: "nats://agent:password-of-AGENT@" + address, worker: javascript, leaseMS: "1500"}
 	m.bus = Must(bus.Open(ctx, bus.Options{URL: url}))(t)
 	t.Cleanup(m.bus.Close)
 	coordinate(ctx, t, m.Client)
@@ -56,16 +57,24 @@ func withBothWorkers(t *testing.T, test func(*testing.T, mixed)) {
 	t.Run("example", func(t *testing.T) { test(t, startMixed(t)) })
 	t.Run("released", func(t *testing.T) {
 		m := startMixed(t)
-		m.worker = t.TempDir()
-		NoError(t, os.CopyFS(m.worker, os.DirFS(shipped(t, "testdata/released-worker"))))
-		NoError(t, os.Symlink(shipped(t, "examples/javascript/node_modules"), filepath.Join(m.worker, "node_modules")))
+		m.worker = copyOfWorker(t, "testdata/released-worker")
 		test(t, m)
 	})
 }
 
+// copyOfWorker copies a worker's source to a new folder, where it runs on the example's packages.
+func copyOfWorker(t *testing.T, from string) string {
+	dir := t.TempDir()
+	for _, name := range []string{"package.json", "agent.js", "worker.js", "log.js", "state.js"} {
+		WriteFile(t, dir, name, shippedText(t, from+"/"+name))
+	}
+	NoError(t, os.Symlink(shipped(t, "examples/javascript/node_modules"), filepath.Join(dir, "node_modules")))
+	return dir
+}
+
 func (m mixed) node(t *testing.T, args ...string) {
 	cmd := exec.CommandContext(m.ctx, "node", append([]string{filepath.Join(m.worker, "agent.js")}, args...)...)
-	cmd.Env, cmd.Stderr = []string{"PATH=" + os.Getenv("PATH"), "NATS_URL=" + m.agentURL, "LEASE_MS=1500"}, t.Output()
+	cmd.Env, cmd.Stderr = []string{"PATH=" + os.Getenv("PATH"), "NATS_URL=" + m.agentURL, "LEASE_MS=" + m.leaseMS}, t.Output()
 	NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
