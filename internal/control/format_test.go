@@ -21,35 +21,37 @@ import (
 	"example.com/baton/pkg/events"
 )
 
-var updateSamples = flag.Bool("update", false, "write the samples of the present format under testdata")
+var updateSamples = flag.Bool("update", false, "write the samples of the format that is not released yet")
 
-// The samples have these runs of an errand, whose files travel, so that no path of a machine is in them.
-const sampleSettings = "workspace: per_run"
+// samples describes one folder of testdata. The files of its runs travel, so that no path of a machine is in them.
+type samples struct {
+	runs   map[string]events.Stage
+	logged []string // those that events.jsonl has
+	// record makes the runs. A format that was released has none, so that its samples cannot be written again.
+	record func(*Rig)
+	// goOn carries the runs to their ends, and checks that nothing was lost.
+	goOn func(*Rig)
+}
 
-var (
-	sampleRuns   = map[string]events.Stage{"completed": events.Completed, "large": events.Completed, "parked": events.Waiting, "fanned-out": events.Running}
-	sampleLogged = []string{"completed", "parked", "fanned-out"}
-	sampleFiller = strings.Repeat("Too large for one message. ", 22_000)
-	private      = regexp.MustCompile(`"workspace":"[^"]|[" ]/(tmp|home|root|var|Users)/|[A-Z]:\\\\|nats://`)
-)
+var samplesOfFormat = map[int]samples{
+	1: {
+		runs:   map[string]events.Stage{"completed": events.Completed, "large": events.Completed, "parked": events.Waiting, "fanned-out": events.Running},
+		logged: []string{"completed", "parked", "fanned-out"},
+		goOn:   finishErrands,
+	},
+	2: conversationSamples,
+}
 
-func writeSamples(t *testing.T, dir string) {
-	r, e := &Rig{T: t, Ctx: t.Context(), DataDir: t.TempDir(), Workspace: t.TempDir()}, NewErrand(t, sampleSettings)
+var private = regexp.MustCompile(`"workspace":"[^"]|[" ]/(tmp|home|root|var|Users)/|[A-Z]:\\\\|nats://`)
+
+func (s samples) write(t *testing.T, dir string) {
+	r := &Rig{T: t, Ctx: t.Context(), DataDir: t.TempDir(), Workspace: t.TempDir()}
 	r.Client = r.Connect()
-	stopMost, stopRight, stopCoordinator := r.StartWorker(e.Serving("planner", "lead", "left")), r.StartWorker(e.Serving("right")), r.StartCoordinator()
-	FinishErrand(r, ParkedErrand(r, "completed"))
-	large := baton.Task{Team: "t", ID: "large", Text: "Run the errand", State: baton.State{Risks: []string{sampleFiller}}}
-	FinishErrand(r, Must(r.Submit(r.Ctx, large))(t))
-	ParkedErrand(r, "parked")
-	stopRight()
-	Must(r.Approve(r.Ctx, ParkedErrand(r, "fanned-out"), ""))(t)
-	AwaitNth[events.BranchFinished](r, "fanned-out", 1)
-	stopMost()
-	stopCoordinator()
+	s.record(r)
 
 	NoError(t, os.MkdirAll(dir, 0o755))
 	var log, store bytes.Buffer
-	for _, id := range sampleLogged {
+	for _, id := range s.logged {
 		log.WriteString(HistoryText(r, id))
 	}
 	NoError(t, os.WriteFile(filepath.Join(dir, "events.jsonl"), log.Bytes(), 0o644))
@@ -72,10 +74,11 @@ func writeSamples(t *testing.T, dir string) {
 }
 
 func TestSamplesOfEveryFormatOpenAndGoOn(t *testing.T) {
-	for format := 1; format <= events.Format; format++ {
+	for format := 1; format <= events.NewestFormat; format++ {
 		dir := filepath.Join("..", "..", "testdata", fmt.Sprint("format-", format))
-		if *updateSamples && format == events.Format {
-			writeSamples(t, dir)
+		s := samplesOfFormat[format]
+		if *updateSamples && s.record != nil {
+			s.write(t, dir)
 		}
 		log := string(Must(os.ReadFile(filepath.Join(dir, "events.jsonl")))(t))
 		t.Run(fmt.Sprint(format, "/log"), func(t *testing.T) {
@@ -88,8 +91,8 @@ func TestSamplesOfEveryFormatOpenAndGoOn(t *testing.T) {
 				}
 				runs[e.Run] = append(runs[e.Run], e)
 			}
-			for _, id := range sampleLogged {
-				Equal(t, id, run.Fold(id, runs[id]).Status().Status, sampleRuns[id])
+			for _, id := range s.logged {
+				Equal(t, id, run.Fold(id, runs[id]).Status().Status, s.runs[id])
 			}
 		})
 		t.Run(fmt.Sprint(format, "/store"), func(t *testing.T) {
@@ -99,40 +102,47 @@ func TestSamplesOfEveryFormatOpenAndGoOn(t *testing.T) {
 			NoError(t, os.CopyFS(filepath.Join(dataDir, "jetstream"), archive))
 			ctx, cancel := context.WithTimeout(context.Background(), Patience)
 			t.Cleanup(cancel)
-			checkSamples(Besides(&Rig{T: t, Ctx: ctx}, dataDir), log)
+			s.check(Besides(&Rig{T: t, Ctx: ctx}, dataDir), log)
 		})
 		t.Run(fmt.Sprint(format, "/backup"), func(t *testing.T) {
 			r := NewBareRig(t)
 			_, _, err := r.Restore(r.Ctx, filepath.Join(dir, "backup.baton"))
 			NoError(t, err)
-			checkSamples(r, log)
+			s.check(r, log)
 		})
 	}
 }
 
-func checkSamples(r *Rig, log string) {
+func (s samples) check(r *Rig, log string) {
 	t, logged := r.T, 0
-	for _, s := range Must(r.Runs(r.Ctx, baton.Filter{}))(t) {
-		Equal(t, "listed: "+s.ID, s.Status, sampleRuns[s.ID])
+	list := Must(r.Runs(r.Ctx, baton.Filter{}))(t)
+	Equal(t, "listed runs", len(list), len(s.runs))
+	for _, one := range list {
+		Equal(t, "listed: "+one.ID, one.Status, s.runs[one.ID])
 	}
-	for id, stage := range sampleRuns {
+	for id, stage := range s.runs {
 		Equal(t, id, Must(r.Status(r.Ctx, id))(t).Status, stage)
 		Equal(t, "malformed events of "+id, len(All[events.Malformed](r, id)), 0)
 	}
-	for _, id := range sampleLogged {
+	for _, id := range s.logged {
 		logged += len(r.Types(id))
 	}
 	Equal(t, "events", logged, strings.Count(log, "\n"))
-	Equal(t, "the large payload is whole", Must(r.Status(r.Ctx, "large"))(t).State.Risks[0] == sampleFiller, true)
-	for id := range sampleRuns {
+	for id := range s.runs {
 		if found := private.FindString(HistoryText(r, id)); found != "" {
 			t.Errorf("%s tells of the machine that wrote it: %s", id, found)
 		}
 	}
-	e := NewErrand(t, sampleSettings)
+	s.goOn(r)
+}
+
+func finishErrands(r *Rig) {
+	t, filler := r.T, strings.Repeat("Too large for one message. ", 22_000)
+	Equal(t, "the large payload is whole", Must(r.Status(r.Ctx, "large"))(t).State.Risks[0] == filler, true)
+	e := NewErrand(t, "workspace: per_run")
 	r.StartWorker(e.Worker)
 	r.StartCoordinator()
-	for id := range sampleRuns {
+	for _, id := range []string{"completed", "large", "parked", "fanned-out"} {
 		FinishErrand(r, id)
 	}
 	Equal(t, "effects", fmt.Sprint(e.Effects()), "map[parked/b1-c1:1 parked/c3:1]")
