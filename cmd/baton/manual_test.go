@@ -72,6 +72,7 @@ func TestTheManualsLinksResolve(t *testing.T) {
 
 func TestTheManualsExamplesHold(t *testing.T) {
 	t.Setenv("TRACKER_TOKEN", "secret")
+	t.Setenv("SLACK_WEBHOOK", "https://chat.example.com/hook")
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	tested := words(strings.Join(slices.Collect(maps.Values(shipped(t, "example_test.go", "pkg/*/example_test.go"))), "\n"))
 	for path, page := range manual(t) {

@@ -239,7 +239,7 @@ func Call(a events.Approval) string { return joined(" ", a.Name, subject(string(
 // Always says what else is approved when a call is approved for the rest of a run.
 func Always(a events.Approval) string {
 	if a.Name == run.CommandTool {
-		return "this very command"
+		return "this command"
 	}
-	return "every call of " + a.Name
+	return "this tool"
 }

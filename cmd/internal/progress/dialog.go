@@ -63,7 +63,7 @@ func (d *Dialog) Ask(w *Wait) {
 func (d *Dialog) choices() string {
 	switch w := d.asked; {
 	case w.Call != nil:
-		return d.style.Paint(term.Yellow, "Allow it?") + " [y]es, [n]o and a reason, al[w]ays for " + term.Line(Always(*w.Call)) + ", [a]ll from now on:"
+		return d.style.Paint(term.Yellow, "Allow it?") + " [y]es, [n]o and a reason, al[w]ays " + Always(*w.Call) + ", [a]ll from now on:"
 	case w.takesNumbers():
 		return d.style.Paint(term.Yellow, "Your answer?") + " A number, or your own words:"
 	}
@@ -105,7 +105,7 @@ func (d *Dialog) interpret(text string) Act {
 		d.print(term.Line(fmt.Sprintf("%q was not sent: it was typed for no call that waits.", text)))
 		return Act{}
 	case d.asked != nil:
-		d.print("That goes to the run as a message. " + d.choices())
+		d.print("That goes to the run as a message.\n" + d.choices())
 	}
 	return Act{Say, text}
 }
