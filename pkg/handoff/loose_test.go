@@ -30,6 +30,7 @@ func wantKiteIn(t *testing.T, field, document string) {
 	}
 }
 
+//nolint:misspell // not all of it is English
 func TestHeadingsByTheirTellingWords(t *testing.T) {
 	for field, headings := range map[string]string{
 		"completed": `Bugs fixed today | What we got done | Already finished | Main accomplishments | Checkout fixes applied | Issues (resolved) | Checkout ✅ |

@@ -101,8 +101,10 @@ func (r *reader) place(field string, it item) string {
 			state = it.status
 		}
 	}
-	work := field == "completed" || field == "pending" || field == "next_steps"
-	if mark, rest := cutMark(text); work && !r.exact && box == unstated && mark == state && !(field == "next_steps" && crossMarked(text)) {
+	work := isWork(field)
+	mark, rest := cutMark(text)
+	saysNo := field == "next_steps" && crossMarked(text)
+	if work && !r.exact && box == unstated && mark == state && !saysNo {
 		text = rest
 	}
 	switch {

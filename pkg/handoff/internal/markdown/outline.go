@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,10 +40,8 @@ const (
 )
 
 var (
-	tagLine   = regexp.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
-	pastWork  = regexp.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
-	planTitle = regexp.MustCompile(`(?:^| )(?:plan|roadmap|plano|piano|план|계획)(?: |$)|计划|計画|計畫`)
-	planParts = regexp.MustCompile(`^(?:\d+ )*(?:\S+ )?(?:steps|tasks|phases|milestones|order|mvp)$`)
+	tagLine  = regexp.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
+	pastWork = regexp.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
 )
 
 // outliner sorts the lines of one session into sections.
@@ -163,47 +160,10 @@ func (o *outliner) heading(l syntax.Line) {
 	}
 }
 
-func isWork(field string) bool {
-	return field == "completed" || field == "pending" || field == "next_steps"
-}
-
 // underTopic reports whether the open section is about one subject, and not a whole session.
 func (o *outliner) underTopic() bool {
 	p := o.top()
 	return p.field != "summary" && p.level > 1 && p.field == "" && !sessionHeading.MatchString(prose.Words(p.title)) && slices.ContainsFunc(wordsOf(firstLine(p.title)), isTopic)
-}
-
-// fieldByMark returns the list of work to which a heading itself belongs, if that is not where its words or its parent would put it.
-func (o *outliner) fieldByMark(l syntax.Line, named string) string {
-	title, parent := l.Title, o.top()
-	within := cmp.Or(named, parent.field)
-	if o.exact || parent.inert || named == "summary" || named == "" && tagOf(plainTitle(title)) != unstated || within != "" && within != "summary" && within != "risks" && !isWork(within) {
-		return ""
-	}
-	mark := markOf(title)
-	switch {
-	case mark == done && within != "completed" && !(within == "risks" && !resolved(item{text: title})):
-		return "completed"
-	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
-		if o.plan || stageHeading(title) {
-			return "next_steps"
-		}
-		return "pending"
-	case l.Number < o.lastDone:
-		return "" // later work is done, so this may be too
-	case mark != unstated || within != "":
-		return ""
-	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && planParts.MatchString(prose.Words(before(headingAside, title))):
-		return "next_steps"
-	}
-	return ""
-}
-
-// decorated is true of a heading whose only mark is an emoji that people also put there as an ornament.
-func decorated(title string) bool {
-	title = strings.TrimLeft(syntax.WithoutNumber(title), "* ")
-	_, rest := cutMark(title)
-	return (crossMarked(title) || strings.HasPrefix(title, "🔄")) && markOf(rest) != open && !stageHeading(title)
 }
 
 // isTitle reports whether the first heading names the document, and not a section.

@@ -40,7 +40,7 @@ func fieldOfPhrase(head, tail []string, generous bool) string {
 	topics := len(slices.DeleteFunc(slices.Clone(core), func(word string) bool { return !isTopic(word) }))
 	// English and Korean end a phrase with its noun, and the other languages may start with it.
 	telling := core[len(core)-1]
-	if isTopic(telling) && startsPhrase(core[0]) {
+	if isTopic(telling) && leadingNouns.has(core[0]) {
 		telling = core[0]
 	}
 	if len(core) == 1 && core[0] == "areas" && len(tail) > 1 && (slices.Contains(tail, "improvement") || slices.Contains(tail, "improve")) {
@@ -76,7 +76,7 @@ func fieldOfPhrase(head, tail []string, generous bool) string {
 		return "next_steps"
 	case noun == "risks" && (plain || slices.Contains(core, "potential") || slices.Contains(core, "possible")) && !finished: // "Open risks", "Potential issues"
 		return noun
-	case has(openWords) && (aboutWork && !(topics > 0 && slices.Contains(core, "todo")) || bare || telling == "needed" || topics == 0 && noun == "decisions"): // "Remaining work", "Deferred", "Keys needed"
+	case has(openWords) && (aboutWork && (topics == 0 || !slices.Contains(core, "todo")) || bare || telling == "needed" || topics == 0 && noun == "decisions"): // "Remaining work", "Deferred", "Keys needed"
 		return "pending"
 	case aboutWork && len(tail) > 1 && tail[0] == "to" && (tail[1] == "be" || imperatives.has(tail[1])): // "Bugs to fix"
 		return "pending"
@@ -102,11 +102,6 @@ func fieldOfNoun(word string) (field string, plain bool) {
 	}
 	return "", false
 }
-
-var leadingNouns = words(`archivos ficheros arquivos fichiers файл* decisiones decisões décisions decisioni restricciones restrições contraintes vincoli ограничения
-	riesgos riscos risques rischi риски tareas tarefas tâches задачи pasos passos étapes шаги`) //nolint:misspell // not English
-
-func startsPhrase(word string) bool { return leadingNouns.has(word) }
 
 // isTopic is true of a word that tells nothing of a field, and so says what the section is about.
 func isTopic(word string) bool {

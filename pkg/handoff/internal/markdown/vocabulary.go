@@ -33,8 +33,6 @@ func (l lexicon) has(word string) bool {
 }
 
 // idioms are the headings whose words do not tell their field one by one.
-//
-//nolint:misspell // not all of it is English
 var idioms = map[string]string{
 	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, whats live,
 		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились`,
@@ -78,7 +76,6 @@ var naming = []struct {
 		stand zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황`)},
 }
 
-//nolint:misspell // not all of it is English
 var (
 	doneWords = words(`done complete completed finished accomplished achieved shipped delivered implemented built fixed resolved solved merged handled addressed closed did
 		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
@@ -131,6 +128,12 @@ var (
 	pastOrAdjectives = words(`fixed updated changed built improved enhanced optimized optimised integrated configured completed finished resolved merged cleaned tested
 		verified installed enabled disabled extended expanded simplified reduced increased documented developed designed established published exposed adjusted modified`)
 )
+
+// leadingNouns tell from the start of a phrase, as in "Decisiones de diseño".
+//
+//nolint:misspell // not English
+var leadingNouns = words(`archivos ficheros arquivos fichiers файл* decisiones decisões décisions decisioni restricciones restrições contraintes vincoli ограничения
+	riesgos riscos risques rischi риски tareas tarefas tâches задачи pasos passos étapes шаги`)
 
 // unspacedWords end a Chinese or Japanese heading. They are tried in this order.
 var unspacedWords = [][2]string{

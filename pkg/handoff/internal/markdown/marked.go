@@ -1,0 +1,54 @@
+package markdown
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
+)
+
+var (
+	planTitle = regexp.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
+	planParts = regexp.MustCompile(`^(?:\d+ )*(?:\S+ )?(?:steps|tasks|phases|milestones|order|mvp)$`)
+)
+
+func isWork(field string) bool {
+	return field == "completed" || field == "pending" || field == "next_steps"
+}
+
+// fieldByMark returns the list of work to which a heading itself belongs, if that is not where its words or its parent would put it.
+func (o *outliner) fieldByMark(l syntax.Line, named string) string {
+	title, parent := l.Title, o.top()
+	within := cmp.Or(named, parent.field)
+	mayHoldWork := within == "" || within == "summary" || within == "risks" || isWork(within)
+	onlyStatusWords := named == "" && tagOf(plainTitle(title)) != unstated // "Done and to do"
+	if o.exact || parent.inert || named == "summary" || !mayHoldWork || onlyStatusWords {
+		return ""
+	}
+	mark := markOf(title)
+	switch {
+	case mark == done && within != "completed" && (within != "risks" || resolved(item{text: title})):
+		return "completed"
+	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
+		if o.plan || stageHeading(title) {
+			return "next_steps"
+		}
+		return "pending"
+	case l.Number < o.lastDone:
+		return "" // later work is done, so this may be too
+	case mark != unstated || within != "":
+		return ""
+	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && planParts.MatchString(prose.Words(before(headingAside, title))):
+		return "next_steps"
+	}
+	return ""
+}
+
+// decorated is true of a heading whose only mark is an emoji that people also put there as an ornament.
+func decorated(title string) bool {
+	title = strings.TrimLeft(syntax.WithoutNumber(title), "* ")
+	_, rest := cutMark(title)
+	return (crossMarked(title) || strings.HasPrefix(title, "🔄")) && markOf(rest) != open && !stageHeading(title)
+}
