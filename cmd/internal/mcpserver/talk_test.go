@@ -68,7 +68,7 @@ func TestAnAssistantCannotSetAContext(t *testing.T) {
 	NoError(t, json.Unmarshal([]byte(`{"task":"Refund","from_agent":"a","to_agent":"b","context":{"customer":7}}`), &forged))
 	b := Underneath(r)
 	store, workspace := saved.New(b, journal.New(b)), Must(filepath.EvalSymlinks(a.dir))(t)
-	Must(store.Change(r.Ctx, workspace, "forged", true, func(baton.State) (baton.State, error) { return forged, nil }))(t)
+	Must(store.Change(r.Ctx, workspace, "forged", true, func(saved.Entry) (saved.Entry, error) { return saved.Entry{State: forged}, nil }))(t)
 	a.call("submit", `{"id":"as-state","from":"forged"}`)
 	for _, id := range []string{"as-text", "as-state"} {
 		Equal(t, id+" has no context", AwaitNth[events.Handoff](r, id, 1).Progress.Context.IsZero(), true)
