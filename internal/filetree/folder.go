@@ -118,7 +118,7 @@ func (f *Folder) unstored(ctx context.Context, p place, top *node) ([]Blob, map[
 			return true
 		}
 		files = append(files, Blob{Hash: n.Hash, Size: n.Size, Path: name, Open: func() io.ReadCloser {
-			return &checked{ctx: ctx, want: n.entry, open: func() (io.ReadCloser, error) { return p.root.OpenFile(name, readOnly, 0) }}
+			return &checked{ctx: ctx, want: n.entry, open: func() (io.ReadCloser, error) { return p.openToCheck(name) }}
 		}})
 		return false
 	})

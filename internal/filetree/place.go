@@ -84,6 +84,16 @@ func (p place) hides(name string) bool {
 	return slices.ContainsFunc(p.hidden, func(h string) bool { return within(name, h) })
 }
 
+// openToCheck opens a file whose content will be checked against a hash, so that it does not matter where a
+// link leads. That saves opening each directory on the way, which only a very long path needs.
+func (p place) openToCheck(name string) (*os.File, error) {
+	file, err := os.OpenFile(filepath.Join(p.root.Name(), name), readOnly, 0)
+	if errors.Is(err, syscall.ENAMETOOLONG) {
+		return p.root.OpenFile(name, readOnly, 0)
+	}
+	return file, err
+}
+
 // within ignores letter case, as some file systems do.
 func within(name, dir string) bool {
 	return len(name) >= len(dir) && strings.EqualFold(name[:len(dir)], dir) && (len(name) == len(dir) || name[len(dir)] == '/')

@@ -130,7 +130,8 @@ func (t *Template) readCommit(ctx context.Context, top string) error {
 	return err
 }
 
-var refresh = []string{"update-index", "-q", "--ignore-submodules", "--refresh"}
+// refresh does not preload the index, which would look at each changed file twice.
+var refresh = []string{"-c", "core.preloadIndex=false", "update-index", "-q", "--ignore-submodules", "--refresh"}
 
 // Install gives the work tree at top a new .git, in place of whatever has become of the last one.
 // What git knows of the files' times is kept in the file index, from one call to the next.
