@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -100,6 +101,9 @@ func TestSetupFindsAssistantsRepeatsAndRemoves(t *testing.T) {
 	l.run(0, "", "baton", "setup", "claude", "gemini", "opencode")
 	l.run(0, "", "baton", "setup", "--remove")
 	Equal(t, "what is left", len(Must(os.ReadDir(l.repo))(t)), len([]string{".git", "README.md"}))
+
+	WriteFile(t, l.repo, ".claude/settings.json", `{"hooks": {"SessionStart": [{"hooks": [{"command": "baton mcp hook"}]}]}}`)
+	Contains(t, l.run(0, "", "baton", "setup", "claude"), "given the handoff twice")
 }
 
 func TestHooksSaveAndNeverBlockByMistake(t *testing.T) {
@@ -157,6 +161,22 @@ func TestPickupNeedsNoSetUp(t *testing.T) {
 	Contains(t, l.run(2, "", "baton", "pickup", "--with", "gemini"), "npm install -g @google/gemini-cli")
 	NoError(t, os.WriteFile(filepath.Join(l.bin, "gemini"), []byte("#!/bin/sh\nprintf '%s|' \"$@\"\n"), 0o755))
 	Contains(t, l.run(0, "", "baton", "pickup", "--with", "gemini"), "--prompt-interactive|Carry on", "$(touch oops)")
+}
+
+func TestPickupFollowsTheWorkAcrossSessions(t *testing.T) {
+	l := newLaptop(t)
+	for i, request := range []string{"Fix the login page", "Export the invoices", "Continue, and never round", "go on"} {
+		when := time.Now().Add(time.Duration(i-5) * time.Hour)
+		NoError(t, os.Chtimes(l.codexSession(fmt.Sprint(i), l.repo, request), when, when))
+	}
+	prompt := l.run(0, "", "baton", "pickup")
+	Contains(t, prompt, "Task: Export the invoices", "never round")
+	Lacks(t, prompt, "login", "set aside")
+
+	l.run(0, `{"hook_event_name": "Stop", "messages": [{"info": {"sessionID": "o", "role": "user"}, "parts": [{"type": "text", "text": "Upgrade the router"}]}]}`,
+		"baton", "hook", "opencode", "--wait")
+	Contains(t, l.run(0, "", "baton", "pickup"), "Task: Upgrade the router")
+	Contains(t, l.run(0, "", "baton", "pickup", "--from", "codex"), "Task: Export the invoices")
 }
 
 func TestResumeReportsChangesToAnyFile(t *testing.T) {

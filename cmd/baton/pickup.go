@@ -18,6 +18,7 @@ import (
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/assistant"
 	"example.com/baton/internal/pickup"
+	"example.com/baton/internal/saved"
 	"example.com/baton/internal/transcript"
 )
 
@@ -65,18 +66,21 @@ func (o pickupOptions) run(cmd *cobra.Command, bus *cli.Bus, args []string) erro
 	if err != nil {
 		return err
 	}
-	session, file, err := latestSession(dir, o.from)
-	if err != nil {
-		return err
+	session, file, noSession := latestSession(dir, o.from)
+	if noSession != nil && bus.Absent() {
+		return noSession
 	}
 	var prompt string
 	err = atDesk(cmd, bus, dir, o.name, func(desk pickup.Desk) error {
-		entry, err := desk.Take(cmd.Context(), session)
-		if err != nil {
-			return err
+		entry, found := o.savedByOpenCode(cmd, desk, file.Changed)
+		if !found {
+			if noSession != nil {
+				return noSession
+			}
+			if entry, err = take(cmd, desk, file, session); err != nil {
+				return err
+			}
 		}
-		term.Printf(cmd.ErrOrStderr(), "Saved as %q: the %s session of %s ago, from %s\n",
-			entry.Name, file.Assistant.Title, progress.Duration(time.Since(file.Changed)), file.Path)
 		if o.asJSON {
 			return cli.PrintJSON(cmd.OutOrStdout(), entry.State)
 		}
@@ -96,6 +100,29 @@ func (o pickupOptions) run(cmd *cobra.Command, bus *cli.Bus, args []string) erro
 		return cli.Failed(fmt.Errorf("%s: %w", o.with, err))
 	}
 	return nil
+}
+
+// savedByOpenCode returns the saved work if opencode, which leaves no transcript to find, added to it after a time.
+func (o pickupOptions) savedByOpenCode(cmd *cobra.Command, desk pickup.Desk, after time.Time) (saved.Entry, bool) {
+	entry, err := desk.Saved(cmd.Context())
+	wanted := o.from == "" || strings.EqualFold(o.from, assistant.OpenCode)
+	if err != nil || !wanted || entry.State.From != assistant.OpenCode || !entry.Updated.After(after) {
+		return saved.Entry{}, false
+	}
+	term.Printf(cmd.ErrOrStderr(), "Took %q, which opencode saved %s ago\n", entry.Name, progress.Duration(time.Since(entry.Updated)))
+	return entry, true
+}
+
+func take(cmd *cobra.Command, desk pickup.Desk, file transcript.File, session transcript.Session) (saved.Entry, error) {
+	if err := desk.KeepLeadUp(cmd.Context(), file, session); err != nil {
+		return saved.Entry{}, err
+	}
+	entry, err := desk.Take(cmd.Context(), session)
+	if err == nil {
+		term.Printf(cmd.ErrOrStderr(), "Saved as %q: the %s session of %s ago, from %s\n",
+			entry.Name, file.Assistant.Title, progress.Duration(time.Since(file.Changed)), file.Path)
+	}
+	return entry, err
 }
 
 // assistantCommand prepares an assistant to take a prompt as one more argument.

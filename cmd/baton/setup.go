@@ -134,6 +134,11 @@ func (o *setupOptions) conclude(cmd *cobra.Command, assistants []assistant.Assis
 				say("%s is set up already.", a.Title)
 			}
 		}
+		for _, c := range changes {
+			if strings.Contains(c.After, "baton mcp hook") {
+				say("%s also runs baton mcp hook. Take that out, or a session is given the handoff twice.", c.Path)
+			}
+		}
 		if _, err := exec.LookPath("baton"); err != nil {
 			term.Printf(cmd.ErrOrStderr(), "baton: the settings start baton by its name, and it is not on PATH\n")
 		}

@@ -34,7 +34,8 @@ func (d Desk) Briefing(ctx context.Context, e saved.Entry, tokens int) string {
 
 // Prompt tells an assistant to carry an entry's work on.
 func (d Desk) Prompt(ctx context.Context, e saved.Entry) string {
-	return d.bounded(ctx, e, promptStart+" Look at the files that it changed before you edit them, and do not redo what is done.")
+	return d.bounded(ctx, e, promptStart+" Look at the files that it changed before you edit them, and do not redo what is done. "+
+		"Without Baton's tools, `baton show` with the handoff's name prints all of it.")
 }
 
 // Reminder is for a session whose context was summarised.
@@ -131,7 +132,7 @@ func Fit(budget int, s handoff.State, origin, warnings string) string {
 	return Paragraphs(origin, constraints, said, view(room-handoff.EstimateTokens(said)).Text, warnings)
 }
 
-// fitRequests shortens the longest requests, and failing that leaves out the oldest.
+// fitRequests shortens the longest requests, and failing that leaves out the oldest. Those that state a rule keep up to half of the places.
 func fitRequests(requests []string, budget int) string {
 	const shortest, bullet, forHeading = 60, 3, 30 // in tokens
 	var sizes []int
@@ -145,13 +146,18 @@ func fitRequests(requests []string, budget int) string {
 		return forHeading + sum
 	}
 	heading := "What the user said besides the task, in order"
-	for len(sizes) > 0 && cost(shortest) > budget {
-		sizes = sizes[1:]
-		heading = fmt.Sprintf("The last %d of the user's %d further messages; the recall tool finds the others", len(sizes), len(requests))
+	kept, rules := slices.Clone(requests), map[string]bool{}
+	for len(kept) > 0 && cost(shortest) > budget {
+		i := max(0, slices.IndexFunc(kept[:(len(kept)+1)/2], func(request string) bool {
+			rules[request] = rules[request] || rule.MatchString(request)
+			return !rules[request]
+		}))
+		kept, sizes = slices.Delete(kept, i, i+1), slices.Delete(sizes, i, i+1)
+		heading = fmt.Sprintf("%d of the user's %d further messages, in order; the recall tool finds the others", len(kept), len(requests))
 	}
 	each := sort.Search(budget, func(each int) bool { return cost(each+1) > budget })
 	var items []string
-	for _, request := range latest(requests, len(sizes)) {
+	for _, request := range kept {
 		items = append(items, Clipped(request, each))
 	}
 	return section(heading, items)

@@ -25,10 +25,33 @@ func finished(e saved.Entry) bool {
 
 func stale(e saved.Entry, now time.Time) bool { return now.Sub(e.Updated) > staleAfter }
 
-// goOn is a request to carry on.
-var goOn = regexp.MustCompile(`(?i)^\W*((please|ok|okay|now|so|hi|let'?s|can you|could you)\W+)*` +
-	`((continue|continuez?|contin[uú]a|continuar|weiter|resume|proceed|finish|go on|go ahead|carry on|keep going|take over|pick (it |this )?up|where were we)\b|继续|繼續|続け|계속|[Пп]родолж)` +
-	`|\b(left off|from the hand-?off)\b|\b(claude|codex|gemini|opencode)\b.{0,20}\b(limit|ran out|started|stopped|was doing)\b`)
+// The parts of a request to carry on.
+const (
+	politely  = `(?i)^\W*((please|ok|okay|now|so|hi|let'?s|can you|could you)\W+)*`
+	resuming  = `(continue|resume|go on|carry on|keep going|take over|pick (it |this )?up)`
+	finishing = `(finish|proceed|go ahead)`
+	// What follows a verb that is about the work so far, and not about a "Continue button" or "the login page".
+	thatWork = ` *($|[^\w ])| +(it|up|this|that|what|where|please)\b`
+	anyWork  = thatWork + `| +(the|my|our|your|with|on|from|to|by|and|but|now|then|work|task|\w+ing)\b`
+)
+
+var (
+	// goOn is a request to carry on.
+	goOn = regexp.MustCompile(politely + `(` + resuming + `(` + anyWork + `)|` + finishing + `(` + thatWork + `)` +
+		`|(continuez|contin[uú]a|continuar|weiter|where were we)\b|继续|繼續|続け|계속|[Пп]родолж)` +
+		`|\b(left off|from the hand-?off)\b|\b(claude|codex|gemini|opencode)\b.{0,20}\b(limit|ran out|started|stopped|was doing)\b`)
+	// mayGoOn is one only if it names the work, or none.
+	mayGoOn = regexp.MustCompile(politely + `(` + resuming + `|` + finishing + `)\b`)
+)
+
+// leansOnEarlier reports whether a session makes sense only after another: it starts by asking to go on, or names no work.
+func leansOnEarlier(s transcript.Session) bool {
+	return goOn.MatchString(firstRequest(s)) || taskOf(s.Steps) == ""
+}
+
+func firstRequest(s transcript.Session) string {
+	return s.Steps[slices.IndexFunc(s.Steps, is(transcript.Request))].Text
+}
 
 // continues reports whether a session carries on the work of an entry, as opposed to starting on something else.
 func (d Desk) continues(s transcript.Session, e saved.Entry, now time.Time) bool {
@@ -36,25 +59,26 @@ func (d Desk) continues(s transcript.Session, e saved.Entry, now time.Time) bool
 	if e.State.Task == "" || slices.ContainsFunc(s.Steps, is(transcript.Noted, transcript.HandedOff, transcript.Restarted)) {
 		return true
 	}
-	first := s.Steps[slices.IndexFunc(s.Steps, is(transcript.Request))].Text
-	if goOn.MatchString(first) {
-		return true
-	}
-	if finished(e) || stale(e, now) {
-		return false
-	}
-	if slices.ContainsFunc(s.Steps, func(step transcript.Step) bool {
-		return step.Kind == transcript.Edit && slices.Contains(e.State.ImportantFiles, d.local(s, step.Text))
-	}) {
-		return true
-	}
-	asked := keywords(taskOf(s.Steps))
-	known := keywords(strings.Join(slices.Concat([]string{e.State.Task}, e.State.Pending, e.State.NextSteps), " "))
+	open := slices.Concat(e.State.Pending, e.State.NextSteps)
+	asked, known := keywords(taskOf(s.Steps)), keywords(e.State.Task+" "+strings.Join(open, " "))
 	shared := 0
 	for word := range asked {
 		if known[word] {
 			shared++
 		}
+	}
+	if first := firstRequest(s); goOn.MatchString(first) || mayGoOn.MatchString(first) && (shared > 0 || len(asked) == 0) {
+		return true
+	}
+	if finished(e) || stale(e, now) {
+		return false
+	}
+	// Unrelated tasks change the same files too, so that needs a second sign.
+	sameFile := slices.ContainsFunc(s.Steps, func(step transcript.Step) bool {
+		return step.Kind == transcript.Edit && slices.Contains(e.State.ImportantFiles, d.local(s, step.Text))
+	})
+	if sameFile && (shared > 0 || len(open) > 0 || e.State.Reason != "") {
+		return true
 	}
 	// A long request shares a few words with anything.
 	return shared*3 >= len(asked) && shared >= min(2, len(asked))
@@ -72,14 +96,16 @@ func taskOf(steps []transcript.Step) string {
 
 var ordinary = strings.Fields(`about add after again all also and any are before but can change code could does file files fix for from get has have hello
 	hey how implement into its just keep let make more must need new next not now okay one only our out please rest run should step sure task test tests thanks
-	that the their them then there these they this update use want was what when where which why will with work would write yes you your`)
+	that the their them then there these they this update use want was what when where which why will with work would write yes you your
+	ahead continue finish item job proceed remaining todo`)
 
 // keywords returns the words that tell one request from another.
 func keywords(text string) map[string]bool {
 	words := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if utf8.RuneCountInString(word) > 2 && !slices.Contains(ordinary, word) {
-			words[strings.TrimSuffix(word, "s")] = true
+		singular := strings.TrimSuffix(word, "s")
+		if utf8.RuneCountInString(word) > 2 && !slices.Contains(ordinary, word) && !slices.Contains(ordinary, singular) {
+			words[singular] = true
 		}
 	}
 	return words

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,13 +20,18 @@ const (
 	replyTitle   = "The assistant said"
 	planTitle    = "The assistant's plan"
 	outputTitle  = "Command output"
+	startedTitle = "Started, with its outcome unknown"
 )
 
 // mostNotes bounds a state that is saved after every turn.
-var mostNotes = map[string]int{requestTitle: 200, replyTitle: 30, planTitle: 1, outputTitle: 3}
+var mostNotes = map[string]int{requestTitle: 200, replyTitle: 30, planTitle: 1, outputTitle: 3, startedTitle: 3}
+
+// rule marks a request that is likely to hold long after it was made.
+var rule = regexp.MustCompile(`(?i)\b(never|always|must|do not|don['’]?t|avoid|only use|from now on|remember|make sure)\b`)
 
 const (
 	mostCommands = 10
+	mostOldRules = 100 // requests that are kept on top of the latest
 	mostSessions = 100
 
 	// In bytes. What is longer is mostly pasted output.
@@ -87,10 +93,15 @@ func (d Desk) merge(e saved.Entry, s transcript.Session) (_ saved.Entry, task st
 	for i, n := range u.Notes {
 		u.Notes[i].Text = d.clean(n.Text, longestText)
 	}
-	notes := slices.Concat(state.Notes, u.Notes)
+	notes := slices.DeleteFunc(slices.Clone(state.Notes), func(n handoff.Note) bool {
+		return n.Title == startedTitle && slices.ContainsFunc(steps, func(step transcript.Step) bool {
+			return step.Kind == transcript.Command && n == d.started(step)
+		})
+	})
+	notes = append(notes, u.Notes...)
 	e.State, _ = state.Merge(u, s.Assistant.Title, 0) // only retiring can fail
 	e.State.Notes = thinned(notes)
-	e.Sessions = withSession(e.Sessions, saved.Session{ID: sessionID(s), Steps: len(s.Steps)})
+	e.Sessions = withSession(e.Sessions, saved.Session{ID: sessionID(s), Steps: len(s.Steps), Ahead: s.Ahead})
 	return e, d.clean(taskOf(steps), longestText)
 }
 
@@ -119,12 +130,22 @@ func (d Desk) observed(e handoff.Evidence, steps []transcript.Step, written []st
 			outputs = append(outputs, handoff.Note{Title: outputTitle, Text: fmt.Sprintf("`%s` ended with exit code %d:\n%s", ran.Command, ran.ExitCode, output)})
 		}
 	}
+	for _, step := range steps {
+		if step.Kind == transcript.Started {
+			outputs = append(outputs, d.started(step))
+		}
+	}
 	for _, name := range written {
 		if !slices.Contains(e.Written, name) {
 			e.Written = append(slices.Clip(e.Written), name)
 		}
 	}
 	return e, outputs
+}
+
+// started is the note of a command, which stays until the command has a result.
+func (d Desk) started(command transcript.Step) handoff.Note {
+	return handoff.Note{Title: startedTitle, Text: "`" + d.clean(command.Text, longestCommand) + "`"}
 }
 
 // sinceRestart leaves out what belongs to a task that the assistant dropped. The request that led to the new one stays.
@@ -137,7 +158,11 @@ func sinceRestart(steps []transcript.Step) []transcript.Step {
 func thinned(notes []handoff.Note) (kept []handoff.Note) {
 	count, seen := map[string]int{}, map[handoff.Note]bool{}
 	for _, n := range slices.Backward(notes) {
-		if most, bounded := mostNotes[n.Title]; !bounded || !seen[n] && count[n.Title] < most {
+		most, bounded := mostNotes[n.Title]
+		if n.Title == requestTitle && count[n.Title] >= most && rule.MatchString(n.Text) {
+			most += mostOldRules
+		}
+		if !bounded || !seen[n] && count[n.Title] < most {
 			count[n.Title]++
 			kept, seen[n] = append(kept, n), true
 		}

@@ -160,13 +160,45 @@ func (d Desk) CatchUp(ctx context.Context, file transcript.File) error {
 	return err
 }
 
+// KeepLeadUp saves the sessions that the one in a file carries on, back to the one that states the work, unless they are older than the last save.
+func (d Desk) KeepLeadUp(ctx context.Context, file transcript.File, s transcript.Session) error {
+	held, err := d.Saved(ctx)
+	if err != nil && !errors.Is(err, saved.ErrNotFound) {
+		return err
+	}
+	sessions := []transcript.Session{s}
+	for before := range transcript.Find(d.dir, held.Updated) {
+		if !leansOnEarlier(sessions[len(sessions)-1]) || file.Changed.Sub(before.Changed) > staleAfter {
+			break
+		}
+		if before.Path == file.Path || before.Changed.After(file.Changed) {
+			continue
+		}
+		earlier, _ := transcript.ReadFile(before.Assistant, before.Path) // one that cannot be read has no request
+		if earlier.HasRequest() && (earlier.Branch == s.Branch || earlier.Branch == "" || s.Branch == "") {
+			sessions = append(sessions, earlier)
+		}
+	}
+	for _, earlier := range slices.Backward(sessions[1:]) {
+		if _, err := d.Keep(ctx, earlier); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func sessionID(s transcript.Session) string { return s.Assistant.Name + ":" + s.ID }
 
 func stepsTaken(e saved.Entry, s transcript.Session) int {
 	for _, known := range e.Sessions {
-		if known.ID == sessionID(s) {
-			return known.Steps
+		if known.ID != sessionID(s) {
+			continue
 		}
+		// If the transcript never got the ending that a hook reported, the step in its place is new.
+		if last := known.Steps - 1; known.Ahead && last < len(s.Steps) && !is(transcript.Reply, transcript.Failure)(s.Steps[last]) {
+			return last
+		}
+		return known.Steps
 	}
 	return 0
 }

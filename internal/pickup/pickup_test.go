@@ -108,7 +108,16 @@ func TestFinishedAndStaleWorkIsOnlyNamed(t *testing.T) {
 		{[]step{ask("Look into the cache"), {Kind: transcript.Noted}}, true, true},
 		{[]step{ask("ok")}, true, false},
 		{[]step{ask("The invoice CSV needs a header")}, true, false},
-		{[]step{ask("Speed things up"), edit("export.py")}, true, false},
+		{[]step{ask("Speed things up"), edit("export.py")}, false, false},
+		{[]step{ask("Stream large invoices in batches, gzipped"), edit("export.py")}, true, false},
+		{[]step{ask("Continue the refactoring")}, true, true},
+		{[]step{ask("Go on, and add a footer")}, true, true},
+		{[]step{ask("Finish the CSV")}, true, true},
+		{[]step{ask("Finish the remaining steps")}, true, true},
+		{[]step{ask("Finish the login page")}, false, false},
+		{[]step{ask("Go ahead and upgrade the router")}, false, false},
+		{[]step{ask("Continue button is misaligned")}, false, false},
+		{[]step{ask("Resume upload crashes")}, false, false},
 		{[]step{ask("Hello"), ask("Set up continuous deployment"), edit("ci.yaml")}, false, false},
 		{[]step{ask("Let people upload a resume")}, false, false},
 	} {
@@ -116,6 +125,28 @@ func TestFinishedAndStaleWorkIsOnlyNamed(t *testing.T) {
 		got := fmt.Sprint(d.continues(s, live, time.Now()), d.continues(s, done, time.Now()), d.continues(s, old, time.Now()))
 		Equal(t, fmt.Sprintf("%.40q continues live, finished and stale work", c.steps[0].Text), got, fmt.Sprint(c.live, c.over, c.over))
 	}
+	cutOff := keep(t, d, "a", append(ticked, ask("Sort them too"), step{Kind: transcript.Failure, Text: "429"})...)
+	Equal(t, "an edit continues work that was cut off", d.continues(session("b", ask("Speed things up"), edit("export.py")), cutOff, time.Now()), true)
+}
+
+func TestAnEndingThatIsNeverRecordedHidesNoStep(t *testing.T) {
+	d := newDesk(t)
+	s := session("a", ask("Export the invoices"))
+	s.EndWith(transcript.Reply, "No text")
+	Must(d.Keep(t.Context(), s))(t)
+	e := keep(t, d, "a", ask("Export the invoices"), ask("Never round"), step{Kind: transcript.Started, Text: "migrate"})
+	Contains(t, d.Prompt(t.Context(), e), "Never round", "outcome unknown: `migrate`")
+	e = keep(t, d, "a", ask("Export the invoices"), ask("Never round"), step{}, step{Kind: transcript.Command, Text: "migrate"})
+	Lacks(t, d.Prompt(t.Context(), e), "outcome unknown")
+}
+
+func TestAnEarlyRuleOutlastsALongSession(t *testing.T) {
+	d := newDesk(t)
+	steps := slices.Clone(invoices)
+	for i := range 500 {
+		steps = append(steps, ask(fmt.Sprint("Wish ", i, strings.Repeat(" please", 30))))
+	}
+	Contains(t, d.Prompt(t.Context(), keep(t, d, "a", steps...)), "Never round", "Wish 499")
 }
 
 func TestAnOpeningIsBoundedWithTheConstraintsFirst(t *testing.T) {

@@ -56,6 +56,7 @@ type Entry struct {
 type Session struct {
 	ID    string `json:"id"`
 	Steps int    `json:"steps"`
+	Ahead bool   `json:"ahead,omitempty"` // the last of them came from a hook, and was not in the transcript yet
 }
 
 // record is the value of a key.

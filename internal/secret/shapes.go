@@ -21,6 +21,8 @@ var (
 	// inPlaceOfSecret match a lead, and then a value that stands where a secret would.
 	inPlaceOfSecret = []*regexp.Regexp{
 		regexp.MustCompile(`(://[^\s:/@]*:)([^\s/]+)@`),
+		regexp.MustCompile(`(\bcurl\b.*? (?:-u *|--user[ =])["']?[^\s:]*:)([^\s"']+)`),
+		regexp.MustCompile(`(\b(?:mysql|mariadb)\w* (?:.*? )?-p["']?|\bsshpass +-p *["']?)([^\s"']+)`),
 		regexp.MustCompile(`(?i)(authorization["']?: *["']?\w+ +|bearer +)([\w.~+/=-]{12,})`),
 		regexp.MustCompile(`(?i)(` + secretNames + `["']? *[:=] *["'])([^"'\n]+)`),
 		regexp.MustCompile(`(?i)(` + secretNames + `(?: *[:=] *| is )|--[\w-]*` + secretNames + ` +)([^\s"',;]*[^\s"',;.])`),

@@ -3,6 +3,8 @@ package transcript
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,6 +35,8 @@ type claudeRecord struct {
 		Model   string
 		Content claudeBlocks
 	}
+	ToolUseResult struct{ Answers map[string]string } // by question
+
 	Attachment struct {
 		Type, CommandMode string
 		IsMeta            bool
@@ -51,6 +55,8 @@ type claudeBlock struct {
 	Input                struct {
 		arguments
 		Plan, Subject, TaskID, Status string
+
+		Background bool `json:"run_in_background"`
 	}
 	ToolUseID string `json:"tool_use_id"`
 	IsError   bool   `json:"is_error"`
@@ -102,8 +108,11 @@ func (c *claude) block(s *Session, r claudeRecord, b claudeBlock) {
 			s.add(Plan, b.Input.Plan)
 		}
 		c.calls[b.ID] = claudeCall{b, from, len(s.Steps)}
+		if b.Name == "Bash" {
+			s.start(b.ID, b.Input.Command)
+		}
 	case b.Type == "tool_result":
-		c.result(s, c.calls[b.ToolUseID], b)
+		c.result(s, c.calls[b.ToolUseID], b, r.ToolUseResult.Answers)
 		delete(c.calls, b.ToolUseID)
 	case b.Type != "text":
 	case r.IsAPIErrorMessage:
@@ -121,9 +130,10 @@ var (
 	claudeFeedback = regexp.MustCompile(`(?s)^The user doesn't want to proceed.*?the user said:\s*(.+)`)
 )
 
-func (c *claude) result(s *Session, call claudeCall, result claudeBlock) {
+func (c *claude) result(s *Session, call claudeCall, result claudeBlock, answers map[string]string) {
 	in, text := call.Input, result.Content.String()
 	if result.IsError {
+		s.end(call.ID)
 		clear(s.Steps[call.from:call.to])
 		if exit := claudeExit.FindStringSubmatch(text); exit != nil && call.Name == "Bash" {
 			code, _ := strconv.Atoi(exit[1])
@@ -135,7 +145,14 @@ func (c *claude) result(s *Session, call claudeCall, result claudeBlock) {
 	}
 	switch call.Name {
 	case "Bash":
-		s.command(in.Command, text, 0)
+		if !in.Background { // or the result says only that it has started
+			s.end(call.ID)
+			s.command(in.Command, text, 0)
+		}
+	case "AskUserQuestion":
+		for _, question := range slices.Sorted(maps.Keys(answers)) {
+			s.add(Request, fmt.Sprintf("In answer to %q: %s", question, answers[question]))
+		}
 	case "TaskCreate":
 		id := strconv.Itoa(len(c.tasks) + 1)
 		if given := claudeTaskID.FindStringSubmatch(text); given != nil {

@@ -15,6 +15,7 @@ type codexRecord struct {
 	Payload struct {
 		Type, ID, Cwd, Message, Name, Arguments string
 
+		Call  string `json:"call_id"`
 		Git   struct{ Branch string }
 		Error struct{ Message string }
 		Item  codexItem
@@ -22,7 +23,7 @@ type codexRecord struct {
 }
 
 type codexItem struct {
-	Type, Text, Status, Server, Tool string
+	ID, Type, Text, Status, Server, Tool string
 
 	Content   content
 	Arguments arguments
@@ -45,10 +46,18 @@ func (c codex) read(s *Session, record []byte) bool {
 	case "compacted ":
 		s.Steps = append(s.Steps, Step{Kind: Compaction})
 	case "response_item function_call":
-		var update struct{ Plan []todo }
-		if p.Name == "update_plan" && decode([]byte(p.Arguments), &update) {
-			s.todos(update.Plan)
+		var in struct {
+			Plan []todo
+			Cmd  string
 		}
+		switch valid := decode([]byte(p.Arguments), &in); {
+		case valid && p.Name == "update_plan":
+			s.todos(in.Plan)
+		case valid && p.Name == "exec_command":
+			s.start(p.Call, in.Cmd)
+		}
+	case "response_item function_call_output":
+		s.end(p.Call)
 	case "event_msg task_complete":
 		s.add(Failure, p.Error.Message)
 	case "event_msg user_message":
@@ -58,6 +67,7 @@ func (c codex) read(s *Session, record []byte) bool {
 		s.add(Reply, p.Message)
 		return true
 	case "event_msg item_completed":
+		s.end(p.Item.ID)
 		c.item(s, p.Item)
 		return true
 	}

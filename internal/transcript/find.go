@@ -3,6 +3,8 @@ package transcript
 import (
 	"bufio"
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -39,7 +41,7 @@ func Find(workspace string, since time.Time) iter.Seq[File] {
 	slices.SortStableFunc(files, func(a, b File) int { return b.Changed.Compare(a.Changed) })
 	return func(yield func(File) bool) {
 		for _, f := range files {
-			if partOf(workspace, f.startedIn()) && !yield(f) {
+			if partOf(workspace, f.startedIn(workspace)) && !yield(f) {
 				return
 			}
 		}
@@ -86,7 +88,7 @@ func candidates(a assistant.Assistant, workspace string) (paths []string) {
 }
 
 // startedIn returns the folder of the session, or "" if it is that of a subagent.
-func (f File) startedIn() string {
+func (f File) startedIn(workspace string) string {
 	file, err := os.Open(f.Path)
 	if err != nil {
 		return ""
@@ -96,9 +98,9 @@ func (f File) startedIn() string {
 	for lines := bufio.NewReader(io.LimitReader(file, headLength)); err == nil; {
 		var line string
 		var head struct {
-			Cwd, Kind   string
-			IsSidechain bool
-			Payload     struct {
+			Cwd, Kind, ProjectHash string
+			IsSidechain            bool
+			Payload                struct {
 				Cwd    string
 				Source struct{ Subagent any }
 			}
@@ -108,6 +110,8 @@ func (f File) startedIn() string {
 		switch dir := cmp.Or(head.Cwd, head.Payload.Cwd); {
 		case head.IsSidechain || head.Kind == "subagent" || head.Payload.Source.Subagent != nil:
 			return ""
+		case head.ProjectHash == fmt.Sprintf("%x", sha256.Sum256([]byte(workspace))): // all that Gemini CLI's chat itself says of its folder
+			return workspace
 		case f.Assistant.Name == assistant.Gemini:
 			root, _ := os.ReadFile(filepath.Join(f.Path, "..", "..", ".project_root"))
 			return strings.TrimSpace(string(root))

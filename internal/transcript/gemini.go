@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,6 +12,8 @@ import (
 type gemini struct {
 	seen map[string]bool // the ids of messages and calls
 }
+
+const geminiShell = "run_shell_command"
 
 type geminiRecord struct {
 	SessionID, ID, Type     string
@@ -43,6 +46,12 @@ func (g gemini) read(s *Session, record []byte) bool {
 		}
 	}
 	for _, call := range r.ToolCalls {
+		switch {
+		case slices.Contains([]string{"success", "error", "cancelled"}, call.Status):
+			s.end(call.ID)
+		case call.Name == geminiShell && !g.seen[call.ID]:
+			s.start(call.ID, call.Args.Command)
+		}
 		if call.Status == "success" && g.first(call.ID) {
 			g.call(s, call)
 		}
@@ -62,7 +71,7 @@ var (
 )
 
 func (gemini) call(s *Session, call geminiCall) {
-	if call.Name != "run_shell_command" {
+	if call.Name != geminiShell {
 		s.tool(call.Name, call.Args)
 		return
 	}

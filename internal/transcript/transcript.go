@@ -29,12 +29,15 @@ type Session struct {
 	Dir       string // where it started, if that is recorded
 	Branch    string // the latest Git branch that is recorded
 	Steps     []Step
+	Ahead     bool // the last step is from EndWith, and not from the transcript
+
+	running map[string]int // the steps of the commands that have no result yet, by call
 }
 
 // Kind says what a step is, and so which of its fields are set.
 type Kind int
 
-// The kinds of step. A step of no kind stands for a call that failed.
+// The kinds of step. A step of no kind stands for a call that failed, or for the start of one that has ended since.
 const (
 	Request    Kind = iota + 1 // Text is the person's own words
 	Reply                      // Text is the assistant's
@@ -42,6 +45,7 @@ const (
 	Todos                      // Todos is the whole to-do list
 	Edit                       // Text is the path of a file that was changed
 	Command                    // Text was run, and gave Output and ExitCode
+	Started                    // Text was run, and no result is recorded
 	Noted                      // the assistant called Baton's note
 	HandedOff                  // or its handoff
 	Restarted                  // or its handoff with fresh
@@ -84,7 +88,7 @@ func readerOf(a assistant.Assistant) reader {
 
 // Read reads a transcript of one JSON record a line.
 func Read(a assistant.Assistant, r io.Reader) (Session, error) {
-	s, records, known := Session{Assistant: a}, readerOf(a), false
+	s, records, known := Session{Assistant: a, running: map[string]int{}}, readerOf(a), false
 	for lines := bufio.NewReaderSize(r, 1<<16); ; {
 		line, err := lines.ReadBytes('\n')
 		known = records.read(&s, bytes.TrimPrefix(line, []byte("\ufeff"))) || known
@@ -134,6 +138,7 @@ func (s *Session) HasRequest() bool {
 func (s *Session) EndWith(kind Kind, text string) {
 	if n := len(s.Steps); n == 0 || s.Steps[n-1].Kind != kind || !strings.Contains(text, s.Steps[n-1].Text) {
 		s.add(kind, text)
+		s.Ahead = len(s.Steps) > n
 	}
 }
 
@@ -153,6 +158,7 @@ const hostTags = `system-reminder|task-notification|bash-(?:input|stdout|stderr)
 
 var (
 	hostOpening = regexp.MustCompile(`(?m)^[ \t]*<(` + hostTags + `)(?:\s[^>]*)?>`)
+	reminder    = regexp.MustCompile(`(?s)<system-reminder>.*?</system-reminder>\s*$`) // may be joined to the end of a line
 	hostRemark  = regexp.MustCompile(`^(\[Request interrupted|System: Please continue)`)
 	slashName   = regexp.MustCompile(`(?s)<command-name>(.*?)</command-name>`)
 	slashArgs   = regexp.MustCompile(`(?s)<command-args>(.*?)</command-args>`)
@@ -174,7 +180,7 @@ func (s *Session) request(text string) {
 		own.WriteString(text[:at[0]])
 		_, text, _ = strings.Cut(text[at[1]:], "</"+text[at[2]:at[3]]+">")
 	}
-	if words := strings.TrimSpace(own.String() + text); !hostRemark.MatchString(words) {
+	if words := strings.TrimSpace(reminder.ReplaceAllString(own.String()+text, "")); !hostRemark.MatchString(words) {
 		s.add(Request, words)
 	}
 }
@@ -206,6 +212,21 @@ func (s *Session) todos(list []todo) {
 
 func (s *Session) command(command, output string, exitCode int) {
 	s.Steps = append(s.Steps, Step{Kind: Command, Text: command, Output: output, ExitCode: exitCode})
+}
+
+// start adds a command that stands as started until its call ends.
+func (s *Session) start(call, command string) {
+	if _, known := s.running[call]; !known && command != "" {
+		s.running[call] = len(s.Steps)
+		s.Steps = append(s.Steps, Step{Kind: Started, Text: command})
+	}
+}
+
+func (s *Session) end(call string) {
+	if i, known := s.running[call]; known {
+		s.Steps[i] = Step{}
+		delete(s.running, call)
+	}
 }
 
 var batonTool = regexp.MustCompile(`baton__?(note|handoff)$`)

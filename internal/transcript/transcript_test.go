@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +14,7 @@ import (
 	. "example.com/baton/internal/testkit"
 )
 
-var kindNames = map[Kind]string{Request: "request", Reply: "reply", Plan: "plan", Todos: "todos", Edit: "edit", Command: "command",
+var kindNames = map[Kind]string{Request: "request", Reply: "reply", Plan: "plan", Todos: "todos", Edit: "edit", Command: "command", Started: "started",
 	Noted: "noted", HandedOff: "handed off", Restarted: "restarted", Compaction: "compaction", Failure: "failure"}
 
 func describe(s Session) string {
@@ -62,6 +63,37 @@ func TestEachAssistantsTranscript(t *testing.T) {
 	}
 }
 
+func TestWhatIsLeftOfACallOrAMessage(t *testing.T) {
+	const (
+		migrate    = `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"migrate"}}]}}` + "\n"
+		background = `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"serve","run_in_background":true}}]}}` + "\n"
+		question   = `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"AskUserQuestion"}]}}` + "\n"
+		result     = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c","content":"ok"}]},"toolUseResult":{"answers":{"Header?":"None"}}}`
+		codexCall  = `{"type":"event_msg","payload":{"type":"item_completed"}}` + "\n" +
+			`{"type":"response_item","payload":{"type":"function_call","name":"exec_command","call_id":"c","arguments":"{\"cmd\":\"migrate\"}"}}` + "\n"
+		geminiCall = `{"type":"gemini","toolCalls":[{"id":"c","name":"run_shell_command","status":"scheduled","args":{"command":"migrate"}}]}` + "\n"
+	)
+	for _, c := range []struct{ assistant, records, want string }{
+		{"claude", migrate, "started migrate"},
+		{"claude", migrate + result, "command migrate: 0 ok"},
+		{"claude", background + result, "started serve"},
+		{"claude", question + result, `request In answer to "Header?": None`},
+		{"claude", `{"type":"user","message":{"content":"Sort them.<system-reminder>Be brief</system-reminder>"}}`, "request Sort them."},
+		{"codex", codexCall, "started migrate"},
+		{"codex", codexCall + `{"type":"response_item","payload":{"type":"function_call_output","call_id":"c"}}`, ""},
+		{"gemini", geminiCall + geminiCall, "started migrate"},
+		{"gemini", geminiCall + strings.Replace(geminiCall, "scheduled", "cancelled", 1), ""},
+	} {
+		s := Must(Read(Must(assistant.Named(c.assistant))(t), strings.NewReader(c.records)))(t)
+		Equal(t, c.records, strings.TrimSpace(describe(s)), c.want)
+	}
+}
+
+func TestAPatchStartsInTheFolderThatItsShellEnters(t *testing.T) {
+	input := `{"command": "cd 'my src' && apply_patch <<'P'\n*** Begin Patch\n*** Delete File: a.py\n*** End Patch\nP"}`
+	Equal(t, "paths", strings.Join(Written("Bash", []byte(input)), ","), filepath.Join("my src", "a.py"))
+}
+
 func TestFindKeepsToTheWorkspace(t *testing.T) {
 	home, top := t.TempDir(), Must(filepath.EvalSymlinks(t.TempDir()))(t)
 	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": home + "/elsewhere", "GEMINI_CLI_HOME": ""} {
@@ -89,6 +121,7 @@ func TestFindKeepsToTheWorkspace(t *testing.T) {
 	codex("helper", `{"subagent":"review"}`)
 	WriteFile(t, home, ".gemini/tmp/shop/.project_root", shop)
 	want := []string{codex("own", `"cli"`), claude(filepath.Join(shop, "src")), record(".gemini/tmp/shop/chats/session-1.jsonl", `{"kind":"main"}`)}
+	want = append(want, record(".gemini/tmp/unmarked/chats/session-2.jsonl", fmt.Sprintf(`{"projectHash":"%x"}`, sha256.Sum256([]byte(shop)))))
 	since := time.Now().Add(-time.Duration(age)*time.Hour - time.Minute)
 	claude(shop)
 

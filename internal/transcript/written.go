@@ -3,11 +3,15 @@ package transcript
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
 
-var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
+var (
+	patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
+	patchFolder = regexp.MustCompile(`^\s*cd\s+["']?(.+?)["']?\s*&&\s*apply_patch`)
+)
 
 // Written returns the paths that a call of a file tool changes, as the call gives them. Any other call changes none.
 func Written(tool string, input json.RawMessage) []string {
@@ -29,7 +33,11 @@ func (in arguments) written(tool string) (paths []string) {
 		fallthrough
 	case "apply_patch", "patch":
 		for _, match := range patchedFile.FindAllStringSubmatch(in.Command+in.PatchText, -1) {
-			paths = append(paths, strings.TrimSpace(match[1]))
+			path := strings.TrimSpace(match[1])
+			if folder := patchFolder.FindStringSubmatch(in.Command); folder != nil && !filepath.IsAbs(path) {
+				path = filepath.Join(folder[1], path)
+			}
+			paths = append(paths, path)
 		}
 	}
 	return paths

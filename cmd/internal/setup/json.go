@@ -59,7 +59,7 @@ func inJSON(path string, settings ...setting) part {
 }
 
 var (
-	firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
+	firstIndent = regexp.MustCompile(`\n([ \t]+)["/]`)
 	// opencode adds this line to any settings that it reads.
 	onlySchema = regexp.MustCompile(`^\{\s*"\$schema": "https://opencode.ai/config.json"\s*\}\s*$`)
 )

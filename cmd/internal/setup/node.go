@@ -1,7 +1,10 @@
 package setup
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,12 +88,17 @@ func (n node) push(value string) {
 	a.Elements = append(a.Elements, parsed(string(n.makeRoom(&a.AfterExtra, len(a.Elements)))+value))
 }
 
+var lineComment = regexp.MustCompile(`^[ \t]*(//.*|/\*.*\*/[ \t]*)\n`)
+
 // makeRoom returns the space before a new last item, and puts the bracket after a first one on a line of its own.
 func (n node) makeRoom(end *hujson.Extra, items int) hujson.Extra {
 	if items == 0 && len(*end) == 0 {
 		*end = hujson.Extra("\n" + n.indent)
 	}
-	return hujson.Extra("\n" + n.indent + n.step)
+	// A comment at the end of a line stays on it.
+	comment := lineComment.Find(*end)
+	*end = (*end)[max(0, len(comment)-1):]
+	return hujson.Extra(cmp.Or(string(comment), "\n") + n.indent + n.step)
 }
 
 func parsed(text string) hujson.Value {
@@ -136,6 +144,9 @@ func endList(last *hujson.Value, comma bool) {
 // closeGap keeps a comment that stood before an item which is gone.
 func closeGap(before hujson.Extra, next *hujson.Extra, items int) {
 	if strings.TrimSpace(string(before)) != "" {
+		if bytes.HasPrefix(*next, []byte("\n")) { // or the item's line would stay, blank
+			before = bytes.TrimSuffix(bytes.TrimRight(before, " \t"), []byte("\n"))
+		}
 		*next = slices.Concat(before, *next)
 	} else if items == 0 && strings.TrimSpace(string(*next)) == "" {
 		*next = nil

@@ -20,7 +20,8 @@ var Afterwards = map[string]string{
 }
 
 func partsOf(root string, a assistant.Assistant) []part {
-	const server = `{"command": "baton", "args": ["mcp"]}`
+	// The type tells this entry from the one that the manual has people write, which is not Baton's to remove.
+	const server = `{"type": "stdio", "command": "baton", "args": ["mcp"]}`
 	// Baton keeps to limits of its own. These are the assistant's, in seconds: Codex allows no more at the end of a session.
 	const limit, endLimit = 10, 3
 	command := "baton hook " + a.Name

@@ -51,9 +51,20 @@ func TestRemovingGivesBackEachByte(t *testing.T) {
 	}
 }
 
+func TestACommentStaysOnItsLine(t *testing.T) {
+	root := folder(t)
+	text := "{\n  /* ours */ \"mcpServers\": {\n    \"t\": {}, // tracker\n  },\n  \"hooks\": {\"Stop\": [] /* none */\n  } // last\n}\n"
+	path := WriteFile(t, root, ".gemini/settings.json", text)
+	apply(t, root, "gemini", false)
+	Contains(t, string(Must(os.ReadFile(path))(t)), "{}, // tracker\n    \"baton\"", "[], /* none */\n")
+	apply(t, root, "gemini", true)
+	Equal(t, "settings", string(Must(os.ReadFile(path))(t)), text)
+}
+
 func TestWhatThePersonWroteStays(t *testing.T) {
 	for _, c := range []struct{ assistant, path, text string }{
 		{"claude", ".mcp.json", `{"mcpServers": {"baton": {"command": "/opt/baton", "args": ["mcp", "--lease", "1m"]}}}`},
+		{"claude", ".mcp.json", `{"mcpServers": {"baton": {"command": "baton", "args": ["mcp"]}}}`},
 		{"codex", ".codex/config.toml", "mcp_servers.baton.command = \"/opt/baton\"\n"},
 		{"codex", ".codex/config.toml", codexServer + "enabled = false\n"},
 	} {
