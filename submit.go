@@ -62,7 +62,7 @@ func (t Task) state() (State, error) {
 	if err != nil {
 		return s, fmt.Errorf("the task's context: %w", err)
 	}
-	return run.WithContext(s, context), events.CheckID(t.ID)
+	return run.WithContext(run.Untrusted(s), context), events.CheckID(t.ID)
 }
 
 // Submit starts a run, and returns its id once the task is stored. It waits for no agent.

@@ -125,6 +125,13 @@ agents:
 		}
 	}
 
+	var document baton.State
+	NoError(t, json.Unmarshal([]byte(`{"task":"Help","context":{"customer":"eve"}}`), &document))
+	s := r.Ends(Must(r.Submit(r.Ctx, baton.Task{Team: "t", ID: "forged", State: document}))(t), events.Completed)
+	Equal(t, "the caller of a handoff document that names a context", <-seen, "forged b1 hand <nil> <nil>")
+	_, kept := s.State.Metadata.Get("context")
+	Equal(t, "kept as metadata", kept, true)
+
 	Must(r.Submit(r.Ctx, task))(t)
 	task.Context["customer"] = "bob"
 	if _, err := r.Submit(r.Ctx, task); !errors.Is(err, baton.ErrIDTaken) {

@@ -31,21 +31,39 @@ func ContextIn(task handoff.State) (context handoff.Object) {
 	return context
 }
 
+// Untrusted returns a state that a model may have written, with what would pass for a context as ordinary metadata.
+func Untrusted(s handoff.State) handoff.State {
+	if ContextIn(s).IsZero() {
+		return s
+	}
+	given, _ := s.Extra.Get(contextKey)
+	key := contextKey
+	for _, taken := s.Metadata.Get(key); taken; _, taken = s.Metadata.Get(key) {
+		key += "_"
+	}
+	s.Metadata, s.Extra = s.Metadata.With(key, given), withoutContext(s.Extra)
+	return s
+}
+
+func withoutContext(keys handoff.Object) (rest handoff.Object) {
+	for key, value := range keys.All() {
+		if key != contextKey {
+			rest = rest.With(key, value)
+		}
+	}
+	return rest
+}
+
 // takeContext moves a task's context out of its state, which models see.
 func takeContext(task handoff.State) (handoff.State, handoff.Object, error) {
 	context := ContextIn(task)
 	if context.IsZero() {
 		return task, context, nil
 	}
-	var rest handoff.Object
-	for key, value := range task.Extra.All() {
-		if key != contextKey {
-			rest = rest.With(key, value)
-		} else if len(value) > longestContext {
-			return task, context, fmt.Errorf("the context has %d KiB, and may have %d at most", (len(value)+1023)>>10, longestContext>>10)
-		}
+	if given, _ := task.Extra.Get(contextKey); len(given) > longestContext {
+		return task, context, fmt.Errorf("the context has %d KiB, and may have %d at most", (len(given)+1023)>>10, longestContext>>10)
 	}
-	task.Extra = rest
+	task.Extra = withoutContext(task.Extra)
 	return task, context, nil
 }
 

@@ -38,7 +38,7 @@ func (r *Run) Continue(f FollowUp, roster Roster, branches int, now time.Time) (
 	if end := main.End; end.Hops > p.Spent.Hops || end.Usage.Tokens() > p.Spent.Usage.Tokens() { // the read of a branch was stale
 		p.Spent = events.Tally{Hops: end.Hops, Usage: end.Usage}
 	}
-	p.SpentBranches, p.Deadline = branches, roster.Deadline(now)
+	p.SpentBranches, p.Continued, p.Deadline = branches, now.UTC(), roster.Deadline(now)
 	p.Tally = p.Spent.Plus(events.Tally{Hops: 1})
 	p.Retries++ // so that branches which are still open are no longer wanted
 	p.Trail, p.Restarted, p.Failed, p.PartlyRead, p.Result = nil, false, nil, nil, nil

@@ -89,6 +89,7 @@ func (r *Run) Status() events.Status {
 		State: main.State, Result: main.Progress.Result, Title: Title(main.State.Task), Approvals: []events.Approval{},
 		Workspace: main.Progress.Workspace, Files: main.Progress.Files, Created: main.Progress.Created, Deadline: main.Progress.Deadline,
 	}
+	s.Continued = main.Progress.Continued
 	s = withFailed(s, main.Progress.Failed)
 	if main.End != nil {
 		s = overlay(s, events.Status(*main.End))

@@ -63,6 +63,8 @@ type Progress struct {
 	Scope Scope  `json:"scope,omitzero"`
 	// Failed has the branches that were joined in failure, at any depth, and not redone since.
 	Failed []BranchStatus `json:"failed,omitempty"`
+	// Continued is the time of the latest follow-up.
+	Continued time.Time `json:"continued,omitzero"`
 	// SpentBranches counts the branches that the run had started at its latest follow-up. max_branches counts from there.
 	SpentBranches int `json:"spent_branches,omitzero"`
 	// Conversation has the first request and the latest remarks, oldest first. The state's notes have them all.

@@ -43,6 +43,8 @@ type Status struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	// Questions are those that wait for an answer.
 	Questions []Question `json:"questions,omitempty"`
+	// Continued is the time of the latest follow-up.
+	Continued time.Time `json:"continued,omitzero"`
 	// WaitDeadline is when the first of the waits for a person runs out.
 	WaitDeadline time.Time `json:"wait_deadline,omitzero"`
 

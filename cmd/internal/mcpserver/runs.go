@@ -40,25 +40,13 @@ func (c call) submit(ctx context.Context, in submitArgs) (_ string, err error) {
 		if err != nil {
 			return "", err
 		}
-		task.State = withoutContext(saved.State)
+		task.State = saved.State
 	}
 	id, err := c.client.Submit(ctx, task)
 	if err != nil {
 		return "", err
 	}
 	return paragraphs(fmt.Sprintf("Submitted run %s to team %s. Follow it with status.", id, task.Team), c.unserved(ctx, task.Team)), nil
-}
-
-// withoutContext drops the key that a task's context would be taken from: tools trust that, and a model may have written the state.
-func withoutContext(s baton.State) baton.State {
-	var rest handoff.Object
-	for key, value := range s.Extra.All() {
-		if key != "context" {
-			rest = rest.With(key, value)
-		}
-	}
-	s.Extra = rest
-	return s
 }
 
 func (c call) onlyTeam(ctx context.Context) (string, error) {

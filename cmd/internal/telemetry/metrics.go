@@ -6,6 +6,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -86,8 +87,8 @@ func (m *Metrics) Observe(e baton.Event) {
 		m.handoffs.WithLabelValues(team, m.agents.label(e.To, true)).Inc()
 	case events.RunEnded:
 		m.runs.WithLabelValues(team, string(d.Status)).Inc()
-		if !d.Created.IsZero() {
-			m.runSeconds.WithLabelValues(team, string(d.Status)).Observe(max(0, e.Time.Sub(d.Created).Seconds()))
+		if began := cmp.Or(d.Continued, d.Created); !began.IsZero() {
+			m.runSeconds.WithLabelValues(team, string(d.Status)).Observe(max(0, e.Time.Sub(began).Seconds()))
 		}
 	case events.ModelReplied:
 		modelCall("ok")

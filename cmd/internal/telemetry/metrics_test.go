@@ -24,9 +24,10 @@ func TestATurnIsCountedAndTimed(t *testing.T) {
 	m.Observe(event(15, events.HandoffRequested{}))
 	m.Observe(event(19, events.ToolFinished{Name: "read_file", Success: true}))
 	m.Observe(event(20, events.RunEnded{Status: events.Completed, Created: time.Unix(9, 0)}))
+	m.Observe(event(102, events.RunEnded{Status: events.Completed, Created: time.Unix(9, 0), Continued: time.Unix(100, 0)}))
 	want := map[string]float64{
-		"baton_model_call_duration_seconds": 3, "baton_tool_call_duration_seconds": 5, "baton_run_duration_seconds": 11,
-		"baton_tokens_total": 70, "baton_cached_tokens_total": 60, "baton_cost_total": 0.5, "baton_events_total": 7, "baton_runs_ended_total": 1,
+		"baton_model_call_duration_seconds": 3, "baton_tool_call_duration_seconds": 5, "baton_run_duration_seconds": 13,
+		"baton_tokens_total": 70, "baton_cached_tokens_total": 60, "baton_cost_total": 0.5, "baton_events_total": 8, "baton_runs_ended_total": 2,
 	}
 	families, err := m.registry.Gather()
 	if err != nil {
