@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
@@ -16,7 +18,8 @@ func answerCommand(bus *cli.Bus) *cobra.Command {
 		Use:   "answer RUN TEXT",
 		Short: "Answer an agent's question",
 		Long: `Answer an agent's question: the one named, or else the one that was asked first.
-baton status RUN shows the questions that wait. TEXT may be - for standard input.`,
+baton status RUN shows the questions that wait. TEXT may be - for standard input.
+Put -- before a text that starts with a dash.`,
 		Example: `  baton status --status waiting
   baton answer r1 "Semicolons, for Excel"`,
 		Args: runAndText,
@@ -26,6 +29,9 @@ baton status RUN shows the questions that wait. TEXT may be - for standard input
 		},
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
 			q, err := c.Answer(cmd.Context(), args[0], answer)
+			if cameTooLate(cmd, c, args[0], err) {
+				return fmt.Errorf("%w:\n  %s", err, howToContinue(cmd, args[0], args[1]))
+			}
 			if err != nil {
 				return err
 			}

@@ -19,7 +19,8 @@ func continueCommand(bus *cli.Bus) *cobra.Command {
 		Use:   "continue RUN TEXT",
 		Short: "Carry a run that has ended on, with a new request",
 		Long: `Carry a run that has ended on under the same id, with its ledger, its files and fresh limits.
-The team's daemons do the work, or else baton run --id RUN. TEXT may be - for standard input.`,
+The team's daemons do the work, or else baton run --id RUN. TEXT may be - for standard input.
+Put -- before a text that starts with a dash.`,
 		Example: `  baton continue r1 --wait "Now add a header row"
   baton continue r1 --to coder "Now add a header row" && baton run --id r1`,
 		Args: runAndText,

@@ -20,7 +20,8 @@ func sayCommand(bus *cli.Bus) *cobra.Command {
 		Use:   "say RUN TEXT",
 		Short: "Tell a run something while it works",
 		Long: `Put your words in the model's next request, and before every later agent.
-A run that has ended refuses them: use baton continue. TEXT may be - for standard input.`,
+A run that has ended refuses them: use baton continue. TEXT may be - for standard input.
+Put -- before a text that starts with a dash.`,
 		Example: `  baton say r1 "Put it in export.go"
   baton say r1 --constraint --now "Do not touch the schema"`,
 		Args: runAndText,

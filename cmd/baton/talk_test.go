@@ -198,5 +198,5 @@ checker:
 	s.holds(run.exits(0), "Checked\n", 1)
 	s.holds(s.read("one.log"), "ran", 2)
 	s.holds(s.read("two.log"), "ran", 0)
-	s.holds(s.read(run.stderr), "approved with edits for good  run_command gate one (by ann)", 1)
+	s.holds(s.read(run.stderr), "approved with edits from now on  run_command gate one (by ann)", 1)
 }

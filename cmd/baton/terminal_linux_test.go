@@ -68,7 +68,7 @@ agents: [{name: doer, role: Do., tools: [run_command, ask], require_approval: [r
 			person.at("Your answer?", "2\n")
 			person.at("Allow it?", "always\n")
 			s.await("two.log", "ran")
-			person.at("for good", "y\nNo tets\x7f\x7fsts, please\n")
+			person.at("from now on", "y\nNo tets\x7f\x7fsts, please\n")
 			person.says("» says").says(`"y" was not sent`)
 			s.write("two.open", "")
 			person.exits(0)

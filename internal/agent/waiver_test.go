@@ -40,6 +40,8 @@ agents:
 	Equal(t, "the first to wait", AwaitNth[events.ApprovalRequested](r, id, 1).Approvals[0].Preview, "echo two && touch x")
 	Must(r.Decide(r.Ctx, id, baton.Verdict{Approved: true, Always: true, By: "ada"}))(t)
 	Equal(t, "the second to wait", AwaitNth[events.ApprovalRequested](r, id, 2).Approvals[0].Preview, "touch y")
+	_, err := r.Decide(r.Ctx, id, baton.Verdict{Approved: true, Always: true, Arguments: json.RawMessage(`{"command":"touch y","dir":1}`)})
+	Contains(t, fmt.Sprint(err), "do not suit run_command", "dir")
 	Must(r.Decide(r.Ctx, id, baton.Verdict{Approved: true, Arguments: json.RawMessage(`{"command":"echo edited > z"}`), By: "bob"}))(t)
 	r.Ends(id, events.Completed)
 	Equal(t, "who decided", fmt.Sprintf("%q", deciders(r, id)), `["auto_approve" "ada" "an earlier approval" "bob"]`)

@@ -6,7 +6,9 @@ import (
 	"context"
 	"encoding/json"
 
+	"example.com/baton/internal/arguments"
 	"example.com/baton/internal/run"
+	"example.com/baton/internal/shape"
 	"example.com/baton/pkg/events"
 )
 
@@ -31,6 +33,9 @@ func (c *Control) Decide(ctx context.Context, id string, d events.ApprovalDecide
 		d.CallID = call.ID // after a lost race, do not go on to another call
 		if d.Arguments != "" {
 			call.Arguments, call.Preview = json.RawMessage(d.Arguments), ""
+			if err := c.checkEdit(ctx, id, b.ID, call); err != nil {
+				return nil, nil, err
+			}
 		}
 		if always {
 			permit, ok := run.PermitFor(call.Name, string(call.Arguments))
@@ -59,6 +64,23 @@ func (c *Control) checkDecision(d events.ApprovalDecided, always bool) error {
 		return refused("the edited arguments must be a JSON object")
 	}
 	return cmp.Or(c.checkNoSecret("the edited call", d.Arguments), checkName(d.By))
+}
+
+// checkEdit refuses edited arguments that the tool would refuse, while a person can still correct them.
+func (c *Control) checkEdit(ctx context.Context, id, branch string, call events.Approval) error {
+	b := run.NewBranch(id, branch)
+	if err := c.Journal.Sync(ctx, b); err != nil || b.Turn.Prompt == nil {
+		return err
+	}
+	for _, tool := range b.Turn.Prompt.Tools {
+		if _, unusable := shape.Compile(tool.Parameters); tool.Name != call.Name || unusable != nil {
+			continue
+		}
+		if err := shape.Check(tool.Parameters, arguments.Repair(tool.Parameters, call.Arguments)); err != nil {
+			return refused("the edited arguments do not suit %s, which still waits as %s: %v", call.Name, call.ID, err)
+		}
+	}
+	return nil
 }
 
 // findApproval returns the first call that waits for approval and is wanted, or no branch.

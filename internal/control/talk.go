@@ -60,12 +60,14 @@ func (c *Control) Say(ctx context.Context, id, branch string, m events.MessageSe
 		switch {
 		case !b.Exists() || b.Ended() || !r.Wanted(b):
 			return nil, nil, refused("run %s has no open branch %.80q", id, branch)
+		case b.Got(m.ID) && b.TextOf(m.ID) != m.Text:
+			return nil, nil, refused("run %s has had a different message with the id %.80q", id, m.ID)
 		case b.Got(m.ID):
 			return nil, nil, nil
 		}
 		return b, m, nil
 	})
-	if errors.Is(err, ErrRefused) && c.wasSent(ctx, id, m.ID) {
+	if errors.Is(err, ErrRefused) && c.wasSent(ctx, id, m) {
 		return nil
 	}
 	if err != nil {
@@ -82,9 +84,9 @@ func (c *Control) Say(ctx context.Context, id, branch string, m events.MessageSe
 }
 
 // wasSent reports whether a run, which may have ended since, has had a message.
-func (c *Control) wasSent(ctx context.Context, id, message string) bool {
+func (c *Control) wasSent(ctx context.Context, id string, m events.MessageSent) bool {
 	r, err := c.loadPastEnd(ctx, id)
-	return err == nil && r.Main().Got(message)
+	return err == nil && r.Main().TextOf(m.ID) == m.Text
 }
 
 // alertHolders makes the workers of a run read the log at once, which they do whenever they are asked about a claim.

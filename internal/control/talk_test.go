@@ -92,9 +92,11 @@ func TestATurnCannotEndWithoutHavingSeenAMessage(t *testing.T) {
 			for range 2 {
 				NoError(t, r.Say(r.Ctx, id, baton.Message{Text: "In French", ID: "m1"}))
 			}
+			wantRefused(t, r.Say(r.Ctx, id, baton.Message{Text: "In Dutch", ID: "m1"}), "a different message")
 			close(letGo)
 			Equal(t, "output", r.Ends(id, events.Completed).Output, "second")
 			wantOnce(t, m.LastText(), "In French")
+			wantOnce(t, m.LastText(), map[string]string{"text": "was not delivered", "call": "has not seen this"}[name])
 			messages := m.Asked()[1].Messages
 			Equal(t, "the last message", fmt.Sprint(messages[len(messages)-1].Role, " ", messages[len(messages)-1].Content), "user In French")
 
@@ -139,8 +141,8 @@ func TestAMessageReachesEveryOpenBranchOrTheOneNamed(t *testing.T) {
 	r.StartWorker(NewWorker(t, "agents: [{name: lead, role: L., fan_out: [hand], finish: true}, {name: hand, role: H., tools: [ask]}]", m))
 	id := r.Send("Go")
 	AwaitNth[events.QuestionAsked](r, id, 2)
-	NoError(t, r.Say(r.Ctx, id, baton.Message{Text: "For all"}))
 	NoError(t, r.Say(r.Ctx, id, baton.Message{Text: "For b2", Branch: "b2"}))
+	NoError(t, r.Say(r.Ctx, id, baton.Message{Text: "For all"}))
 	wantRefused(t, r.Say(r.Ctx, id, baton.Message{Text: "Lost", Branch: "b9"}), "no open branch")
 	for range 2 {
 		Must(r.Answer(r.Ctx, id, baton.Answer{Text: "yes"}))(t)
@@ -152,6 +154,7 @@ func TestAMessageReachesEveryOpenBranchOrTheOneNamed(t *testing.T) {
 	}
 	slices.Sort(heard)
 	Equal(t, "who heard what", fmt.Sprint(heard), "[Go1 1 one1 0 two1 1]")
+	Contains(t, m.LastText(), "- To the parallel branch b2, the user said: For b2\n- The user said: For all\n- Asked")
 }
 
 func TestAMessageThatRacesTheEndIsSeenOrRefused(t *testing.T) {
@@ -199,5 +202,22 @@ func TestContinueKeepsTheLedgerAndStartsLimitsAfresh(t *testing.T) {
 	if strings.Contains(prompt, "Stale step") || strings.Index(prompt, "Make it blue") > strings.Index(prompt, "Draw sales") {
 		t.Errorf("the new request is not in front, or stale steps remain:\n%s", prompt)
 	}
-	t.Log(prompt)
+
+	Must(r.Continue(r.Ctx, id, baton.FollowUp{Text: "Add a title"}))(t)
+	r.Ends(id, events.Completed)
+	if strings.Contains(m.LastText(), "- user:") {
+		t.Errorf("a reply of the team's passes for the user's words:\n%s", m.LastText())
+	}
+}
+
+func TestAFollowUpIsShownTheQuestionThatWasOpen(t *testing.T) {
+	r := NewRig(t)
+	m := Scripted(map[string][]provider.Reply{"a": {Call("ask", `{"question":"Which colour?"}`), Say("done")}})
+	r.StartWorker(NewWorker(t, "agents: [{name: a, role: A., tools: [ask]}]", m))
+	id := r.Send("Paint")
+	AwaitNth[events.QuestionAsked](r, id, 1)
+	Must(r.Cancel(r.Ctx, id))(t)
+	Must(r.Continue(r.Ctx, id, baton.FollowUp{Text: "Teal"}))(t)
+	r.Ends(id, events.Completed)
+	Contains(t, m.LastText(), "still open: Which colour?")
 }

@@ -22,6 +22,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
 	"example.com/baton/internal/journal"
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/team"
 )
@@ -183,13 +184,12 @@ func (s *sender) send(ctx context.Context, m *journal.Message) error {
 		return nil
 	}
 	if status.Title == "" { // only an end has it, and not one from every external worker
-		r, err := s.journal.Load(ctx, e.Run)
+		status.Title, err = s.titleAt(ctx, e)
 		if errors.Is(err, journal.ErrNotFound) {
 			return nil // it was pruned meanwhile
 		} else if err != nil {
 			return err
 		}
-		status.Title = r.Status().Title
 	}
 	e = noticeOf(e, status)
 	contentType, body, err := encode(s.receiver.Format, e)
@@ -198,6 +198,20 @@ func (s *sender) send(ctx context.Context, m *journal.Message) error {
 	}
 	// Whoever wrote the event may not have known this process's secrets.
 	return s.receiver.post(ctx, e.ID, contentType, s.journal.Secrets().JSON(body))
+}
+
+// titleAt returns the title that an event's run had then. A follow-up may have replaced it.
+func (s *sender) titleAt(ctx context.Context, e events.Event) (string, error) {
+	r, err := s.journal.Load(ctx, e.Run)
+	if err != nil {
+		return "", err
+	}
+	if r.Status().Continued.IsZero() {
+		return r.Status().Title, nil
+	}
+	history, err := s.journal.Since(ctx, e.Run, events.MainBranch, 0)
+	history = slices.DeleteFunc(history, func(later events.Event) bool { return later.Seq > e.Seq })
+	return run.Fold(e.Run, history).Status().Title, err
 }
 
 // pauseAfter returns how long a notice waits after so many attempts: twice as long each time, or as long as the receiver asks.

@@ -23,7 +23,11 @@ func withRemark(s handoff.State, p events.Progress, r events.Remark) (handoff.St
 		s, _ = s.Merge(handoff.Update{Notes: []handoff.Note{noteOf(r)}}, User, p.Fixed) // it retires nothing
 	}
 	if !hasRemark(p, r.ID) {
-		p.Conversation = latestRemarks(append(slices.Clip(p.Conversation), r))
+		at := len(p.Conversation)
+		for at > 0 && p.Conversation[at-1].Seq > r.Seq { // a join brings older ones
+			at--
+		}
+		p.Conversation = latestRemarks(slices.Insert(slices.Clone(p.Conversation), at, r))
 	}
 	return s, p
 }
@@ -140,6 +144,8 @@ func (b *Branch) remarkLine(r events.Remark, tokens int) string {
 		return "The team's reply is the state above."
 	case r.Kind == events.OutcomeRemark:
 		return "The team's reply: " + text
+	case r.Branch != "" && r.Branch != b.ID:
+		return "To the parallel branch " + r.Branch + ", the user said: " + text
 	}
 	return "The user said: " + text
 }

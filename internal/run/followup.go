@@ -11,6 +11,8 @@ import (
 	"example.com/baton/pkg/handoff"
 )
 
+const reasonFollowUp = "the user has a new request, which follows on the work so far"
+
 // FollowUp is a new request to a run that has ended.
 type FollowUp struct {
 	Text, To, By string
@@ -30,9 +32,9 @@ func (r *Run) Continue(f FollowUp, roster Roster, branches int, now time.Time) (
 		return events.Handoff{}, fmt.Errorf("team %s has no agent %.80q: it has %s", main.Team, to, strings.Join(roster.Agents, ", "))
 	}
 	state, p := r.leftBehind()
-	state, p = withRequestClosed(state, p, main.End)
+	state, p = withRequestClosed(state, p, r.outcome())
 	state.Task, state.From, state.To, state.Date = f.Text, User, to, Date(now)
-	state.Reason, state.Phase, state.NextSteps = "the user has a new request, which follows on the work so far", "", nil
+	state.Reason, state.Phase, state.NextSteps = reasonFollowUp, "", nil
 
 	p.Spent = r.Total()
 	if end := main.End; end.Hops > p.Spent.Hops || end.Usage.Tokens() > p.Spent.Usage.Tokens() { // the read of a branch was stale
@@ -73,13 +75,24 @@ func (r *Run) leftBehind() (handoff.State, events.Progress) {
 	return state, p
 }
 
-// withRequestClosed moves the task, and how it ended, into the conversation.
-func withRequestClosed(s handoff.State, p events.Progress, end *events.RunEnded) (handoff.State, events.Progress) {
-	const longest = 4000 // the notes have them whole
-	outcome := end.Output
-	if end.Status != events.Completed {
-		outcome = fmt.Sprintf("(%s) %s", end.Status, end.Error)
+// outcome says how an ended run's request ended, with the questions that a follow-up may be the answer to.
+func (r *Run) outcome() string {
+	end := r.Main().End
+	if end.Status == events.Completed {
+		return end.Output
 	}
+	text := fmt.Sprintf("(%s) %s", end.Status, end.Error)
+	for _, b := range r.Live() {
+		for _, q := range b.Turn.Questions() {
+			text += "\nThis question was still open: " + q.Question + bullets("", q.Options)
+		}
+	}
+	return text
+}
+
+// withRequestClosed moves the task, and how it ended, into the conversation.
+func withRequestClosed(s handoff.State, p events.Progress, outcome string) (handoff.State, events.Progress) {
+	const longest = 4000 // the notes have them whole
 	request := events.Remark{ID: fmt.Sprint("request-", p.Hops), Kind: events.RequestRemark, Text: s.Task}
 	reply := events.Remark{ID: fmt.Sprint("outcome-", p.Hops), Kind: events.OutcomeRemark, Text: outcome}
 	s, _ = s.Merge(handoff.Update{Notes: []handoff.Note{noteOf(request), noteOf(reply)}}, User, p.Fixed) // it retires nothing

@@ -10,10 +10,22 @@ import (
 
 const reasonUnheard = "the user sent a message as the work was ending, and nobody has acted on it"
 
-var errUnheard = errors.New("not carried out: the user has sent a message since. Read it, and decide again")
+const undelivered = "(Your last reply was not delivered, because the user wrote first. Your next one replaces it, so include all that still holds.)"
+
+var errUnheard = errors.New("not carried out: the user has sent a message since, and has not seen this. Read it, and decide again")
 
 // Got reports whether the branch has had the message with this id.
 func (b *Branch) Got(id string) bool { return hasRemark(b.Progress, id) }
+
+// TextOf returns the text of a message that the branch has had.
+func (b *Branch) TextOf(id string) string {
+	for _, r := range b.Progress.Conversation {
+		if r.ID == id {
+			return r.Text
+		}
+	}
+	return ""
+}
 
 // gotMessage folds a person's message.
 func (b *Branch) gotMessage(seq uint64, m events.MessageSent) {
@@ -22,6 +34,9 @@ func (b *Branch) gotMessage(seq uint64, m events.MessageSent) {
 		return
 	}
 	remark := events.Remark{ID: m.ID, Kind: events.MessageRemark, Text: m.Text, By: m.By, Now: m.Now, Seq: seq}
+	if m.Relays == 0 && !b.IsMain() {
+		remark.Branch = b.ID
+	}
 	if m.Constraint {
 		remark.Kind = events.ConstraintRemark
 	}
@@ -44,6 +59,9 @@ func (t *Turn) unheard() []events.Remark { return t.Messages[t.heard():] }
 
 // appendSaid adds a person's messages to a request, as the user's words.
 func appendSaid(list []provider.Message, said []events.Remark) []provider.Message {
+	if len(said) > 0 && list[len(list)-1].Role == provider.Assistant {
+		list = append(list, provider.Message{Role: provider.User, Content: undelivered})
+	}
 	for _, r := range said {
 		text := r.Text
 		if r.Kind == events.ConstraintRemark {

@@ -14,7 +14,7 @@ import (
 func withTurn(past []events.PastTurn, left handoff.State) []events.PastTurn {
 	const keep, length = 50, 240
 	summary := strings.Join(strings.Fields(events.Shorten(left.Summary, length)), " ")
-	if summary == "" {
+	if summary == "" || left.Reason == reasonFollowUp { // the conversation has that summary, as the team's
 		return past
 	}
 	past = past[max(0, len(past)-keep+1):]

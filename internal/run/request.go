@@ -73,7 +73,7 @@ func (s *Step) appendMessages(list []provider.Message) []provider.Message {
 		call, result := provider.Call{ID: cmp.Or(c.Ref, c.ID), Name: c.Name, Arguments: c.Arguments}, Shown(c.Result)
 		if c.Proposed != nil {
 			call.Arguments = *c.Proposed
-			result = "[A person changed the arguments. The call ran with " + abridged(c.Arguments, 500) + "]\n" + result
+			result = "[A person changed the arguments. The call was made with " + abridged(c.Arguments, 500) + "]\n" + result
 		}
 		list[reply].Calls = append(list[reply].Calls, call)
 		list = append(list, provider.Message{Role: provider.ToolResult, CallID: call.ID, Content: result})

@@ -67,6 +67,8 @@ type Remark struct {
 	// Question is what an answer answers.
 	Question string `json:"question,omitempty"`
 	By       string `json:"by,omitempty"`
+	// Branch is set on a message to one parallel branch.
+	Branch string `json:"branch,omitempty"`
 	// Now is that of a message, for the branches that have yet to get it.
 	Now bool `json:"now,omitzero"`
 	// Seq is the event that brought a message or an answer.

@@ -162,7 +162,7 @@ func Decision(d events.ApprovalDecided) string {
 		words += " with edits"
 	}
 	if d.Always != nil {
-		words += " for good"
+		words += " from now on"
 	}
 	return words
 }

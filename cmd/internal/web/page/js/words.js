@@ -36,7 +36,7 @@ const WORDS = {
     const { call, approval, decision, status, text } = step;
     const name = { completed: 'approved', failed: 'denied' }[status] ?? 'approval';
     return {
-      kind: 'approval', name: sentence(name, decision?.arguments && 'with edits', decision?.always && 'for good'), status: status === 'cancelled' ? status : 'waiting',
+      kind: 'approval', name: sentence(name, decision?.arguments && 'with edits', decision?.always && 'from now on'), status: status === 'cancelled' ? status : 'waiting',
       text: sentence([call.tool_name, text].filter(Boolean).join(': '), !decision?.expired && by(step)), input: decision?.arguments, output: approval?.preview,
     };
   },
