@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	. "example.com/baton/internal/testkit"
 )
 
 // wantObstacle queues l, and compares what is in its way: "", "HOLDER" or "behind HOLDER".
@@ -31,7 +33,7 @@ func wantCalled(t *testing.T, record *table, want string, holders ...string) {
 func TestTheQueueGoesByTokenAndOnlyWherePathsOverlap(t *testing.T) {
 	record, holder := &table{}, lease("holder", 1, long, "src")
 	early, late := lease("early", 2, long, "src/a", "docs"), lease("late", 3, long, "src")
-	must(t, record.acquire(holder))
+	NoError(t, record.acquire(holder))
 	wantObstacle(t, record, late, "holder")
 	wantObstacle(t, record, early, "holder")
 	wantObstacle(t, record, late, "behind early")
@@ -44,7 +46,7 @@ func TestTheQueueGoesByTokenAndOnlyWherePathsOverlap(t *testing.T) {
 	wantObstacle(t, record, early, "")
 	wantObstacle(t, record, lease("earliest", 1, long, "src"), "early") // an admission stands
 	wantObstacle(t, record, early, "")
-	must(t, record.acquire(early))
+	NoError(t, record.acquire(early))
 	record.release(early)
 	wantCalled(t, record, "[earliest docs]", "earliest", "late", "docs")
 }
@@ -53,7 +55,7 @@ func TestAPlaceLastsOnlyWhileItIsKept(t *testing.T) {
 	const ttl = 9 * time.Second
 	record, holder := reread(t, &table{}, noon, noon, 0), lease("holder", 1, long, "src")
 	dead, kept := lease("dead", 2, ttl, "src"), lease("kept", 3, ttl, "src")
-	must(t, record.acquire(holder))
+	NoError(t, record.acquire(holder))
 	wantObstacle(t, record, dead, "holder")
 	wantObstacle(t, record, kept, "behind dead")
 
@@ -75,7 +77,7 @@ func TestAPlaceLastsOnlyWhileItIsKept(t *testing.T) {
 
 func TestOnlyItsOwnTurnGivesUpAPlace(t *testing.T) {
 	record, previous := &table{}, lease("a", 1, long, "src")
-	must(t, record.acquire(previous))
+	NoError(t, record.acquire(previous))
 	wantObstacle(t, record, lease("b", 2, long, "src"), "a")
 	wantObstacle(t, record, lease("a", 3, long, "src"), "behind b") // a handoff goes to the back
 	wantObstacle(t, record, lease("c", 4, long, "src"), "behind b")
@@ -92,7 +94,7 @@ func TestOnlyItsOwnTurnGivesUpAPlace(t *testing.T) {
 func TestAnAdmittedPlaceCanBeOvertaken(t *testing.T) {
 	record, admitted, outsider := &table{}, lease("admitted", 2, long, "src"), lease("outsider", 1, long, "src")
 	wantObstacle(t, record, admitted, "")
-	must(t, record.acquire(outsider))
+	NoError(t, record.acquire(outsider))
 	wantConflict(t, record.acquire(admitted), "outsider")
 	wantCalled(t, record, "[]", "admitted")
 	wantObstacle(t, record, lease("later", 3, long, "src"), "behind admitted")
@@ -103,7 +105,7 @@ func TestAnAdmittedPlaceCanBeOvertaken(t *testing.T) {
 // A release without the queue lists its waiters with wait, and writes rows back without their marks.
 func TestWaitersOutsideTheQueueHoldNobodyUp(t *testing.T) {
 	record, holder, queued := &table{}, lease("holder", 1, long, "src"), lease("queued", 3, long, "src")
-	must(t, record.acquire(holder))
+	NoError(t, record.acquire(holder))
 	wantConflict(t, record.wait(lease("unordered", 2, long, "src")), "holder")
 	wantObstacle(t, record, queued, "holder")
 	for i := range record.Waiters {
