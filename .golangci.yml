@@ -26,7 +26,7 @@ linters:
             - {pkg: os$, desc: decisions are made without I/O}
         # The floors of docs/architecture.md. The lowest ones list what they may import, so a new package is above them until it is listed.
         helpers:
-          files: ["**/internal/{arguments,assistant,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,textfile}/*.go", "!$test"]
+          files: ["**/internal/{arguments,assistant,guard,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,shape,textfile}/*.go", "!$test"]
           list-mode: lax
           allow: [example.com/baton/internal/linediff, example.com/baton/internal/secret]
           deny:
@@ -45,6 +45,7 @@ linters:
             - example.com/baton/internal/arguments
             - example.com/baton/internal/assistant
             - example.com/baton/internal/gitrepo
+            - example.com/baton/internal/guard
             - example.com/baton/internal/jsapi
             - example.com/baton/internal/linediff
             - example.com/baton/internal/outage
@@ -53,6 +54,7 @@ linters:
             - example.com/baton/internal/retry
             - example.com/baton/internal/scratch
             - example.com/baton/internal/secret
+            - example.com/baton/internal/shape
             - example.com/baton/internal/textfile
           deny:
             - {pkg: example.com/baton, desc: pkg imports only pkg and the helpers}
