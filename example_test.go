@@ -228,3 +228,53 @@ func ExampleClient_Fork() {
 	// coder works under []
 	// coder works under [Use semicolons]
 }
+
+// A tool that knows its customer and asks a person about large amounts, and a result of a known shape.
+func ExampleCallerOf() {
+	type order struct {
+		Amount int `json:"amount"`
+	}
+	type verdict struct {
+		Refunded bool `json:"refunded"`
+	}
+	refund := tools.New("refund", "Refund an order.", func(ctx context.Context, o order) (string, error) {
+		caller := baton.CallerOf(ctx) // Team, Run, Branch, Agent and Context
+		fmt.Println("refunding", o.Amount, "to", caller.Context["customer"])
+		return "refunded", nil
+	})
+	refund.NeedsApproval = tools.When(func(_ context.Context, o order) bool { return o.Amount > 50 })
+	worker := baton.Worker{
+		Team:  baton.Team{Name: "support", Agents: []baton.Agent{{Name: "billing", Role: "Settle it.", Tools: []string{"refund"}, Output: baton.OutputOf[verdict]()}}},
+		Tools: []*tools.Tool{refund},
+		Providers: script(`
+billing:
+  - calls: [{tool: refund, arguments: {amount: 20}}, {tool: refund, arguments: {amount: 80}}]
+  - calls: [{tool: finish, arguments: {summary: Both are refunded., result: {refunded: true}}}]`),
+		Approve: func(_ context.Context, call baton.Approval) error {
+			fmt.Println("approving", string(call.Arguments))
+			return nil
+		},
+	}
+
+	dir, err := os.MkdirTemp("", "baton-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	ctx := context.Background()
+	client, err := baton.Connect(ctx, baton.Options{DataDir: dir})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	status, err := client.Run(ctx, worker, baton.Task{Text: "Two orders came broken", Context: map[string]any{"customer": "c-42"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(baton.ResultOf[verdict](status))
+	// Output:
+	// refunding 20 to c-42
+	// approving {"amount":80}
+	// refunding 80 to c-42
+	// {true} <nil>
+}

@@ -276,12 +276,13 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	b, old := Underneath(r), r.Send("Of this release")
 	first := strings.NewReplacer(old, "newer", `"batonformat":1`, `"batonformat":3`).Replace(HistoryText(r, old))
 	Must(b.JS.Publish(r.Ctx, "baton.log.t.planner.newer.main", []byte(first)))(t)
+	format := "format 3"
 	refused := func(_ any, err error) {
 		t.Helper()
 		if !errors.Is(err, events.ErrNewerFormat) {
 			t.Fatalf("got %v", err)
 		}
-		Contains(t, err.Error(), "format 3", "upgrade")
+		Contains(t, err.Error(), format, "upgrade")
 	}
 	refused(r.Status(r.Ctx, "newer"))
 	refused(r.Prune(r.Ctx, baton.Prune{}))
@@ -289,7 +290,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	Equal(t, "the other runs", len(Must(r.Runs(r.Ctx, baton.Filter{}))(t)), 1)
 
 	config := Must(b.StreamInfo(r.Ctx, bus.LogStream))(t).Config
-	config.Metadata[bus.FormatKey] = "2"
+	config.Metadata[bus.FormatKey], format = "2", "format 2" // stores have only had format 1
 	Must(b.JS.UpdateStream(r.Ctx, config))(t)
 	refused(baton.Connect(r.Ctx, baton.Options{DataDir: r.DataDir}))
 }
