@@ -53,12 +53,20 @@ type FollowUp struct {
 	Text string
 	To   string // default: the team's first agent
 	By   string // default: USER@HOST
+	// Onto is a git branch whose head becomes the run's base. The run goes on in a folder of its own, with
+	// its changes merged in, and markers where they conflict. Repository is as in a [Landing].
+	Onto, Repository string
 }
 
 // Continue carries an ended run on under the same id, with its ledger, its files and fresh limits.
 // The request becomes its task. A run that is still open gives [ErrRefused]: use [Client.Say].
 func (c *Client) Continue(ctx context.Context, id string, f FollowUp) (Status, error) {
-	r, err := c.control.Continue(bus.RefuseWhenFull(ctx), id, run.FollowUp{Text: f.Text, To: f.To, By: whoGave(f.By)})
+	ctx = bus.RefuseWhenFull(ctx)
+	base, err := c.newBase(ctx, id, f)
+	if err != nil {
+		return Status{}, err
+	}
+	r, err := c.control.Continue(ctx, id, run.FollowUp{Text: f.Text, To: f.To, By: whoGave(f.By)}, base)
 	if err != nil {
 		return Status{}, err
 	}

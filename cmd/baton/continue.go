@@ -42,6 +42,8 @@ Put -- before a text that starts with a dash.`,
 	}
 	f := cmd.Flags()
 	f.StringVar(&followUp.To, "to", "", "the `AGENT` that takes the request (default the team's first)")
+	f.StringVar(&followUp.Onto, "onto", "", "go on from the head of the git `BRANCH`, with the run's changes merged in")
+	f.StringVar(&followUp.Repository, "repo", "", "with --onto, the repository's `DIR` (default as for land)")
 	f.BoolVar(&wait, "wait", false, "wait for the run to end again, and print its output")
 	f.DurationVar(&timeout, "timeout", 0, "with --wait, give up after this long (default never)")
 	bindBy(cmd, &followUp.By)

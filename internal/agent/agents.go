@@ -81,6 +81,9 @@ func (s *Agents) prepare(ctx context.Context, setup Setup) error {
 		}
 		known[tool.Name] = tool
 	}
+	if _, isServer := setup.Team.MCPServers[diffTool]; isServer {
+		delete(known, diffTool) // the name could stand for a server before it was a tool's
+	}
 	models, runsCommands := map[string]*member{}, false
 	for _, a := range agents {
 		m := &member{Rules: run.Rules{Team: setup.Team, Agent: a}}

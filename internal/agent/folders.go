@@ -32,6 +32,8 @@ type folders struct {
 	workspace string
 	// temporary keeps the copies out of the workspace.
 	temporary bool
+	// shared is the workspace itself, for the runs whose files do not travel.
+	shared sharedFolder
 
 	firstUse chan struct{} // closed when root is made
 

@@ -27,6 +27,7 @@ type paths struct {
 	rules     kvstate.Rules
 	owns      []string
 	interrupt context.CancelCauseFunc
+	recording recording
 
 	mu      sync.Mutex
 	claims  []string
@@ -129,9 +130,15 @@ func (p *paths) unclaim(ctx context.Context, patterns []string) ([]string, error
 	return p.keeper.Held(), err
 }
 
-// CheckWrite applies the team's rules, and then the fence of the leases.
-// The first write to an exclusive zone claims the file for the rest of the turn.
+// CheckWrite is asked under the file's lock, so what it records is what the tool replaces.
 func (p *paths) CheckWrite(ctx context.Context, path string, appending bool) error {
+	p.recording.beforeWrite(ctx, path)
+	return p.mayWrite(ctx, path, appending)
+}
+
+// mayWrite applies the team's rules, and then the fence of the leases.
+// The first write to an exclusive zone claims the file for the rest of the turn.
+func (p *paths) mayWrite(ctx context.Context, path string, appending bool) error {
 	needsLease, err := p.rules.Check(path, appending)
 	if err != nil {
 		return err

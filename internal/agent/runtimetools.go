@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"example.com/baton/internal/changes"
 	"example.com/baton/internal/journal"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
@@ -28,6 +29,8 @@ type callScope struct {
 	budget int // tokens of the result that the model will see
 	paths  *paths
 	shared *sharedState
+
+	changes func(context.Context) (changes.Set, error)
 }
 
 type callScopeKey struct{}
@@ -54,6 +57,7 @@ func RuntimeTools() []*tools.Tool {
 	return []*tools.Tool{
 		runtimeTool(recallTool, "Search the whole record for what your prompt left out. Or read a long result (or \"task\") by call_id from offset.", (*callScope).recall),
 		runtimeTool(rememberTool, "Keep a short note for yourself, shown to you in later runs.", (*callScope).remember),
+		runtimeTool(diffTool, "Show what this run has changed in the files so far, by tools and by commands: a list of the files, then a patch.", (*callScope).diff),
 		runtimeTool("state_get", "Get a key of the run's shared state, with its revision.", (*callScope).stateGet),
 		set, add,
 		runtimeTool("claim", "Lease paths (globs) for the rest of your turn: all of them or none. It never waits.", (*callScope).claim),

@@ -33,6 +33,7 @@ func (t *turn) toolCall(c events.Call) tools.Call {
 // startCall records that a call starts, and reports whether it may. If the acknowledgement
 // comes late, another worker may have taken the turn, and given the call up, meanwhile.
 func (t *turn) startCall(started events.ToolStarted) (bool, error) {
+	t.paths.recording = t.startRecording(started.Name)
 	sent := time.Now()
 	if stored, err := t.tryAppend(started); !stored || time.Since(sent) < t.life.lease/3 {
 		return stored, err
@@ -51,7 +52,7 @@ func (t *turn) runTool(c events.Call) error {
 	budget := t.member.OutputBudget(t.branch)
 	ctx = withCallScope(ctx, &callScope{
 		journal: t.journal, kv: t.bus.KV, team: t.branch.Team, run: t.branch.Run, agent: t.branch.Agent, call: c.ID,
-		state: t.branch.State, budget: budget, paths: t.paths, shared: t.shared,
+		state: t.branch.State, budget: budget, paths: t.paths, shared: t.shared, changes: t.changesSoFar(),
 	})
 	call := t.toolCall(c)
 	call.Env.Fits = func(text string) bool {
@@ -79,7 +80,7 @@ func (t *turn) recordResult(f events.ToolFinished) error {
 func (t *turn) finished(c events.Call, r tools.Result, budget int) (f events.ToolFinished, err error) {
 	f = events.ToolFinished{
 		CallID: c.ID, Name: c.Name, Success: r.Success, Unknown: r.Unknown, Error: events.Shorten(t.journal.Redact(r.Error), 2000),
-		Seen: r.Effects.Seen, Wrote: r.Effects.Wrote, Claims: t.paths.changedClaims(),
+		Seen: r.Effects.Seen, Wrote: r.Effects.Wrote, Claims: t.paths.changedClaims(), Changes: t.finishRecording(r.Effects),
 	}
 	if ran := r.Effects.Command; ran != nil {
 		f.Command = &events.Command{Command: ran.Command, Cwd: ran.Cwd, ExitCode: ran.ExitCode,

@@ -75,6 +75,7 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 		slots:     semaphore.NewWeighted(int64(config.Concurrency)),
 		idle:      make(chan *delivery),
 	}
+	w.folders.shared = newSharedFolder(c, config)
 	var background sync.WaitGroup
 	defer func() {
 		stop.leaveBus(errStopping)

@@ -99,19 +99,19 @@ func (c *Control) alertHolders(ctx context.Context, r *run.Run) {
 	}
 }
 
-// Continue carries an ended run on with a new request.
-func (c *Control) Continue(ctx context.Context, id string, f run.FollowUp) (*run.Run, error) {
+// Continue carries an ended run on with a new request, and on a new base if there is one.
+func (c *Control) Continue(ctx context.Context, id string, f run.FollowUp, base *run.NewBase) (*run.Run, error) {
 	if err := cmp.Or(c.checkText("the request", f.Text, handoff.MaxSize), checkName(f.By)); err != nil {
 		return nil, err
 	}
 	for {
-		if r, err := c.continueOnce(ctx, id, f); !errors.Is(err, journal.ErrConflict) {
+		if r, err := c.continueOnce(ctx, id, f, base); !errors.Is(err, journal.ErrConflict) {
 			return r, err
 		}
 	}
 }
 
-func (c *Control) continueOnce(ctx context.Context, id string, f run.FollowUp) (*run.Run, error) {
+func (c *Control) continueOnce(ctx context.Context, id string, f run.FollowUp, base *run.NewBase) (*run.Run, error) {
 	r, err := c.loadPastEnd(ctx, id)
 	if err != nil {
 		return nil, err
@@ -125,6 +125,9 @@ func (c *Control) continueOnce(ctx context.Context, id string, f run.FollowUp) (
 		return nil, err
 	}
 	next, err := r.Continue(f, roster, shared.Branches(), time.Now())
+	if err == nil && base != nil {
+		next, err = r.Rebased(next, *base)
+	}
 	if err != nil {
 		return nil, refused("%v", err)
 	}

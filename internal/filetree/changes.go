@@ -1,9 +1,7 @@
 package filetree
 
 import (
-	"bufio"
 	"context"
-	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -97,22 +95,6 @@ func Compare(ctx context.Context, blobs Blobs, from, to string) ([]Change, error
 		}
 	}
 	return list, nil
-}
-
-// Patch writes the change in the form that git apply accepts.
-func (c Change) Patch(ctx context.Context, blobs Blobs, w io.Writer) error {
-	p := patch{blobs, bufio.NewWriter(w)}
-	a, b := c.Before.entry(), c.After.entry()
-	if a != absent && b != absent && a.Kind != b.Kind { // git's way to turn a file into a link
-		if err := p.file(ctx, c.Path, a, absent); err != nil {
-			return pathError("compare", c.Path, err)
-		}
-		a = absent
-	}
-	if err := p.file(ctx, c.Path, a, b); err != nil {
-		return pathError("compare", c.Path, err)
-	}
-	return p.out.Flush()
 }
 
 // MergeFile joins two versions of base, as [Merge] would. It reports whether they could be joined.

@@ -3,6 +3,7 @@ package filetree
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,35 +17,54 @@ const contextLines = 3
 // accepts. Like git, it keeps only the executable bit of a mode, and leaves out
 // empty directories.
 func Diff(ctx context.Context, blobs Blobs, from, to string, w io.Writer) error {
-	s := newStore(blobs)
-	before, err := s.load(ctx, from)
+	list, err := Compare(ctx, blobs, from, to)
 	if err != nil {
 		return err
 	}
-	after, err := s.load(ctx, to)
-	if err != nil {
-		return err
-	}
-	p := patch{blobs, bufio.NewWriter(w)}
-	for _, name := range changes(before, after) {
-		a, b := before[name].withoutDir(), after[name].withoutDir()
-		if a != absent && b != absent && a.Kind != b.Kind { // git's way to turn a file into a link
-			if err := p.file(ctx, name, a, absent); err != nil {
-				return pathError("compare", name, err)
-			}
-			a = absent
-		}
-		if err := p.file(ctx, name, a, b); err != nil {
-			return pathError("compare", name, err)
+	for _, c := range list {
+		if err := c.Patch(ctx, blobs, w); err != nil {
+			return err
 		}
 	}
-	return p.out.Flush()
+	return nil
+}
+
+// Patch writes one change in the form that git apply accepts.
+func (c Change) Patch(ctx context.Context, blobs Blobs, w io.Writer) error {
+	return patch{blobs: blobs, out: bufio.NewWriter(w)}.change(ctx, c)
+}
+
+var errBinary = errors.New("not text")
+
+// TextPatch returns what [Change.Patch] writes, unless that would be a binary patch.
+func (c Change) TextPatch(ctx context.Context, blobs Blobs) (text string, isText bool, err error) {
+	var out strings.Builder
+	err = patch{blobs: blobs, out: bufio.NewWriter(&out), textOnly: true}.change(ctx, c)
+	if errors.Is(err, errBinary) {
+		return "", false, nil
+	}
+	return out.String(), true, err
 }
 
 // A patch is being written. Its buffer keeps a write error until it is flushed.
 type patch struct {
-	blobs Blobs
-	out   *bufio.Writer
+	blobs    Blobs
+	out      *bufio.Writer
+	textOnly bool
+}
+
+func (p patch) change(ctx context.Context, c Change) error {
+	a, b := c.Before.entry(), c.After.entry()
+	if a != absent && b != absent && a.Kind != b.Kind { // git's way to turn a file into a link
+		if err := p.file(ctx, c.Path, a, absent); err != nil {
+			return pathError("compare", c.Path, err)
+		}
+		a = absent
+	}
+	if err := p.file(ctx, c.Path, a, b); err != nil {
+		return pathError("compare", c.Path, err)
+	}
+	return p.out.Flush()
 }
 
 func (p patch) printf(format string, args ...any) { fmt.Fprintf(p.out, format, args...) }
@@ -78,6 +98,9 @@ func (p patch) file(ctx context.Context, name string, a, b entry) error {
 	text, err := texts(ctx, p.blobs, a, b)
 	if err != nil {
 		return err
+	}
+	if text == nil && p.textOnly {
+		return errBinary
 	}
 	if text == nil {
 		return p.binary(ctx, a, b, keptMode)

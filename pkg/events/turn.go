@@ -146,6 +146,8 @@ type ToolFinished struct {
 	Claims *[]string `json:"claims,omitzero"`
 	// Tree, if set, is the branch's travelling files after the call.
 	Tree *string `json:"tree,omitzero"`
+	// Changes is set for a call that could change a shared workspace.
+	Changes *Changes `json:"changes,omitzero"`
 }
 
 // Command is a command that ran. Long output keeps only its head and tail here.

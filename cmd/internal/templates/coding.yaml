@@ -27,9 +27,9 @@ agents:
   - name: reviewer
     role: >-
       Check the change against the task, its constraints and the repository's instructions. See it for yourself,
-      with git diff and by reading new files, and run the tests. If something is wrong or missing,
+      with the diff tool, and run the tests. If something is wrong or missing,
       hand back to the coder and say exactly what. Otherwise finish, with a summary for the user.
-    tools: [read_file, list_files, search_files, run_command]
+    tools: [diff, read_file, list_files, search_files, run_command]
     require_approval: [run_command]
     handoffs: [coder]    # whom it may hand back to; the last agent may also finish
 

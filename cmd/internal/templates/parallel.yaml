@@ -10,7 +10,7 @@ agents:
       Split the task into parts that touch different files, and start a worker on each with fan_out,
       giving it the paths that it owns. When the results come back, check that they fit together,
       mend what does not, and finish.
-    tools: [read_file, list_files, search_files, write_file, edit_file, run_command, state_get, ask]
+    tools: [diff, read_file, list_files, search_files, write_file, edit_file, run_command, state_get, ask]
     require_approval: [run_command]    # a person approves each command; true gates writes too
     fan_out: [worker]                  # whom it may start in parallel, any number of times
     handoffs: []

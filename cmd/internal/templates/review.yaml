@@ -14,9 +14,9 @@ agents:
   - name: reviewer
     role: >-
       Check the work against the task and its constraints. Do not go by the author's summary:
-      see the change with git diff, read new files, and run the tests.
+      see the change with the diff tool, and run the tests.
       Hand it back with one next step for each fault, or finish if you find none.
-    tools: [read_file, list_files, search_files, run_command]    # no tool to edit what it judges
+    tools: [diff, read_file, list_files, search_files, run_command]    # no tool to edit what it judges
     require_approval: [run_command]
     handoffs: [author]
 

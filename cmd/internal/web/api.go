@@ -27,6 +27,7 @@ func (a api) routes() http.Handler {
 	mux.HandleFunc("GET /api/runs/{id}/timeline", a.timeline)
 	mux.Handle("GET /api/runs/{id}/state", answer(a.sharedState))
 	mux.Handle("GET /api/runs/{id}/diff", answer(a.diff))
+	mux.Handle("GET /api/runs/{id}/changes", answer(a.changes))
 	mux.Handle("GET /api/runs/{id}/calls/{call}", answer(a.output))
 	mux.Handle("GET /api/agents", answer(a.agents))
 	mux.Handle("GET /api/queues", answer(a.queues))
@@ -40,6 +41,7 @@ func (a api) routes() http.Handler {
 	mux.Handle("POST /api/runs/{id}/cancel", action(a.cancel))
 	mux.Handle("POST /api/runs/{id}/retry", action(a.retry))
 	mux.Handle("POST /api/runs/{id}/handoff", action(a.handoff))
+	mux.Handle("POST /api/runs/{id}/land", action(a.land))
 	mux.Handle("POST /api/runs/{id}/fork", action(a.fork))
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		writeFault(w, fault{http.StatusNotFound, fmt.Sprintf("the API has no %s %.200s", r.Method, r.URL.Path)})

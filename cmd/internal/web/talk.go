@@ -103,12 +103,13 @@ func (a api) say(ctx context.Context, id string, in message) (baton.Status, erro
 
 type followUp struct {
 	words
-	To string `json:"to"`
+	To   string `json:"to"`
+	Onto string `json:"onto"`
 }
 
 func (a api) carryOn(ctx context.Context, id string, in followUp) (baton.Status, error) {
 	if err := in.check(); err != nil {
 		return baton.Status{}, err
 	}
-	return a.Continue(ctx, id, baton.FollowUp{Text: in.Text, To: in.To, By: in.name(ctx)})
+	return a.Continue(ctx, id, baton.FollowUp{Text: in.Text, To: in.To, Onto: in.Onto, By: in.name(ctx)})
 }
