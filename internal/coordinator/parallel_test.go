@@ -267,5 +267,7 @@ func TestAWorkerThatTakesOverGetsTheFilesOfTheLastCall(t *testing.T) {
 	w.Workspace = t.TempDir()
 	r.StartWorker(w)
 	r.Ends(id, events.Completed)
-	Equal(t, "read by the second worker", All[events.ToolFinished](r, id)[2].Output, "kept")
+	read, notice, _ := strings.Cut(All[events.ToolFinished](r, id)[2].Output, "\n")
+	Equal(t, "read by the second worker", read, "kept")
+	Contains(t, notice, "moved to another copy")
 }
