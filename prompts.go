@@ -19,7 +19,7 @@ type Prompt struct {
 }
 
 // Prompts returns what each model was sent, given all of a run's events, as [Client.Events] has them.
-// It leaves out the turns of external agents that recorded no prompt.
+// Of a coding assistant it has only what Baton told it. It leaves out the turns of external agents that recorded no prompt.
 func Prompts(history []Event) []Prompt {
 	prompts := []Prompt{}
 	if len(history) == 0 {
@@ -27,9 +27,15 @@ func Prompts(history []Event) []Prompt {
 	}
 	r := run.New(history[0].Run)
 	for _, e := range history {
-		switch e.Data.(type) {
+		switch d := e.Data.(type) {
+		case events.AssistantPrompted:
+			told := Prompt{Seq: e.Seq, Branch: e.Branch, Agent: e.Agent, Messages: []provider.Message{{Role: provider.User, Content: d.Text}}}
+			if p := r.Branch(e.Branch).Turn.Prompt; p != nil {
+				told.Tools = run.Opening(*p).Tools
+			}
+			prompts = append(prompts, told)
 		case events.ModelReplied, events.ModelFailed:
-			if b := r.Branch(e.Branch); b.Turn.Prompt != nil {
+			if b := r.Branch(e.Branch); b.Turn.Prompt != nil && b.Turn.Session == nil {
 				sent := b.Request()
 				replied, _ := e.Data.(events.ModelReplied)
 				reworded := b.Turn.Trigger != nil && replied.Estimate > 0 && replied.Estimate != run.Estimate(sent)

@@ -51,7 +51,7 @@ func doctorCommand(bus *cli.Bus) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the bus, the team file, its tools and models, and the sandbox",
 		Long: `Check the bus, the team file, its tools and programs, each provider and the sandbox.
-It starts the team's MCP servers, and asks each model for two short replies.
+It starts the team's MCP servers and coding assistants, and asks each model for two short replies.
 Exit status 1 means that a check failed. A warning does not count.`,
 		Example: "  baton doctor\n  baton doctor --config review.yaml --nats nats://bus:4222",
 		Args:    cobra.NoArgs,
@@ -76,6 +76,7 @@ Exit status 1 means that a check failed. A warning does not count.`,
 			}
 			if note(found("team", err, fmt.Sprintf("%s: %s, with %s", config, t.Name, progress.Count(len(t.Agents), "agent")))); err == nil {
 				note(checkTools(cmd.Context(), t, dir)...)
+				note(checkAssistants(cmd.Context(), t, dir)...)
 				for _, name := range providersOf(t) {
 					note(checkProvider(cmd.Context(), t, name)...)
 				}
@@ -148,7 +149,7 @@ func checkTools(ctx context.Context, t team.Team, dir string) []finding {
 	findings := []finding{found("tools", err, "every agent has the tools that it names")}
 	for _, a := range t.Agents {
 		command := run.KindOf(a).Program
-		if len(command) == 0 {
+		if len(command) == 0 || run.KindOf(a).Converses {
 			continue
 		}
 		program := command[0]

@@ -44,7 +44,13 @@ func initCommand() *cobra.Command {
 			if kind != "" && !slices.Contains(providertype.FlagNames(), kind) {
 				return fmt.Errorf("unknown provider %.80q: use %s", kind, providertype.OneOf(providertype.FlagNames()))
 			}
-			text := []byte("# yaml-language-server: $schema=" + schemaFile + "\n" + template.Text(kind, model))
+			body := template.Text(kind, model)
+			if template == templates.Assistants {
+				if body, err = installedAssistants(cmd, kind); err != nil {
+					return err
+				}
+			}
+			text := []byte("# yaml-language-server: $schema=" + schemaFile + "\n" + body)
 			declared, err := team.Parse(text)
 			if err != nil {
 				return err
@@ -66,8 +72,8 @@ func initCommand() *cobra.Command {
 			return nil
 		},
 	}
-	for _, t := range templates.All {
-		cmd.Long += fmt.Sprintf("\n  %-10s%s", t.Name, t.Purpose)
+	for _, t := range templates.Offered() {
+		cmd.Long += fmt.Sprintf("\n  %-12s%s", t.Name, t.Purpose)
 		cmd.ValidArgs = append(cmd.ValidArgs, cobra.CompletionWithDesc(t.Name, t.Purpose))
 	}
 	f := cmd.Flags()
@@ -104,6 +110,9 @@ func firstSteps(t team.Team, config string) string {
 	flag := ""
 	if config != "baton.yaml" {
 		flag = " --config " + shellWord(config)
+	}
+	if len(providersOf(t)) == 0 {
+		return fmt.Sprintf("Check the programs, then give the team a task:\n  baton doctor%[1]s\n  baton run%[1]s \"Add CSV export\"\n", flag)
 	}
 	p, err := agent.ProviderOf(t, team.DefaultProvider)
 	text, task := "Check the model, then give the team a task:\n  baton doctor"+flag+"\n", `"Add CSV export"`

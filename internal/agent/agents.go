@@ -49,6 +49,7 @@ type member struct {
 	specs    []events.ToolSpec
 	// serverInstructions has what each of its MCP servers says of itself, headed by the server's name.
 	serverInstructions []string
+	kept               kept
 }
 
 // Prepare checks a team against what this process has, and starts the MCP servers that its agents use.
@@ -62,8 +63,11 @@ func Prepare(ctx context.Context, setup Setup) (*Agents, error) {
 	return s, nil
 }
 
-// Close stops the MCP servers.
+// Close stops the MCP servers, and the assistants that wait for an approval.
 func (s *Agents) Close() {
+	for _, m := range s.members {
+		m.kept.close()
+	}
 	for _, server := range s.servers {
 		_ = server.Close()
 	}

@@ -69,6 +69,9 @@ func (t *turn) needsApproval(tool *tools.Tool, c events.Call) bool {
 
 // preview returns what a call would do, exactly as the log will give it back.
 func (t *turn) preview(c events.Call) (string, error) {
+	if t.isOwn(c) {
+		return run.PreviewOwn(c), nil
+	}
 	text, err := t.member.registry.Preview(t.ctx, t.toolCall(c))
 	return string([]rune(t.journal.Redact(text))), err // like JSON, this replaces each stray byte
 }

@@ -24,7 +24,7 @@ func (t *turn) claim() error {
 	if b.Progress.Files == nil {
 		started.Workspace = t.workspace
 	}
-	if t.member.Kind().UsesModel && b.Turn.Prompt == nil {
+	if kind := t.member.Kind(); (kind.UsesModel || kind.Converses) && b.Turn.Prompt == nil {
 		prompt, err := t.prompt()
 		if err != nil {
 			return err

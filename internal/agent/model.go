@@ -3,8 +3,8 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"example.com/baton/internal/quota"
 	"example.com/baton/internal/run"
 	"example.com/baton/internal/trace"
 	"example.com/baton/pkg/events"
@@ -52,17 +52,30 @@ func (t *turn) askModel() error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	tooLong, overflow := errors.AsType[*provider.OverflowError](err)
-	failed := events.ModelFailed{Error: events.Shorten(t.journal.Redact(err.Error()), 2000), Overflow: overflow}
-	if overflow {
-		failed.Window = tooLong.Window
-	}
-	span.End(failed)
-	switch {
-	case t.ctx.Err() != nil, errors.Is(err, errCutShort):
+	span.End(t.failure(err))
+	if t.ctx.Err() != nil || errors.Is(err, errCutShort) {
 		return t.sync()
-	case !overflow && provider.IsPermanent(err) && b.Turn.Trigger == nil:
-		return t.end(run.End{State: b.State, Error: fmt.Sprintf("the model of %s failed: %s", b.Agent, failed.Error)})
+	}
+	return t.askFailed(err)
+}
+
+func (t *turn) failure(err error) events.ModelFailed {
+	failed := events.ModelFailed{Error: events.Shorten(t.journal.Redact(err.Error()), 2000)}
+	if tooLong, ok := errors.AsType[*provider.OverflowError](err); ok {
+		failed.Overflow, failed.Window = true, tooLong.Window
+	}
+	// With nobody to take over and no time to wait for, a limit is a failure like any other.
+	if spent, ok := errors.AsType[*quota.Error](err); ok && (t.member.Agent.OnLimit != "" || !spent.Until.IsZero()) {
+		failed.Limit, failed.Until = true, spent.Until.UTC()
+	}
+	return failed
+}
+
+// askFailed records why a model or an assistant gave no reply, or ends the turn if nothing can mend that.
+func (t *turn) askFailed(err error) error {
+	failed := t.failure(err)
+	if provider.IsPermanent(err) && !failed.Overflow && !failed.Limit && t.branch.Turn.Trigger == nil {
+		return t.end(run.ModelFailure(t.branch, failed.Error))
 	}
 	return t.record(failed)
 }

@@ -16,7 +16,9 @@ import (
 func (t *turn) prompt() (events.Prompt, error) {
 	m, b := t.member, t.branch
 	s := run.Surroundings{Window: m.provider.ContextWindow, Tools: m.specs, ToolNotes: m.serverInstructions}
-	if s.Window <= 0 {
+	if m.Kind().Converses {
+		s.Window = run.AssistantWindow
+	} else if s.Window <= 0 {
 		s.Window = provider.Window(t.stop.steps, m.model)
 	}
 	if t.stop.steps.Err() != nil {

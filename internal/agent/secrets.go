@@ -10,6 +10,7 @@ import (
 
 	"example.com/baton/internal/notify"
 	"example.com/baton/internal/providertype"
+	"example.com/baton/internal/run"
 	"example.com/baton/internal/secret"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/team"
@@ -32,7 +33,7 @@ func namedSecrets(t team.Team) map[string]string {
 		variables = append(variables, p.APIKeyEnv)
 	}
 	for _, a := range t.Agents {
-		variables = append(variables, a.Env...)
+		variables = slices.Concat(variables, a.Env, run.KindOf(a).Keys)
 	}
 	for name, server := range t.MCPServers {
 		variables = append(variables, server.Env...)

@@ -45,7 +45,7 @@ func (s *Agents) giveTools(ctx context.Context, setup Setup, m *member, known ma
 	}
 	m.Gated, m.Repeatable, m.ReadOnly = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, name := range m.Agent.RequireApproval.Tools {
-		found := false
+		found := m.Kind().Converses && run.MayGateOwn(name)
 		for _, g := range grants {
 			if name == g.listed || name == g.tool.Name || name == mine[g.tool].Name {
 				m.Gated[mine[g.tool].Name], found = true, true

@@ -50,6 +50,7 @@ type turn struct {
 	queued bool // it has a place in pathQueue
 	folder *folder
 	shared *sharedState
+	talk   *talk // set while its assistant runs
 }
 
 // work takes the turn's steps until it ends, parks, or is no longer this worker's.
@@ -106,6 +107,7 @@ func (t *turn) close() {
 	if t.interrupt != nil {
 		t.interrupt(nil)
 		t.watching.Wait()
+		t.closeAssistant()
 	}
 	if t.paths != nil {
 		t.paths.release()
@@ -143,6 +145,10 @@ func (t *turn) leave(cause error) error {
 		}
 		return errStopping
 	}
+	if _, err := t.quiet(); err != nil {
+		return err
+	}
+	t.dismiss()
 	t.paths.release()
 	return t.record(events.TurnReleased{Reason: cause.Error()})
 }
@@ -150,6 +156,12 @@ func (t *turn) leave(cause error) error {
 func (t *turn) do(action run.Action) error {
 	if found := t.instructionsBefore(action); len(found) > 0 {
 		action = run.Record{Data: t.branch.Instruct(found)}
+	}
+	if t.member.Kind().Converses && t.mustQuiet(action) {
+		if changed, err := t.quiet(); changed || err != nil {
+			return err
+		}
+		t.dismiss()
 	}
 	switch a := action.(type) {
 	case run.Record:
@@ -171,8 +183,14 @@ func (t *turn) do(action run.Action) error {
 	}
 	switch a := action.(type) {
 	case run.AskModel:
+		if t.member.Kind().Converses {
+			return t.converse()
+		}
 		return t.askModel()
 	case run.RunTool:
+		if t.isOwn(a.Call) {
+			return t.allow(a.Call)
+		}
 		return t.runAsApproved(a)
 	case run.AskApproval:
 		return t.askApproval(a.Calls)

@@ -25,7 +25,7 @@ func (r Rules) account(b *Branch) handoff.Update {
 	for _, c := range t.work() {
 		lines = append(lines, c.outcome())
 		// Commands are in the evidence. Many of them only look, so they are not called completed.
-		if c.Result.Success && c.Result.Command == nil && !r.ReadOnly[c.Name] {
+		if c.Result.Success && c.Result.Command == nil && !r.ReadOnly[c.Name] && (!c.Own || len(c.Result.Wrote) > 0) {
 			u.Completed = append(u.Completed, c.deed())
 		}
 		if c.Result.Unknown {
@@ -33,7 +33,7 @@ func (r Rules) account(b *Branch) handoff.Update {
 		}
 	}
 	title := "Calls that " + b.Agent + " has made already (recall finds their results)"
-	if t.Trigger.Kind == events.ErrorsTrigger {
+	if t.Trigger != nil && t.Trigger.Kind == events.ErrorsTrigger {
 		title, u.Errors = "Fixes tried by "+b.Agent, t.faults()
 	}
 	if len(lines) > 0 {
@@ -47,6 +47,9 @@ func (r Rules) account(b *Branch) handoff.Update {
 	if last := t.lastStep(); last != nil {
 		earlier, _, _ := strings.Cut(b.State.Summary, standing)
 		u.Summary = strings.TrimSpace(strings.TrimSpace(earlier) + "\n\n" + standing + last.standing())
+	}
+	if t.Session != nil || t.Limit != nil {
+		return t.withWords(u, b.Agent)
 	}
 	return u
 }

@@ -149,7 +149,7 @@ func (r Rules) Seal(run *Run, b *Branch, end End, now time.Time) events.Data {
 		if err == nil {
 			// Only an agent's own ending shows that its fresh start has worked.
 			progress.Restarted = end.To == b.Agent && (end.Cause == events.ErrorsTrigger || end.Cause != "" && progress.Restarted)
-			progress.PartlyRead = nil
+			progress.PartlyRead, progress.Limited = nil, b.limitedAfter(end)
 			if end.To == b.Agent {
 				progress.PartlyRead = b.Turn.partlyRead()
 			}

@@ -30,6 +30,8 @@ func (r Rules) InstructionFiles() (named []string, search bool) {
 	switch {
 	case r.Agent.Instructions != nil:
 		return r.Agent.Instructions, false
+	case r.Kind().Converses: // it finds the usual files itself
+		return r.Team.Instructions, false
 	case !r.WorksOnFiles():
 		return nil, false
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"time"
 
+	"example.com/baton/internal/assistant"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/team"
 )
@@ -12,12 +13,15 @@ import (
 type Kind struct {
 	// Served is set if Baton's own workers take its turns.
 	Served bool
-	// UsesModel is set if it needs a provider, and its turns a prompt.
-	UsesModel bool
+	// UsesModel is set if it needs a provider. Converses is set if a program with its own model answers [AskModel] instead.
+	// The turns of both need a prompt.
+	UsesModel, Converses bool
 	// UsesFiles is set if travelling files are fetched for its turns.
 	UsesFiles bool
 	// Program is what it starts in the sandbox, if anything.
 	Program []string
+	// Keys are the secret variables that the program gets unasked.
+	Keys []string
 
 	next func(r Rules, b *Branch, total events.Tally, now time.Time) Action
 }
@@ -27,6 +31,9 @@ func KindOf(a team.Agent) Kind {
 	switch a.Kind() {
 	case team.ProgramAgent:
 		return Kind{Served: true, UsesFiles: true, Program: a.Command, next: inOneCall(RunProgram{})}
+	case team.ACPAgent:
+		adapter := assistant.AdapterOf(a.ACP)
+		return Kind{Served: true, Converses: true, UsesFiles: true, Program: adapter.Command, Keys: adapter.Keys, next: Rules.nextForAssistant}
 	case team.FunctionAgent:
 		return Kind{Served: true, next: inOneCall(RunFunction{})}
 	case team.ExternalAgent:

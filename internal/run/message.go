@@ -48,6 +48,9 @@ func (b *Branch) gotMessage(seq uint64, m events.MessageSent) {
 
 // heard counts the turn's messages that its latest step was taken in knowledge of.
 func (t *Turn) heard() int {
+	if t.Session != nil {
+		return t.Session.Heard
+	}
 	if step := t.lastStep(); step != nil {
 		return step.Heard
 	}
@@ -63,13 +66,16 @@ func appendSaid(list []provider.Message, said []events.Remark) []provider.Messag
 		list = append(list, provider.Message{Role: provider.User, Content: undelivered})
 	}
 	for _, r := range said {
-		text := r.Text
-		if r.Kind == events.ConstraintRemark {
-			text = "This constraint holds from now on: " + text
-		}
-		list = append(list, provider.Message{Role: provider.User, Content: text})
+		list = append(list, provider.Message{Role: provider.User, Content: wordsOf(r)})
 	}
 	return list
+}
+
+func wordsOf(r events.Remark) string {
+	if r.Kind == events.ConstraintRemark {
+		return "This constraint holds from now on: " + r.Text
+	}
+	return r.Text
 }
 
 // messagesFor returns the messages that b has not yet passed on to a child, in the order in which they came.

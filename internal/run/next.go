@@ -28,7 +28,7 @@ type Action interface{ action() }
 type (
 	// Record appends an event that needs no work.
 	Record struct{ Data events.Data }
-	// AskModel sends [Branch.Request] to the model.
+	// AskModel sends [Branch.Request] to the model, or lets an assistant work on.
 	AskModel struct{}
 	// RunTool runs a call. Approved is what a person was shown of it, if it needed approval.
 	RunTool struct {
@@ -78,6 +78,9 @@ func (r Rules) nextForModel(b *Branch, total events.Tally, now time.Time) Action
 	}
 	if t.Trigger != nil {
 		return r.wrapUp(b, total, now)
+	}
+	if t.Limit != nil {
+		return r.atLimit(b, now)
 	}
 	if cause := r.overspent(b, total); cause != "" {
 		return fail(b, "%s", cause)
@@ -150,19 +153,24 @@ func (r Rules) nextForReply(b *Branch, now time.Time) Action {
 		return denial(c)
 	case limited && left <= 0:
 		return refuse(c, notRun+"the turn is out of time")
-	case !r.Gated[c.Name] || c.Decision != nil:
+	case c.Own && c.Decision == nil && t.granted(c):
+		return Record{events.ApprovalDecided{CallID: c.ID, Approved: true, By: "an earlier approval"}}
+	case !r.gates(c) || c.Decision != nil:
 		return RunTool{Call: c.Call, Approved: c.Approval}
 	case t.Request != nil:
 		return refuse(c, notRun+"a handoff was requested before it was approved")
 	}
 	var ask AskApproval
 	for _, c := range open {
-		if r.Gated[c.Name] && c.Decision == nil {
+		if r.gates(c) && c.Decision == nil {
 			ask.Calls = append(ask.Calls, c.Call)
 		}
 	}
 	return ask
 }
+
+// gates reports whether a call needs approval. An assistant's own is in a reply only if it does.
+func (r Rules) gates(c *Call) bool { return c.Own || r.Gated[c.Name] }
 
 // notRun starts the error of a sound call that the runtime skipped.
 const notRun = "not run: "

@@ -36,7 +36,10 @@ func (r Rules) trigger(b *Branch, now time.Time) *events.Trigger {
 		return fire(events.ContextTrigger, "the provider reported that the request did not fit")
 	}
 	// A context with no step in it is as fresh as it can be.
-	if len(t.Steps) > 0 && t.Prompt != nil {
+	if s := t.Session; len(t.Steps) > 0 && s != nil && r.tooFull(s.Context) {
+		return fire(events.ContextTrigger, "the context holds %d of %d tokens", s.Context.Used, s.Context.Size)
+	}
+	if len(t.Steps) > 0 && t.Prompt != nil && !r.Kind().Converses {
 		if next := b.NextSize(); float64(next) > share(on.Context)*float64(t.Prompt.Window) {
 			return fire(events.ContextTrigger, "the next request would take about %d of %d tokens", next, t.Prompt.Window)
 		}
@@ -74,13 +77,16 @@ func (r Rules) wrapUp(b *Branch, total events.Tally, now time.Time) Action {
 	switch {
 	case t.Request != nil:
 		to = r.requestedTarget(b)
+	case kind == events.LimitTrigger:
+		to = cmp.Or(r.Agent.OnLimit, to)
 	case kind == events.ErrorsTrigger && r.Agent.OnError != "":
 		to = r.Agent.OnError
 	case kind == events.ErrorsTrigger && b.Progress.Restarted:
 		return fail(b, "%s kept failing after a fresh start: %s", b.Agent, strings.Join(distinct(t.faults()), "; "))
 	}
 	left, limited := r.TimeLeft(b, now)
-	if !t.Asked && len(t.Steps) > 0 && (!limited || left > 0) && r.overspent(b, total) == "" && b.wrapupFits() {
+	mayAsk := !t.Asked && t.Limit == nil && (!limited || left > 0) && r.overspent(b, total) == ""
+	if mayAsk && len(t.Steps) > 0 && (r.Kind().Converses || b.wrapupFits()) {
 		return AskModel{}
 	}
 	state := b.State

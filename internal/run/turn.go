@@ -24,6 +24,8 @@ type Turn struct {
 	Takeovers int
 
 	Steps []Step
+	// Session is set once an assistant has been prompted.
+	Session *Session
 	// Messages are those that people have sent during the turn.
 	Messages []events.Remark
 	// Retried is how many steps came before the latest retry, and count against no limit.
@@ -32,7 +34,9 @@ type Turn struct {
 	Failures []string
 	// FailedAsks counts the model calls since the latest retry that gave no reply.
 	FailedAsks int
-	Overflow   bool
+	// Limit is the failure that says that no more can be asked for now.
+	Limit    *events.ModelFailed
+	Overflow bool
 	// Cramped is set by an overflow after which requests cannot be made any smaller.
 	Cramped bool
 	Seen    map[string]string
@@ -65,6 +69,8 @@ type Step struct {
 // Call is a tool call and how far it has got.
 type Call struct {
 	events.Call
+	// Own is set if an assistant carries it out itself.
+	Own      bool
 	Approval *events.Approval
 	Decision *events.ApprovalDecided
 	// Proposed has the model's own arguments, if a person has edited them.
@@ -97,7 +103,7 @@ func (t *Turn) openCalls() []*Call {
 	if step := t.lastStep(); step != nil {
 		for _, c := range step.Calls {
 			switch {
-			case c.Result != nil:
+			case c.Result != nil, c.running():
 			case endsTurn(c.Name):
 				endings = append(endings, c)
 			default:
@@ -116,9 +122,12 @@ func (t *Turn) nextCall() *Call {
 }
 
 func (t *Turn) find(id string) *Call {
-	if step := t.lastStep(); step != nil {
+	for _, step := range slices.Backward(t.Steps) {
 		if i := slices.IndexFunc(step.Calls, func(c *Call) bool { return c.ID == id }); i >= 0 {
 			return step.Calls[i]
+		}
+		if t.Session == nil { // only an assistant's calls outlast their step
+			break
 		}
 	}
 	return nil
@@ -129,8 +138,12 @@ func (t *Turn) letGo(at time.Time) { t.worked, t.Holder = t.Worked(at), nil }
 
 // retry keeps only what was done. The prompt is rendered anew, since the team file may have been mended.
 func (t *Turn) retry() {
+	var session *Session
+	if t.Session != nil {
+		session = &Session{Told: len(t.Steps), Heard: t.Session.Heard}
+	}
 	*t = Turn{Began: t.Began, Arrived: t.Arrived, Cause: t.Cause, Messages: t.Messages, fixed: t.fixed,
-		Steps: t.Steps, Retried: len(t.Steps), Seen: t.Seen, Claims: t.Claims, Request: t.Request, instructions: t.instructions}
+		Session: session, Steps: t.Steps, Retried: len(t.Steps), Seen: t.Seen, Claims: t.Claims, Request: t.Request, instructions: t.instructions}
 }
 
 func (b *Branch) applyToTurn(e events.Event) {
@@ -157,6 +170,8 @@ func (b *Branch) applyToTurn(e events.Event) {
 		t.Wait = Wait{Reason: ForResource, Detail: d.Reason}
 	case events.TurnPaused:
 		b.paused(e.Time, d)
+	case events.AssistantPrompted:
+		t.prompted(e.Seq, d)
 	case events.ModelReplied:
 		b.replied(d)
 	case events.ModelFailed:
@@ -202,6 +217,14 @@ func (b *Branch) replied(d events.ModelReplied) {
 	p.Replies = with(p.Replies, b.Agent, p.Replies[b.Agent]+1)
 	if d.Estimate > 0 {
 		b.raiseDensity(float64(d.Usage.PromptTokens) / float64(d.Estimate))
+		t.Session = nil // the agent is a model now, if it was not before
+	}
+	if t.Session != nil {
+		t.Session.reported(d)
+		d.Content = ""
+	}
+	if d.Partial {
+		return
 	}
 	if t.Trigger != nil {
 		t.Asked, t.Wrapup = true, &d
@@ -211,8 +234,16 @@ func (b *Branch) replied(d events.ModelReplied) {
 	for _, c := range d.Calls {
 		step.Calls = append(step.Calls, &Call{Call: c})
 	}
-	t.Steps = append(t.Steps, step)
+	t.add(step)
 	b.noteShown()
+}
+
+func (t *Turn) add(step Step) {
+	if t.Session != nil {
+		t.addOwn(step)
+		return
+	}
+	t.Steps = append(t.Steps, step)
 }
 
 func (b *Branch) advised(d events.TurnAdvised) {
@@ -237,6 +268,8 @@ func (b *Branch) modelFailed(d events.ModelFailed) {
 	switch {
 	case t.Trigger != nil:
 		t.Asked = true
+	case d.Limit:
+		t.Limit = &d
 	case d.Overflow:
 		b.overflowed(d.Window)
 	default:
@@ -251,7 +284,7 @@ func (b *Branch) call(c events.Call) *Call {
 	}
 	added := &Call{Call: c}
 	b.Progress.Calls++
-	b.Turn.Steps = append(b.Turn.Steps, Step{Calls: []*Call{added}, Heard: len(b.Turn.Messages)})
+	b.Turn.add(Step{Calls: []*Call{added}, Heard: len(b.Turn.Messages)})
 	return added
 }
 

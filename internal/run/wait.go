@@ -52,6 +52,7 @@ func (b *Branch) Pause(reason string, until, now time.Time) Record {
 
 func (b *Branch) paused(at time.Time, d events.TurnPaused) {
 	b.Turn.park(at, Wait{Reason: ForTime, Detail: d.Reason + ", until " + Date(d.Until), Deadline: d.Until})
+	b.Turn.Limit, b.Progress.Limited = nil, nil
 }
 
 // wakesFor reports whether the turn goes on once a person has dealt with this call.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 )
@@ -98,6 +99,8 @@ func (t *Timeline) stepsOf(m moment) []*Step {
 		s = m.claim(d)
 	case events.TurnBlocked:
 		s = m.work(Step{Kind: Blocked, Text: d.Reason})
+	case events.TurnPaused:
+		s = m.work(Step{Kind: Blocked, Text: d.Reason + ", until " + run.Date(d.Until)})
 	case events.TurnReleased:
 		s = m.work(Step{Kind: Released, Text: d.Reason})
 	case events.TurnAdvised:

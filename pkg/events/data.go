@@ -79,7 +79,7 @@ var kinds = byType(
 	kindOf[ToolStarted](), kindOf[ToolFinished](), kindOf[Trigger](), kindOf[ApprovalRequested](),
 	kindOf[ApprovalDecided](), kindOf[Fanout](), kindOf[BranchFinished](), kindOf[BranchesReserved](),
 	kindOf[StateChanged](), kindOf[RunRetried](), kindOf[RunPruned](), kindOf[TurnAdvised](),
-	kindOf[QuestionAsked](), kindOf[QuestionAnswered](), kindOf[MessageSent](), kindOf[TurnPaused](),
+	kindOf[QuestionAsked](), kindOf[QuestionAnswered](), kindOf[MessageSent](), kindOf[TurnPaused](), kindOf[AssistantPrompted](),
 	ending(Completed), ending(Failed), ending(Cancelled),
 )
 

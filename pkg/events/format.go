@@ -17,8 +17,10 @@ var ErrNewerFormat = errors.New("written by a newer Baton: upgrade to read it")
 func formatOf(d Data) int {
 	var newer bool
 	switch d := d.(type) {
-	case QuestionAsked, QuestionAnswered, MessageSent, TurnPaused:
+	case QuestionAsked, QuestionAnswered, MessageSent, TurnPaused, AssistantPrompted:
 		newer = true
+	case ModelFailed:
+		newer = d.Limit
 	case ApprovalDecided:
 		newer = d.Always != nil || d.Arguments != ""
 	case Handoff:

@@ -54,6 +54,8 @@ type Progress struct {
 	PartlyRead map[string]string `json:"partly_read,omitempty"`
 	// Restarted is set while an agent is on its one fresh start after errors.
 	Restarted bool `json:"restarted,omitzero"`
+	// Limited has the agents that have just passed the work on at their usage limit, each with the time when it lifts, or zero.
+	Limited map[string]time.Time `json:"limited,omitempty"`
 	// Workspace is the shared folder in which the run last worked.
 	Workspace string `json:"workspace,omitempty"`
 	// Files is set when the run's files travel with it.

@@ -94,6 +94,9 @@ type ModelReplied struct {
 	Correction string `json:"correction,omitempty"`
 	// Heard counts the turn's messages that the request held. One may come while the model writes.
 	Heard int `json:"heard,omitzero"`
+	// Partial is set on what an assistant says and uses while it works on. Context, if set, is how full it is.
+	Partial bool     `json:"partial,omitzero"`
+	Context *Context `json:"context,omitzero"`
 }
 
 // Call is a tool call that a model asked for.
@@ -114,6 +117,9 @@ type ModelFailed struct {
 	Overflow bool `json:"overflow,omitzero"`
 	// Window is the true size of that window, if the server told it.
 	Window int `json:"window,omitzero"`
+	// Limit is set when quota or a usage limit is spent, and Until if the limit says when it lifts.
+	Limit bool      `json:"limit,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 // ToolStarted comes before a call's effect. Without a [ToolFinished] its outcome is unknown.
@@ -169,6 +175,7 @@ const (
 	ErrorsTrigger  TriggerKind = "errors"
 	TimeTrigger    TriggerKind = "time"
 	RequestTrigger TriggerKind = "request"
+	LimitTrigger   TriggerKind = "limit"
 )
 
 // Trigger says that the turn will end in a handoff, and why.

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/baton/internal/quota"
 )
 
 // failureKind says what to do about a request that failed.
@@ -37,6 +39,7 @@ type failure struct {
 	body    string        // in lower case, to match against; never shown
 	wait    time.Duration // what the server asked for
 	asked   bool          // whether it asked
+	spent   bool          // the account may ask no more, for now or until somebody pays
 }
 
 func (f *failure) Error() string {
@@ -48,6 +51,19 @@ func (f *failure) Error() string {
 		text += " (" + f.hint + ")"
 	}
 	return text
+}
+
+// atLimit reports whether a failure that retries have not mended is a spent limit, and when that lifts, if it says.
+func (f *failure) atLimit(now time.Time) (until time.Time, limited bool) {
+	switch {
+	case !f.spent && f.status != http.StatusTooManyRequests:
+		return time.Time{}, false
+	case f.wait > lastResort.waits:
+		return now.Add(f.wait), true
+	case f.spent:
+		return quota.Lifts(f.message+"\n"+f.body, now), true
+	}
+	return time.Time{}, true
 }
 
 func networkFailure(err error) *failure {
@@ -170,7 +186,7 @@ var (
 	// saysCapped is a limit on tokens a minute that this request alone exceeds, so waiting cannot help.
 	saysCapped = regexp.MustCompile(`request too large.*\blimit:? [1-9]`)
 	saysSpent  = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|credit balance is too low|insufficient balance` +
-		`|spend(ing)?[ _]limit|billing_hard_limit|usage limits|"quotaid":\s*"[^"]*perday`)
+		`|spend(ing)?[ _]limit|billing_hard_limit|usage[ _]limit|"quotaid":\s*"[^"]*perday`)
 	saysBadKey  = regexp.MustCompile(`invalid_api_key|api_key_invalid|api key not valid`)
 	saysNoTools = regexp.MustCompile(`does not support tools|requires --jinja|--enable-auto-tool-choice|support tool use`)
 	saysBadCall = regexp.MustCompile(`tool_use_failed|error parsing tool call|failed to parse input at pos`)
@@ -189,7 +205,7 @@ func (f *failure) classify(capsSilently bool) {
 	case f.status == http.StatusUnauthorized || saysBadKey.MatchString(f.body):
 		f.kind, f.hint = badKey, "check the API key"
 	case saysSpent.MatchString(f.body) || !f.asked && (f.status == http.StatusPaymentRequired || limited && capsSilently):
-		f.kind, f.hint = refused, "the account's quota or credit is spent"
+		f.kind, f.spent, f.hint = refused, true, "the account's quota or credit is spent"
 	case saysOverflow.MatchString(f.body) && !limited,
 		saysCapped.MatchString(f.body) && !strings.Contains(f.body, "output tokens per"):
 		f.kind = overflow

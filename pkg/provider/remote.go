@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v7"
 
 	"example.com/baton/internal/providertype"
+	"example.com/baton/internal/quota"
 )
 
 // patience bounds the retries of one model.
@@ -55,7 +56,8 @@ func (r *remote) Window(ctx context.Context) int { return r.inOrder()[0].window(
 func (r *remote) Complete(ctx context.Context, request Request) (Reply, error) {
 	request.Stream = withoutIdleRestarts(request.Stream)
 	var failed error
-	permanent := true
+	var lifts time.Time // the first of the models' limits
+	permanent, limited := true, true
 	models := r.inOrder()
 	for i, m := range models {
 		p := replaceable
@@ -77,6 +79,11 @@ func (r *remote) Complete(ctx context.Context, request Request) (Reply, error) {
 		}
 		m.restsUntil.Store(time.Now().Add(rest).UnixNano())
 		permanent = permanent && f.kind == refused
+		until, atLimit := f.atLimit(time.Now())
+		limited = limited && atLimit
+		if lifts.IsZero() || !until.IsZero() && until.Before(lifts) {
+			lifts = until
+		}
 		if failed != nil {
 			err = fmt.Errorf("%w; then %w", failed, err)
 		}
@@ -84,6 +91,9 @@ func (r *remote) Complete(ctx context.Context, request Request) (Reply, error) {
 	}
 	if permanent {
 		failed = Permanent(failed)
+	}
+	if limited {
+		failed = &quota.Error{Err: failed, Until: lifts}
 	}
 	return Reply{}, failed
 }

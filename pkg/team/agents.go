@@ -43,6 +43,7 @@ func (f *faults) agents(t Team) (agents []Agent, coordinator string) {
 func (r roster) work(at place, a Agent) Agent {
 	a.Provider = cmp.Or(lower(a.Provider), DefaultProvider)
 	a.Command = r.command(at.key("command"), a.Command)
+	a.ACP = r.command(at.key("acp"), a.ACP)
 	if a.Kind() == ProgramAgent {
 		a.Input = r.choice(at, "input", cmp.Or(a.Input, "json"))
 	}
@@ -72,15 +73,21 @@ func (r roster) commandPattern(at place, pattern string) string {
 func (r roster) checkKind(at place, a Agent) {
 	kind := a.Kind()
 	switch {
-	case r.unread[at.key("role")] || r.unread[at.key("command")] || r.unread[at.key("external")]:
+	case r.unread[at.key("role")] || r.unread[at.key("command")] || r.unread[at.key("acp")] || r.unread[at.key("external")]:
 		return // its kind is unknown
 	case kind == ModelAgent && strings.TrimSpace(a.Role) == "":
 		r.add(at, "the agent %.80q needs a role, a command, or external: true", a.Name)
 	case len(a.declaredKinds()) > 1:
-		r.add(at, "the agent %.80q can be only one of a command, a function and external", a.Name)
+		r.add(at, "the agent %.80q can be only one of a command, a function and external, and none of them with acp", a.Name)
 	}
 	if kind != ProgramAgent && a.Input != "" {
 		r.add(at.key("input"), "is only for an agent with a command")
+	}
+	if kind == ACPAgent && a.Provider != DefaultProvider {
+		r.add(at.key("provider"), "an agent with acp takes no provider: its own settings choose its model")
+	}
+	if kind != ModelAgent && kind != ACPAgent && a.OnLimit != "" {
+		r.add(at.key("on_limit"), "is only for a model, or an agent with acp")
 	}
 	if kind != ProgramAgent && kind != FunctionAgent {
 		return
@@ -109,6 +116,10 @@ func (r roster) routes(at place, a Agent, i int) Agent {
 	}
 	a.FanOut = distinct(each(at.key("fan_out"), a.FanOut, r.target))
 	a.OnError = r.reference(at.key("on_error"), a.OnError)
+	a.OnLimit = r.reference(at.key("on_limit"), a.OnLimit)
+	if a.OnLimit == a.Name && a.Name != "" {
+		r.add(at.key("on_limit"), "must be another agent; without it, the run waits until the limit lifts")
+	}
 	a.Finish = new(a.Finish == nil && last || a.Finish != nil && *a.Finish)
 	return a
 }

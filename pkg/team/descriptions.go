@@ -38,6 +38,8 @@ var descriptions = map[string]map[string]string{
 		"require_approval": "true: a person approves each call that writes or runs. A list: each call of those tools.",
 		"owns":             "Patterns of paths that other agents may not write. A pattern that matches a folder covers all below it.",
 		"on_error":         "The agent that takes over, with the error log, when this one fails.",
+		"on_limit":         "The agent that takes over, with the work so far, when this one's quota or usage limit is spent. Default: the run waits if the limit names a time, and else fails.",
+		"acp":              "A coding assistant instead of a model: claude, codex, gemini, opencode, or a command, as a list, that speaks the Agent Client Protocol.",
 		"command":          "A program and its arguments, run in the workspace instead of a model. It reads the state and prints an update.",
 		"input":            "The form in which the command reads the state. Default: json.",
 		"env":              "Names of secret environment variables that this agent's commands may see.",

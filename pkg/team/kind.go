@@ -7,6 +7,7 @@ type Kind string
 const (
 	ModelAgent    Kind = "model"
 	ProgramAgent  Kind = "program"
+	ACPAgent      Kind = "acp"
 	FunctionAgent Kind = "function"
 	ExternalAgent Kind = "external"
 )
@@ -24,6 +25,9 @@ func (a Agent) declaredKinds() []Kind {
 	var kinds []Kind
 	if len(a.Command) > 0 {
 		kinds = append(kinds, ProgramAgent)
+	}
+	if len(a.ACP) > 0 {
+		kinds = append(kinds, ACPAgent)
 	}
 	if a.Func != nil {
 		kinds = append(kinds, FunctionAgent)

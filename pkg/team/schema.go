@@ -23,7 +23,8 @@ func Schema() []byte {
 	s.Properties["mcp_servers"].AdditionalProperties.OneOf = requireEach("command", "url")
 	agent := s.Properties["agents"].Items
 	agent.Properties["name"].Pattern = validName.String()
-	agent.AnyOf = requireEach("role", "command", "external")
+	agent.AnyOf = requireEach("role", "acp", "command", "external")
+	agent.Properties["acp"].Type, agent.Properties["acp"].Types = "", []string{"string", "array"}
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		panic(err) // the schema is fixed, and a test writes it
@@ -81,7 +82,7 @@ func objectSchema(t reflect.Type, expanded bool) *jsonschema.Schema {
 		} else if known != nil && property.Type == "string" {
 			property = orVariable(enum(known), expanded)
 		}
-		if f.key == "command" { // as in [sleep, 5]
+		if f.key == "command" || f.key == "acp" { // as in [sleep, 5]
 			property.Items = &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
 		}
 		property.Description = descriptions[t.Name()][f.key]

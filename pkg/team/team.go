@@ -61,8 +61,8 @@ type Team struct {
 	Dir           string               `json:"-"` // the folder of the file, set by Load
 }
 
-// Agent is one member of a team: a model with a Role, a Command, a Func, or an
-// External worker.
+// Agent is one member of a team: a model with a Role, a coding assistant that
+// speaks ACP, a Command, a Func, or an External worker.
 type Agent struct {
 	Name            string   `json:"name"`
 	Role            string   `json:"role,omitempty"`        // the model's instructions
@@ -74,6 +74,8 @@ type Agent struct {
 	AutoApprove     []string `json:"auto_approve,omitempty"` // commands that need no approval; all others then do
 	Owns            []string `json:"owns,omitempty"`         // patterns of paths that others may not write
 	OnError         string   `json:"on_error,omitempty"`     // who takes over when it fails
+	OnLimit         string   `json:"on_limit,omitempty"`     // who takes over when its quota or usage limit is spent
+	ACP             []string `json:"acp,omitempty"`          // claude, codex, gemini, opencode, or a command that speaks the Agent Client Protocol
 	Command         []string `json:"command,omitempty"`      // a program instead of a model
 	Input           string   `json:"input,omitempty"`        // what Command reads: json (the default) or markdown
 	Env             []string `json:"env,omitempty"`          // names of secrets that its commands may see

@@ -129,29 +129,34 @@ func RunProgram(ctx context.Context, env Env, argv []string, stdin []byte) (Comm
 
 // execute returns a nil run if the program could not be started.
 func execute(ctx context.Context, env Env, argv []string, cwd string, stdin []byte) (*CommandRun, error) {
-	workspace, cwd, err := env.folder(cwd)
-	if err != nil {
-		return nil, err
-	}
-	dir := filepath.Join(workspace, cwd)
-	if argv, err = locate(argv, dir); err != nil {
-		return nil, err
-	}
-	argv, release, err := env.confine(ctx, workspace, dir, argv)
+	spec, cwd, release, err := env.prepare(ctx, argv, cwd, sandbox.Box{})
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	stdout, stderr := proc.NewCapture(MaxOutput), proc.NewCapture(MaxOutput)
-	code, err := proc.Run(ctx, proc.Spec{
-		Argv: argv, Dir: dir, Env: append(unattended(environ(env.PassEnv, env.Secrets), env.PassEnv), "PWD="+dir),
-		Stdin: bytes.NewReader(stdin), Stdout: stdout, Stderr: stderr,
-		Lease: env.Lease, Alive: env.Alive,
-	})
+	spec.Stdin, spec.Stdout, spec.Stderr = bytes.NewReader(stdin), stdout, stderr
+	code, err := proc.Run(ctx, spec)
 	if err != nil && !errors.Is(err, proc.ErrNotStarted) {
 		err = fmt.Errorf("%w; %w", err, ErrUnknown)
 	}
 	return &CommandRun{Cwd: cwd, ExitCode: code, Stdout: stdout.String(), Stderr: stderr.String()}, err
+}
+
+// prepare says how to run argv in cwd, but for its streams. box has what is special about its sandbox. Call release once it has ended.
+func (e Env) prepare(ctx context.Context, argv []string, cwd string, box sandbox.Box) (spec proc.Spec, resolved string, release func(), err error) {
+	workspace, resolved, err := e.folder(cwd)
+	if err != nil {
+		return spec, "", nil, err
+	}
+	dir := filepath.Join(workspace, resolved)
+	if argv, err = locate(argv, dir); err != nil {
+		return spec, "", nil, err
+	}
+	box.Workspace, box.Dir, box.Hidden, box.Caches = workspace, dir, e.Hidden, e.Caches
+	argv, release, err = e.confine(ctx, box, argv)
+	variables := append(unattended(environ(e.PassEnv, e.Secrets), e.PassEnv), "PWD="+dir)
+	return proc.Spec{Argv: argv, Dir: dir, Env: variables, Lease: e.Lease, Alive: e.Alive}, resolved, release, err
 }
 
 // folder returns the workspace's real path, and cwd relative to it.
@@ -182,7 +187,7 @@ func locate(argv []string, dir string) ([]string, error) {
 }
 
 // confine wraps argv in the sandbox, if the mode asks for it.
-func (e Env) confine(ctx context.Context, workspace, dir string, argv []string) (wrapped []string, release func(), err error) {
+func (e Env) confine(ctx context.Context, box sandbox.Box, argv []string) (wrapped []string, release func(), err error) {
 	switch e.Sandbox {
 	case SandboxOff:
 		return argv, func() {}, nil
@@ -197,7 +202,6 @@ func (e Env) confine(ctx context.Context, workspace, dir string, argv []string) 
 	default:
 		return nil, nil, fmt.Errorf("unknown sandbox mode %q: use auto, required or off", e.Sandbox)
 	}
-	box := sandbox.Box{Workspace: workspace, Dir: dir, Hidden: e.Hidden, Caches: e.Caches}
 	if e.Policy != nil {
 		if box.ReadOnly, box.Except, err = e.Policy.Protected(ctx); err != nil {
 			return nil, nil, err

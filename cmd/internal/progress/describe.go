@@ -63,7 +63,7 @@ func (s *story) describe(steps []*timeline.Step) line {
 		if step.Reply.Correction != "" {
 			return say(term.Yellow, "! reply sent back", step.Reply.Correction)
 		}
-		if strings.TrimSpace(step.Reply.Content) != "" && len(step.Calls) > 0 {
+		if strings.TrimSpace(step.Reply.Content) != "" && (len(step.Calls) > 0 || step.Reply.Partial) {
 			return say(term.Dim, "· says", step.Reply.Content)
 		}
 	case timeline.ModelFailure:

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,9 @@ var All = []Template{
 	{"triage", "one agent sorts each request and picks the specialist"},
 }
 
+// Offered returns the templates that baton init knows.
+func Offered() []Template { return append(slices.Clip(All), Assistants) }
+
 // Coding returns the built-in team. It names no provider, and asks before it runs a command.
 func Coding() team.Team {
 	t, err := team.Parse([]byte(All[0].Text("", "")))
@@ -42,7 +46,7 @@ func Coding() team.Team {
 // Find returns the template of that name, in any letter case.
 func Find(name string) (Template, error) {
 	var names []string
-	for _, t := range All {
+	for _, t := range Offered() {
 		if strings.EqualFold(t.Name, name) {
 			return t, nil
 		}

@@ -28,6 +28,8 @@ type Box struct {
 	Dir       string // where the command starts
 	Hidden    []string
 	Caches    []string
+	Reads     []string // shown even if they are in /tmp
+	Nests     bool     // the command starts a sandbox of its own
 	// ReadOnly and Except are patterns relative to the workspace.
 	ReadOnly, Except []string
 }
@@ -85,12 +87,20 @@ func (b Box) Wrap(ctx context.Context, argv []string) (wrapped []string, release
 		standIns.close()
 		return nil, nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
-	return slices.Concat([]string{program}, isolation(), m.args(), []string{"--chdir", b.Dir, "--"}, argv), standIns.close, nil
+	return slices.Concat([]string{program}, isolation(), b.user(), m.args(), []string{"--chdir", b.Dir, "--"}, argv), standIns.close, nil
+}
+
+// user makes root look like another user to a command that nests. Root without its capabilities may not map itself into a namespace.
+func (b Box) user() []string {
+	if b.Nests && os.Geteuid() == 0 {
+		return strings.Fields("--unshare-user --uid 1000 --gid 1000 --cap-drop ALL")
+	}
+	return nil
 }
 
 func (b Box) mounts(argv []string, standIns *ledger) (mounts, error) {
 	m := mounts{}
-	for _, p := range slices.Concat([]string{b.Workspace}, argv, filepath.SplitList(os.Getenv("PATH"))) {
+	for _, p := range slices.Concat([]string{b.Workspace}, b.Reads, argv, filepath.SplitList(os.Getenv("PATH"))) {
 		m.uncover(p)
 	}
 	for _, dir := range goCaches() {
