@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,10 +27,10 @@ var decisionLabels = func() map[string]string {
 }()
 
 var (
-	boldLead   = regexp.MustCompile(`^\*\*([^*\n]+)\*\*`)
-	decisionID = regexp.MustCompile(`^(?i:decision|adr|d)?[- #]*\d*$`)
-	because    = regexp.MustCompile(`(?i)[,;]?\s+(?:[-—–]\s+)?(?:because|porque|parce que|weil|потому что|(?:\*\*)?(?:rationale|reason|why)(?::\*\*|\*\*:|:))\s+|，?因为`)
-	dash       = regexp.MustCompile(`\s[—–]\s|\s--\s`)
+	boldLead   = prose.MustCompile(`^\*\*([^*\n]+)\*\*`)
+	decisionID = prose.MustCompile(`^(?i:decision|adr|d)?[- #]*\d*$`)
+	because    = prose.MustCompile(`(?i)[,;]?\s+(?:[-—–]\s+)?(?:because|porque|parce que|weil|потому что|(?:\*\*)?(?:rationale|reason|why)(?::\*\*|\*\*:|:))\s+|，?因为`)
+	dash       = prose.MustCompile(`\s[—–]\s|\s--\s`)
 )
 
 func (r *reader) decisions(p *section) {
@@ -138,7 +137,7 @@ func splitReason(text string) (decision, rationale string) {
 			return lead, strings.TrimPrefix(rest, "because ")
 		}
 	}
-	for _, separator := range []*regexp.Regexp{because, dash} {
+	for _, separator := range []*prose.Pattern{because, dash} {
 		if at := separator.FindStringIndex(text); at != nil && !decisionID.MatchString(strings.Trim(text[:at[0]], "*:")) {
 			return text[:at[0]], text[at[1]:]
 		}

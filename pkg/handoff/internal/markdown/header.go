@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
 
 	"example.com/baton/pkg/handoff/internal/markdown/syntax"
@@ -11,9 +10,9 @@ import (
 const handoffWords = `(?:(?:agent|session|project|context|work) )?hand[- ]?(?:off|over)(?:\.md| (?:document|doc|notes?|summary|report))?`
 
 var (
-	titleStart = regexp.MustCompile(`(?i)^` + handoffWords + `(?:\s*(?:[:：|—–]|- )\s*| for |$| (\(?#?\d))`)
-	titleEnd   = regexp.MustCompile(`(?i)(?:\s*[:|—–-])?\s\(?` + handoffWords + `\)?$`)
-	nextLabel  = regexp.MustCompile(`[\s·•,;]+(\*\*[^*:]{1,30}(?::\*\*|\*\*:))`)
+	titleStart = prose.MustCompile(`(?i)^` + handoffWords + `(?:\s*(?:[:：|—–]|- )\s*| for |$| (\(?#?\d))`)
+	titleEnd   = prose.MustCompile(`(?i)(?:\s*[:|—–-])?\s\(?` + handoffWords + `\)?$`)
+	nextLabel  = prose.MustCompile(`[\s·•,;]+(\*\*[^*:]{1,30}(?::\*\*|\*\*:))`)
 )
 
 // headerKeys are the labels and front matter keys that fill a field.

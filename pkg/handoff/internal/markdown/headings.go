@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,37 +25,16 @@ var fieldByIdiom = func() map[string]string {
 }()
 
 var (
-	numbering    = regexp.MustCompile(`^(?:\d+ |[ivx]+ |[a-h] )+`)
-	headingAside = regexp.MustCompile(`[(（\[:：]`)
-	headingDash  = regexp.MustCompile(` [-—–·]+ |—`)
-	headingAnd   = regexp.MustCompile(`(?i)[/&,+]| (?:and|und|y|e|et|и) `)
-	prohibition  = regexp.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не )|不要`)
+	headingAside = prose.MustCompile(`[(（\[:：]`)
+	headingDash  = prose.MustCompile(` [-—–·]+ |—`)
+	headingAnd   = prose.MustCompile(`(?i)[/&,+]| (?:and|und|y|e|et|и) `)
+	prohibition  = prose.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не )|不要`)
 	remedies     = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения`)
 
 	// criteria say when work will be done, and nothing of what is done.
-	criteria = regexp.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|definition of done|(?:done|ready|complete) when|what done looks like|` +
+	criteria = prose.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|definition of done|(?:done|ready|complete) when|what done looks like|` +
 		`expected (?:results?|outcomes?|behaviou?r)|criterios|critérios|critères|критерии|완료 기준|完了条件|验收标准|完成标准)(?: |$)`)
-
-	oneWord = strings.NewReplacer(" to do ", " todo ", " to dos ", " todos ", " in progress ", " inprogress ", " in flight ", " inprogress ", " on hold ", " onhold ",
-		" nice to have ", " nicetohave ", " must have ", " musthave ", " follow up ", " followup ", " follow ups ", " followups ", " half done ", " halfdone ",
-		" technical debt ", " techdebt ", " tech debt ", " techdebt ", " loose ends ", " looseends ", " lessons learned ", " lessons ", " set up ", " configured ",
-		" not started ", " notstarted ", " not yet started ", " notstarted ", " en cours ", " inprogress ", " en curso ", " inprogress ", " en progreso ", " inprogress ",
-		" em andamento ", " inprogress ", " in arbeit ", " inprogress ", " in corso ", " inprogress ", " в процессе ", " inprogress ", " в работе ", " inprogress ",
-		" 진행 중 ", " inprogress ", " à faire ", " todo ", " à venir ", " planned ", " por hacer ", " todo ", " a fazer ", " todo ", " da fare ", " todo ", " zu tun ", " todo ",
-		" 할 일 ", " todo ", " не доделано ", " todo ")
 )
-
-// wordsOf cuts text into words, of which "built-in", "Next.js" and "in progress" are one each.
-func wordsOf(text string) []string {
-	var joined strings.Builder
-	for i, r := range text {
-		inWord := (r == '-' || r == '.') && i > 0 && i+1 < len(text) && prose.IsLetter(rune(text[i-1])) && prose.IsLetter(rune(text[i+1]))
-		if !inWord {
-			joined.WriteRune(r)
-		}
-	}
-	return strings.Fields(oneWord.Replace(" " + prose.Words(joined.String()) + " "))
-}
 
 // fieldOf returns the field that a heading names, or "". Qualified means that the heading says more
 // than that. Unless generous, only its first part may name the field, and with no words of a topic.
@@ -85,13 +63,12 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	if _, rest, _ := strings.Cut(heading, ":"); field == "" && !slices.ContainsFunc(wordsOf(main), isTopic) {
 		field = fieldOfClause(rest, false) // "Important: do not change"
 	}
-	return field, main != strings.TrimSuffix(heading, ":") || !isPlainName(heading)
+	return field, field != "" && (main != strings.TrimSuffix(heading, ":") || !isPlainName(heading))
 }
 
 // isPlainName reports whether nothing is lost with a heading once its field is known.
 func isPlainName(heading string) bool {
-	phrase := prose.Words(heading)
-	phrase = phrase[len(numbering.FindString(phrase)):]
+	phrase := withoutNumbering(prose.Words(heading))
 	all := wordsOf(phrase)
 	saysMore := func(word string) bool { return isTopic(word) || isNumber(word) }
 	return plainNames[phrase] || len(all) <= 2 && (idiomIn(all) != "" || !slices.ContainsFunc(all, saysMore))
@@ -121,13 +98,12 @@ func fieldOfClause(clause string, generous bool) string {
 }
 
 func fieldOfPart(part string, generous bool) string {
-	phrase := prose.Words(part)
-	phrase = phrase[len(numbering.FindString(phrase)):]
+	phrase := withoutNumbering(prose.Words(part))
 	if strings.ContainsFunc(phrase, prose.Unspaced) {
 		return fieldOfUnspaced(phrase)
 	}
 	all := slices.DeleteFunc(wordsOf(part), isNumber)
-	for len(all) > 1 && numbering.MatchString(all[0]+" ") {
+	for len(all) > 1 && isNumbering(all[0]) {
 		all = all[1:]
 	}
 	if len(all) == 0 {

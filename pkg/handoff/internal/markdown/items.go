@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,10 +20,10 @@ type item struct {
 }
 
 var (
-	placeholder = regexp.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
+	placeholder = prose.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
 		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
-	clauseEnd     = regexp.MustCompile(` [-—–]+ |[.;!] | \(`)
-	boldNumber    = regexp.MustCompile(`^\*\*\d+[.)] `)
+	clauseEnd     = prose.MustCompile(` [-—–]+ |[.;!] | \(`)
+	boldNumber    = prose.MustCompile(`^\*\*\d+[.)] `)
 	statusColumns = set("status, state, done, progress, estado, état, statut, stato, статус, 状态, 狀態, 状態, 상태")
 	plainColumns  = set("file, files, path, location, name, title, what, action, issue, risk, error, constraint, rule, details, notes")
 	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable, work item")

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +16,11 @@ type Leftover struct {
 }
 
 var (
-	forbidding = regexp.MustCompile(`^(?:dont|do not|never|must not|nunca|ne jamais|niemals|никогда|нельзя) |^(?:不要|禁止)`)
-	leadEnd    = regexp.MustCompile(`\s[-—–]+\s|:\**\s|：`)
+	forbidding = prose.MustCompile(`^(?:dont|do not|never|must not|nunca|ne jamais|niemals|никогда|нельзя) |^(?:不要|禁止)`)
+	leadEnd    = prose.MustCompile(`\s[-—–]+\s|:\**\s|：`)
 	openers    = words(`we i also then successfully se`)
 	articles   = words(`the a an all to _x_ x`)
-	reported   = regexp.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
+	reported   = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
 	// After one of these labels, a verb in the past tells of a fault.
 	faultLabels = words(`problem issue cause symptom before wrong error bug проблема причина`)
 )
@@ -107,29 +106,32 @@ func looseItems(list []syntax.Block, group string) (items []item) {
 // ownFields returns the field that each item of one list claims by its marks or its first words, or "".
 func (r *reader) ownFields(first syntax.Block, items []item) []string {
 	var ticks, waiting, verbs, paths int
-	for _, it := range items {
+	type traits struct{ sure, maybe, path bool }
+	found := make([]traits, len(items))
+	for i, it := range items {
 		mark, rest := cutMark(it.text)
+		found[i].sure, found[i].maybe = reportsWork(rest)
+		found[i].path = leadingPath(it.text) != ""
 		if mark == done {
 			ticks++
 		} else if mark == open && !crossMarked(it.text) {
 			waiting++
 		}
-		if sure, maybe := reportsWork(rest); sure || maybe {
+		if found[i].sure || found[i].maybe {
 			verbs++
 		}
-		if leadingPath(it.text) != "" {
+		if found[i].path {
 			paths++
 		}
 	}
-	return prose.Map(items, func(it item) string {
+	claim := func(it item, has traits) string {
 		box, _ := cutBox(it.text)
 		emoji, text := cutMark(it.text)
 		name, value, _ := syntax.Label(text)
 		named, _ := fieldOf(name, false)
-		if leadingPath(value) != "" {
+		if named != "" && leadingPath(value) != "" {
 			named = "" // "Roadmap: docs/roadmap.md" only points to it
 		}
-		sure, maybe := reportsWork(text)
 		switch {
 		case box != unstated:
 			return "pending" // the box then decides
@@ -147,13 +149,18 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 			return "pending"
 		case forbidding.MatchString(prose.Words(firstLine(text))):
 			return "constraints"
-		case !r.plan && (sure || maybe && (verbs > 1 || emoji == done)):
+		case !r.plan && (has.sure || has.maybe && (verbs > 1 || emoji == done)):
 			return "completed"
-		case 2*paths > len(items) && first.Listed() && leadingPath(it.text) != "":
+		case 2*paths > len(items) && first.Listed() && has.path:
 			return "important_files"
 		}
 		return ""
-	})
+	}
+	fields := make([]string, len(items))
+	for i, it := range items {
+		fields[i] = claim(it, found[i])
+	}
+	return fields
 }
 
 // tracksWork tells a status such as "✅ Done" from one such as "✅ Passing".
@@ -194,7 +201,11 @@ func reportsWork(text string) (sure, maybe bool) {
 // leadingPath returns the path with which an item starts, if that is all that stands before its description.
 func leadingPath(text string) string {
 	lead := strings.Trim(before(pathEnd, text[:min(len(text), 400)]), "*: ")
-	if paths := pathsIn(lead); len(paths) == 1 && paths[0] == BarePath(unquoted(lead)) {
+	name := BarePath(unquoted(lead))
+	if strings.Contains(name, " ") {
+		return ""
+	}
+	if paths := pathsIn(lead); len(paths) == 1 && paths[0] == name {
 		return paths[0]
 	}
 	return ""

@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"example.com/baton/pkg/handoff/internal/markdown/syntax"
@@ -10,8 +9,8 @@ import (
 )
 
 var (
-	planTitle = regexp.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
-	planParts = regexp.MustCompile(`^(?:\d+ )*(?:\S+ )?(?:steps|tasks|phases|milestones|order|mvp)$`)
+	planTitle = prose.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
+	planParts = prose.MustCompile(`^(?:\d+ )*(?:\S+ )?(?:steps|tasks|phases|milestones|order|mvp)$`)
 )
 
 func isWork(field string) bool {

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,8 +39,8 @@ const (
 )
 
 var (
-	tagLine  = regexp.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
-	pastWork = regexp.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
+	tagLine  = prose.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
+	pastWork = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
 )
 
 // outliner sorts the lines of one session into sections.

@@ -11,9 +11,9 @@ import (
 
 var (
 	mention    = regexp.MustCompile("`([^`\n]+)`|\\]\\(([^)\\s]+)\\)|[^\\s`\\[\\](),;\"'<>|]+")
-	lineSuffix = regexp.MustCompile(`(?::L?\d+(?:[-–,:]L?\d+)*|#[\w-]+|::\w+)$`)
-	fileEnding = regexp.MustCompile(`^\.[a-z][a-z0-9]{0,9}$`)
-	pathEnd    = regexp.MustCompile(`\s[-—–]+\s|:\s|\s\(|\n`)
+	lineSuffix = prose.MustCompile(`(?::L?\d+(?:[-–,:]L?\d+)*|#[\w-]+|::\w+)$`)
+	fileEnding = prose.MustCompile(`^\.[a-z][a-z0-9]{0,9}$`)
+	pathEnd    = prose.MustCompile(`\s[-—–]+\s|:\s|\s\(|\n`)
 
 	// Without a folder, only a familiar ending tells a file from a name such as fmt.Println or os.path.
 	familiar = set(`.go, .mod, .sum, .py, .js, .jsx, .mjs, .ts, .tsx, .vue, .svelte, .rs, .rb, .java, .kt, .swift, .c, .h, .cc, .cpp, .hpp, .cs, .php, .lua,

@@ -1,9 +1,10 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // fieldOfQuestion reads a heading such as "What we did" or "What still needs work".
@@ -104,19 +105,21 @@ func fieldOfNoun(word string) (field string, plain bool) {
 }
 
 // isTopic is true of a word that tells nothing of a field, and so says what the section is about.
-func isTopic(word string) bool {
-	if field, _ := fieldOfNoun(word); field != "" || isNumber(word) || word == "encountered" {
-		return false
+func isTopic(word string) bool { return !tellingWords.has(word) && !isNumber(word) }
+
+var tellingWords = func() lexicon {
+	all := []lexicon{fillers, aspects, workWords, doneWords, madeWords, openWords, nextWords, negations, prepositions, questionWords, auxiliaries, words(`encountered`)}
+	for _, n := range naming {
+		all = append(all, n.plain, n.everyday)
 	}
-	known := []lexicon{fillers, aspects, workWords, doneWords, madeWords, openWords, nextWords, negations, prepositions, questionWords, auxiliaries}
-	return !slices.ContainsFunc(known, func(l lexicon) bool { return l.has(word) })
-}
+	return union(all...)
+}()
 
 func isFiller(word string) bool { return fillers.has(word) || aspects.has(word) }
 
-func isNumber(word string) bool { return strings.Trim(word, "0123456789") == "" }
+func isNumber(word string) bool { return strings.TrimLeftFunc(word, prose.IsDigit) == "" }
 
-var unspacedEnding = regexp.MustCompile(`(?:的|の)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|作業|タスク|こと|一覧|予定|課題|項目)?$`)
+var unspacedEnding = prose.MustCompile(`(?:的|の)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|作業|タスク|こと|一覧|予定|課題|項目)?$`)
 
 // fieldOfUnspaced reads a heading in Chinese or Japanese by its end, so that "完了条件" names nothing.
 func fieldOfUnspaced(phrase string) string {

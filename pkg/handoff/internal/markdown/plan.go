@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,11 +26,11 @@ type Plan struct {
 const ordinal = ` (?:[a-z]?\d|(?:[ivx]+|[a-h]|one|two|three|four|five|six|seven|eight|nine|ten|zero)(?: |$))`
 
 var (
-	taskHeading  = regexp.MustCompile(`^(?:x |\d+ )*(?:task|step|tarea|paso|tarefa|passo|tâche|aufgabe|schritt|задача|шаг)` + ordinal)
-	phaseHeading = regexp.MustCompile(`^(?:x |\d+ )*(?:(?:phase|stage|milestone|sprint|fase|etapa|étape|meilenstein|этап|фаза|단계)` + ordinal +
+	taskHeading  = prose.MustCompile(`^(?:x |\d+ )*(?:task|step|tarea|paso|tarefa|passo|tâche|aufgabe|schritt|задача|шаг)` + ordinal)
+	phaseHeading = prose.MustCompile(`^(?:x |\d+ )*(?:(?:phase|stage|milestone|sprint|fase|etapa|étape|meilenstein|этап|фаза|단계)` + ordinal +
 		`|(?:阶段|階段|フェーズ) ?[\d一二三四五六七八九十]|第 ?[\d一二三四五六七八九十]+ ?(?:阶段|階段|段階)|\d+단계)`)
-	stepsHeading = regexp.MustCompile(`\b(?:steps|tasks|to ?do|plan|implementation|changes)$`)
-	notSteps     = regexp.MustCompile(`^(?:\d+ )*(?:non goals|out of scope|what were not doing|risks|open questions)\b`)
+	stepsHeading = prose.MustCompile(`\b(?:steps|tasks|to ?do|plan|implementation|changes)$`)
+	notSteps     = prose.MustCompile(`^(?:\d+ )*(?:non goals|out of scope|what were not doing|risks|open questions)\b`)
 )
 
 // stageHeading is true of a numbered phase, task or step.
@@ -92,7 +91,7 @@ func boldPhasesAsHeadings(lines []syntax.Line) []syntax.Line {
 	return lines
 }
 
-var boldPhase = regexp.MustCompile(`^\*\*[^*]+\*\*(?:\PL*|\s*\(.*\))$`)
+var boldPhase = prose.MustCompile(`^\*\*[^*]+\*\*(?:\PL*|\s*\(.*\))$`)
 
 // stagedSteps returns the checkboxes and the stages among blocks, in their order. No stage goes without a step: it is one
 // itself, unless it holds checkboxes or further stages, or every phase is a numbered list.

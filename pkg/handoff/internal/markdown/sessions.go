@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +18,11 @@ type session struct {
 }
 
 var (
-	sessionHeading = regexp.MustCompile(`^(?:(?:session|sesión|sessão|update|day) (?:\d|[a-z]+ \d)|\d{4} \d\d \d\d)`)
-	sessionNumber  = regexp.MustCompile(`(?i)\b(?:session|handoff|update|day)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
-	numericDate    = regexp.MustCompile(`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
-	wordedDate     = regexp.MustCompile(`(?i)(?:(\d\d?)(?:st|nd|rd|th)? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,? (\d{4})`)
-	clockTime      = regexp.MustCompile(`(?i)(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?`)
+	sessionHeading = prose.MustCompile(`^(?:(?:session|sesión|sessão|update|day) (?:\d|[a-z]+ \d)|\d{4} \d\d \d\d)`)
+	sessionNumber  = prose.MustCompile(`(?i)\b(?:session|handoff|update|day)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
+	numericDate    = prose.MustCompile(`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
+	wordedDate     = prose.MustCompile(`(?i)(?:(\d\d?)(?:st|nd|rd|th)? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,? (\d{4})`)
+	clockTime      = prose.MustCompile(`(?i)(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?`)
 )
 
 // newestSession returns the lines without the older sessions, and those apart.

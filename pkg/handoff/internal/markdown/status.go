@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,20 +21,19 @@ const (
 )
 
 var (
-	quoted      = regexp.MustCompile("`[^`]*`|\"[^\"]*\"|“[^”]*”")
-	struckOut   = regexp.MustCompile(`^[*_]*(?:~~[^~]+~~|<(?:s|del)>)`)
-	statusEmoji = regexp.MustCompile(`[` + syntax.DoneMarks + syntax.OpenMarks + `]`)
+	struckOut   = prose.MustCompile(`^[*_]*(?:~~[^~]+~~|<(?:s|del)>)`)
+	statusEmoji = prose.MustCompile(`[` + syntax.DoneMarks + syntax.OpenMarks + `]`)
 	calledOff   = words(`cancelled canceled dropped abandoned superseded wontfix`)
 	// Beside a status, these say when or how well.
 	tagWords = words(`status all and now yet still fully already today yesterday in on as of this session commit pr tested verified working
 		jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december`)
-	reference = regexp.MustCompile(`^(?:v?\d+(?:st|nd|rd|th)?|[\da-f]{7,40})$`) // part of a date, a version or a commit
+	reference = prose.MustCompile(`^(?:v?\d+(?:st|nd|rd|th)?|[\da-f]{7,40})$`) // part of a date, a version or a commit
 	// In a sentence these are too common to be a status.
 	weakOpenWords = words(`open left missing possible potential needed followup musthave musthaves remains`)
-	hedge         = regexp.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
+	hedge         = prose.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
 		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
-	cellOpen = regexp.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
-	cellDone = regexp.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|yes)\b`)
+	cellOpen = prose.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
+	cellDone = prose.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|yes)\b`)
 )
 
 // cutBox takes a checkbox off the start of text.
@@ -66,10 +64,22 @@ func cutMark(text string) (status, string) {
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	line = line[:prose.RuneStart(line, min(len(line), 1000))]
-	if !strings.ContainsAny(line, "`\"“") {
-		return line
+	var read string
+	for at := 0; ; {
+		next := strings.IndexFunc(line[at:], func(r rune) bool { return r == '`' || r == '"' || r == '“' })
+		if next < 0 {
+			return read + line
+		}
+		start := at + next
+		quote, size := utf8.DecodeRuneInString(line[start:])
+		if quote == '“' {
+			quote = '”'
+		}
+		at = start + size
+		if _, rest, closed := strings.Cut(line[at:], string(quote)); closed {
+			read, line, at = read+line[:start]+"_x_", rest, 0
+		}
 	}
-	return quoted.ReplaceAllString(line, "_x_")
 }
 
 // markOf reads the marks on the first line of an item or on a heading: a checkbox, an emoji, a line

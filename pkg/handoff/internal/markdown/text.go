@@ -1,14 +1,15 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/baton/pkg/handoff/internal/prose"
 )
 
 // before returns text up to the first match of separator.
-func before(separator *regexp.Regexp, text string) string {
+func before(separator *prose.Pattern, text string) string {
 	if at := separator.FindStringIndex(text); at != nil {
 		return text[:at[0]]
 	}

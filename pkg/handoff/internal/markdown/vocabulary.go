@@ -1,18 +1,21 @@
 package markdown
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // lexicon is a set of words. An entry that ends in * is a stem, for the languages that inflect.
 type lexicon struct {
 	whole map[string]bool
-	stems []string
+	stems *[256][]string // by their first byte
 }
 
 func words(list string) lexicon {
-	l := lexicon{whole: map[string]bool{}}
+	l := lexicon{map[string]bool{}, new([256][]string)}
 	for word := range strings.FieldsSeq(list) {
 		if stem, isStem := strings.CutSuffix(word, "*"); isStem {
-			l.stems = append(l.stems, stem)
+			l.stems[stem[0]] = append(l.stems[stem[0]], stem)
 		} else {
 			l.whole[word] = true
 		}
@@ -20,11 +23,23 @@ func words(list string) lexicon {
 	return l
 }
 
-func (l lexicon) has(word string) bool {
-	if l.whole[word] {
-		return true
+// union returns the words that are in any of the lexicons.
+func union(lexicons ...lexicon) lexicon {
+	all := words("")
+	for _, l := range lexicons {
+		maps.Copy(all.whole, l.whole)
+		for first, stems := range l.stems {
+			all.stems[first] = append(all.stems[first], stems...)
+		}
 	}
-	for _, stem := range l.stems {
+	return all
+}
+
+func (l lexicon) has(word string) bool {
+	if word == "" || l.whole[word] {
+		return word != ""
+	}
+	for _, stem := range l.stems[word[0]] {
 		if strings.HasPrefix(word, stem) {
 			return true
 		}

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 	"example.com/baton/pkg/handoff/internal/prose"
 )
 
-var sharedHeading = regexp.MustCompile(`\b(?:conflict zones?|shared (?:paths?|files?))\b`)
+var sharedHeading = prose.MustCompile(`\b(?:conflict zones?|shared (?:paths?|files?))\b`)
 
 // UnruledPaths returns the paths in a note such as "Conflict Zones" that have nothing said about them.
 func UnruledPaths(title, text string) (paths []string) {

@@ -48,8 +48,20 @@ func OneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 // Words reduces a heading or a label to its lower-case words.
 func Words(text string) string {
-	text = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "'", ""), "’", "")
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	words := make([]byte, 0, 256) // most are short enough to stay on the stack
+	for _, r := range text {
+		switch {
+		case IsLetter(r):
+			words = append(words, byte(r)|0x20)
+		case IsDigit(r):
+			words = append(words, byte(r))
+		case r >= utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)):
+			words = utf8.AppendRune(words, unicode.ToLower(r))
+		case r != '\'' && r != '’' && len(words) > 0 && words[len(words)-1] != ' ':
+			words = append(words, ' ')
+		}
+	}
+	return strings.TrimSuffix(string(words), " ")
 }
 
 // Unspaced is true of the scripts that put no spaces between words.

@@ -1,9 +1,9 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"example.com/baton/pkg/handoff/internal/prose"
 )
@@ -21,13 +21,12 @@ type Line struct {
 func (l Line) With(text string) Line { return Line{Number: l.Number, Text: text} }
 
 var (
-	listMarker = regexp.MustCompile(`^ {0,3}(?:[-*+•‣◦–]|\d{1,9}[.)])(?:[ \t\x{a0}]+|$)`)
-	boldLabel  = regexp.MustCompile(`^(?:\*\*|__)([^*_][^*]{0,79}?)(?:[:：](?:\*\*|__)|(?:\*\*|__) ?[:：]|(?:\*\*|__)$)`)
-	plainLabel = regexp.MustCompile(`^(\pL[^:：.*\x60|]{0,39})(?::(?:\s|$)|：)`)
+	boldLabel  = prose.MustCompile(`^(?:\*\*|__)([^*_][^*]{0,79}?)(?:[:：](?:\*\*|__)|(?:\*\*|__) ?[:：]|(?:\*\*|__)$)`)
+	plainLabel = prose.MustCompile(`^(\pL[^:：.*\x60|]{0,39})(?::(?:\s|$)|：)`)
 )
 
 // Checkbox matches a box at the start of an item, and captures what is in it.
-var Checkbox = regexp.MustCompile(`^\[([ xX✓✔~/-]?)\](?:[ \t\x{a0}]+|$)`)
+var Checkbox = prose.MustCompile(`^\[([ xX✓✔~/-]?)\](?:[ \t\x{a0}]+|$)`)
 
 // Parse cuts text into lines, and marks its code and its headings.
 func Parse(text string) []Line { return markHeadings(Lines(text)) }
@@ -132,12 +131,32 @@ func (l Line) Marker() string {
 	if start := strings.TrimLeft(l.Text, " "); start == "" || prose.IsLetter(rune(start[0])) || l.Divider() {
 		return ""
 	}
-	return listMarker.FindString(l.Text[:min(len(l.Text), 32)])
+	return listMarker(l.Text[:min(len(l.Text), 32)])
+}
+
+// listMarker returns the bullet or number with which text starts, and the space around it.
+func listMarker(text string) string {
+	start := strings.TrimLeft(text, " ")
+	first, size := utf8.DecodeRuneInString(start)
+	digits := len(start) - len(strings.TrimLeftFunc(start, prose.IsDigit))
+	switch {
+	case len(text)-len(start) > 3:
+		return ""
+	case digits > 0 && digits <= 9 && digits < len(start) && (start[digits] == '.' || start[digits] == ')'):
+		size = digits + 1
+	case !strings.ContainsRune("-*+•‣◦–", first):
+		return ""
+	}
+	rest := strings.TrimLeftFunc(start[size:], func(r rune) bool { return r == ' ' || r == '\t' || r == '\u00a0' })
+	if rest != "" && rest == start[size:] {
+		return ""
+	}
+	return text[:len(text)-len(rest)]
 }
 
 // WithoutNumber takes a list marker off the start of a title.
 func WithoutNumber(title string) string {
-	return strings.TrimSpace(title[len(listMarker.FindString(title)):])
+	return strings.TrimSpace(title[len(listMarker(title)):])
 }
 
 // Divider is true of a line such as "---".

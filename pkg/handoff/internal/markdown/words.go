@@ -1,0 +1,66 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/baton/pkg/handoff/internal/prose"
+)
+
+// oneWord has the phrases that count as one word.
+var oneWord = map[string]string{
+	"to do": "todo", "to dos": "todos", "in progress": "inprogress", "in flight": "inprogress", "on hold": "onhold", "nice to have": "nicetohave",
+	"must have": "musthave", "follow up": "followup", "follow ups": "followups", "half done": "halfdone", "technical debt": "techdebt",
+	"tech debt": "techdebt", "loose ends": "looseends", "lessons learned": "lessons", "set up": "configured", "not started": "notstarted",
+	"not yet started": "notstarted", "en cours": "inprogress", "en curso": "inprogress", "en progreso": "inprogress", "em andamento": "inprogress",
+	"in arbeit": "inprogress", "in corso": "inprogress", "в процессе": "inprogress", "в работе": "inprogress", "진행 중": "inprogress", "à faire": "todo",
+	"à venir": "planned", "por hacer": "todo", "a fazer": "todo", "da fare": "todo", "zu tun": "todo", "할 일": "todo", "не доделано": "todo",
+}
+
+// phrasesFrom has the words of those phrases, by the first.
+var phrasesFrom = func() map[string][][]string {
+	phrases := map[string][][]string{}
+	for phrase := range oneWord {
+		all := strings.Fields(phrase)
+		phrases[all[0]] = append(phrases[all[0]], all)
+	}
+	return phrases
+}()
+
+// wordsOf cuts text into words, of which "built-in", "Next.js" and "in progress" are one each.
+func wordsOf(text string) []string {
+	joined := make([]byte, 0, len(text))
+	for i := range len(text) {
+		inWord := (text[i] == '-' || text[i] == '.') && i > 0 && i+1 < len(text) && prose.IsLetter(rune(text[i-1])) && prose.IsLetter(rune(text[i+1]))
+		if !inWord {
+			joined = append(joined, text[i])
+		}
+	}
+	rest := strings.Fields(prose.Words(string(joined)))
+	all := rest[:0]
+	for len(rest) > 0 {
+		word, length := rest[0], 1
+		for _, phrase := range phrasesFrom[rest[0]] {
+			if len(phrase) <= len(rest) && slices.Equal(phrase, rest[:len(phrase)]) {
+				word, length = oneWord[strings.Join(phrase, " ")], len(phrase)
+			}
+		}
+		all, rest = append(all, word), rest[length:]
+	}
+	return all
+}
+
+// withoutNumbering takes numbers and letters such as "2 b" off the start of lower-case words.
+func withoutNumbering(phrase string) string {
+	for {
+		first, rest, more := strings.Cut(phrase, " ")
+		if !more || !isNumbering(first) {
+			return phrase
+		}
+		phrase = rest
+	}
+}
+
+func isNumbering(word string) bool {
+	return isNumber(word) || strings.Trim(word, "ivx") == "" || len(word) == 1 && word[0] >= 'a' && word[0] <= 'h'
+}
