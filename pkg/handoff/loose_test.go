@@ -36,18 +36,18 @@ func TestHeadingsByTheirTellingWords(t *testing.T) {
 		"completed": `Bugs fixed today | What we got done | Already finished | Main accomplishments | Checkout fixes applied | Issues (resolved) | Checkout ✅ |
 			Checkout — DONE | Tareas completadas | Travail terminé | Erledigte Aufgaben | Выполненные задачи | 완료된 작업 | 已完成的工作 | 完了した作業`,
 		"pending": `Remaining checkout work | What still needs doing | Not yet implemented | What's not started | Features to be added | Future ideas | Open bugs | Technical debt |
-			Completed (partially) | Checkout (in progress) | Trabajo pendiente | Offene Aufgaben | Tâches restantes | Оставшиеся задачи | 남은 과제 | 待办事项`,
+			Completed (partially) | Open questions for the tailor | Thoughts on future work | 남은 것 | Checkout (in progress) | Trabajo pendiente | Offene Aufgaben | Tâches restantes | Оставшиеся задачи | 남은 과제 | 待办事项`,
 		"next_steps": `Suggested next checkout steps | Priorities for the next session | Tomorrow's plan | What you should do | Status — next steps |
 			Próximas tareas | Étapes suivantes | Nächste Aufgaben | Prossimi passi | Следующие задачи | 다음 할 일 | 下一步计划 | 次のアクション`,
 		"decisions":       `Storage decisions so far | Design choices | Decisiones de diseño | Wichtige Entscheidungen | Принятые решения | 技术决策`,
-		"constraints":     `Naming conventions | Standing rules | Important: do not change | Reglas importantes | Ограничения проекта`,
+		"constraints":     `Naming conventions | Coding standards | Never | Standing rules | Important: do not change | Reglas importantes | Ограничения проекта`,
 		"risks":           `Known checkout bugs | Deployment pitfalls | Current limitations | Problemas conocidos | Известные проблемы | 已知问题`,
 		"errors":          `What did not work | Problems and solutions | Errors encountered today`,
 		"important_files": `Files I touched | Main source files | Archivos modificados | Основные файлы`,
 		"summary":         `Overall project status | Estado del proyecto | 当前进度`,
 		"": `Built-in reports | Changes | Proposed wording | Changes to the schema | To-do list widget | Completed orders page | Fixed costs | Definition of done |
 			What will be built | Pricing rules | Order status | Validation errors | Next.js setup | Fix login issues | Open source licences | Architecture overview |
-			Phase 2: Reports | Mark as done | 🔄 Rollback | Tasks | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
+			When the work is done | If tests are added | Phase 2: Reports | Mark as done | 🔄 Rollback | Tasks | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
 	} {
 		for heading := range strings.SplitSeq(headings, "|") {
 			item := "a kite"
@@ -105,6 +105,33 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Workshop", "- `src/kite.go` - the model", "important_files"},
 		{"Workshop", "| Part | Status |\n|-|-|\n| kite | ✅ Done |", "completed"},
 		{"Workshop", "| Part | Status |\n|-|-|\n| kite | ✅ Passing |", ""},
+		{"Workshop", "1. The kite\n   - [x] frame\n   - [ ] sail", "pending"},
+		{"Workshop", "1. The kite\n   - [x] frame\n   - [x] sail", "completed"},
+		{"Workshop", "- The kite list — committed, and read at start", ""},
+		{"Workshop", "**Cause:** two slips:\n- Removed the kite\n- Moved the box", ""},
+		{"Workshop", "1. `kite.md` - sign it each day", ""},
+		{"Dead ends", "- Never glue the kite", "constraints"},
+		{"Dead ends", "### The kite\nN/A.", ""},
+		{"Known issues", "- None serious. The kite is fine", ""},
+		{"Done", "- The kite tests (3 skipped)", "completed"},
+		{"Next steps", "### Skipped for now\n- The kite", "pending"},
+		{"Done", "- The box\n### How it flies\n- The kite rises", ""},
+		{"Done", "- The box\n### Example usage\n- Launch the kite", ""},
+		{"Next steps", "- The box\n### Notes on silk\n- The kite fades", ""},
+		{"Status overview", "We sell boxes.\n\n- The kite is late", "summary"},
+		{"Context", "### Our customers\n- They like a kite", ""},
+		{"Critical context", "### Wind\n- No kite in a storm", "constraints"},
+		{"Rules", "### Frame files\n- `kite.go`", "important_files"},
+		{"Overview", "We sell a kite.\n\n**Stack:** Go", "summary"},
+		{"Overview", "We sell boxes.\n\nAnd a kite.", "summary"},
+		{"Overview", "We sell boxes.\n\n**Host:** the kite server", ""},
+		{"Overview", "We sell boxes.\n\nMade of:\n- kite silk", ""},
+		{"Status", "We sell boxes.\n\n- The kite is late", "summary"},
+		{"🧵 Thread", "## 🎨 Paint\n## 📦 Boxes\n## ✅ Strong points\n- A light kite", ""},
+		{"🧵 Thread", "## 🎨 Paint\n## 📦 Boxes\n## ✅ Sewing (done)\n- A light kite", "completed"},
+		{"Diary", "### Session 1\n- Next: the kite\n### Session 2\n- Next: the box", ""},
+		{"Diary", "### Session 1\n- Next: the box\n### Session 2\n- Next: the kite", "next_steps"},
+		{"Next steps", "### Day 1\n**Next:** the kite\n### Day 2\n**Next:** the box", "next_steps"},
 		{"Success criteria", "- [x] The kite flies", ""},
 		{"Previous session", "- [ ] The kite", ""},
 	} {
@@ -119,6 +146,7 @@ func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
 		"## Phase 1: Frame ✅\n- [ ] Cut the kite":                    "pending",
 		"## Phase 1: Frame — DONE (2026-03-02)\n- Cut the kite":      "completed",
 		"## Phase 1\nOf the kite.\n### Phase 1a ✅\n- Cut":            "",
+		"## Build-up\n1. ✅ The kite":                                 "completed",
 		"## Outcome\n- Added a kite":                                 "",
 	} {
 		wantKiteIn(t, field, "# Shop plan\n"+section+"\n")
@@ -136,6 +164,27 @@ func TestNamedNextStepsComeFirst(t *testing.T) {
 	if want := []string{"Sew", "Paint", "sweep"}; !slices.EqualFunc(s.NextSteps, want, strings.Contains) {
 		t.Errorf("got %q", s.NextSteps)
 	}
+}
+
+func TestStepsComeBeforeTheSubjectOfTheNextWork(t *testing.T) {
+	s := parsed(t, "# Shop\n## Next: the spring range\n- Box kites\n## Next steps: the sail\n- Sew\n")
+	if want := []string{"Sew", "Box kites"}; !slices.Equal(s.NextSteps, want) {
+		t.Errorf("got %q", s.NextSteps)
+	}
+}
+
+func TestARemarkNamesEveryFieldThatGotAnItem(t *testing.T) {
+	doc, err := Parse([]byte("# Shop\n## Next steps\n- Cut (done)\n- ~~Glue~~\n- Sew\n"))
+	if want := `"Next steps" -> next_steps, completed, notes`; err != nil || !slices.Contains(doc.Remarks, want) {
+		t.Errorf("got %q, %v", doc.Remarks, err)
+	}
+}
+
+func TestBatonsOwnItemsStayInTheirFields(t *testing.T) {
+	s := State{Task: "Shop", From: "a", To: "b", Errors: []string{"Never dried"}, Risks: []string{"None serious"},
+		Notes: []Note{{Title: "Session 1", Text: "- Next: cut"}, {Title: "Session 2", Text: "- Next: sew"}}}
+	wantText(t, s.Markdown(), nil, []string{"baton: exact"})
+	wantState(t, parsed(t, s.Markdown()), s)
 }
 
 // Such a document may have been written before the reader knew these words.

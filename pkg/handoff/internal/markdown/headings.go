@@ -115,6 +115,12 @@ func fieldOfPart(part string, generous bool) string {
 	if field := cmp.Or(fieldByIdiom[phrase], idiomIn(all)); field != "" {
 		return field
 	}
+	if field := idiomIn(head); field == "pending" && len(head) > 1 { // "Open questions for the client"
+		return field
+	}
+	if conditions.has(all[0]) { // "When a task is done"
+		return ""
+	}
 	if slices.ContainsFunc(all[:min(2, len(all))], questionWords.has) && (questionWords.has(all[0]) || !isTopic(all[0])) {
 		return fieldOfQuestion(all)
 	}

@@ -22,6 +22,7 @@ type item struct {
 var (
 	placeholder = prose.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
 		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
+	qualifiedNone = prose.MustCompile(`^(?:none|nothing) (?:critical|major|serious|significant|urgent|blocking|open|outstanding|this session)$`)
 	clauseEnd     = prose.MustCompile(` [-—–]+ |[.;!] | \(`)
 	boldNumber    = prose.MustCompile(`^\*\*\d+[.)] `)
 	statusColumns = set("status, state, done, progress, estado, état, statut, stato, статус, 状态, 狀態, 状態, 상태")
@@ -29,8 +30,8 @@ var (
 	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable, work item")
 )
 
-// list reads a section whose field is a list of text.
-func (r *reader) list(p *section) {
+// list reads a section whose field is a list of text. It returns the fields that got its items.
+func (r *reader) list(p *section) (fields []string) {
 	var own, other []syntax.Block
 	for _, b := range syntax.Blocks(p.body) {
 		if p.field == "completed" && !r.exact && saysUnfinished(b) {
@@ -41,7 +42,7 @@ func (r *reader) list(p *section) {
 	}
 	items, between := sectionItems(own)
 	other = append(other, between...)
-	taken, _ := r.sift(p, other)
+	taken, fields := r.sift(p, other)
 	var rest []string
 	for _, b := range other {
 		if !taken[b.Number()] {
@@ -49,6 +50,7 @@ func (r *reader) list(p *section) {
 		}
 	}
 	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
+	late := p.inferred || p.level != labelLevel && namesASubject(p.title)
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
 			if more {
@@ -60,15 +62,27 @@ func (r *reader) list(p *section) {
 			rest = append(rest, r.files(it)...)
 			continue
 		}
-		it.late = p.inferred
+		it.late = late
 		if forbids {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
-		if r.place(p.field, it) == "" {
+		field := p.field
+		if field == "errors" && !r.exact && !r.own && forbidding.MatchString(prose.Words(firstLine(it.text))) {
+			field = "constraints"
+		}
+		if field = r.place(field, it); field == "" {
 			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
 		}
+		fields = append(fields, cmp.Or(field, "notes"))
 	}
 	r.keepAsNote(p.title, strings.Join(rest, "\n"))
+	return fields
+}
+
+// namesASubject is true of a heading such as "Next: the shop", which tells what the work is about and not how to start it.
+func namesASubject(title string) bool {
+	lead, subject, _ := strings.Cut(title, ": ")
+	return subject != "" && !slices.ContainsFunc(wordsOf(lead), stepWords.has)
 }
 
 // saysUnfinished is true of a paragraph such as "Known limitation: …" or "TODO: …".
@@ -87,7 +101,16 @@ func (r *reader) isPlaceholder(text string) (none, more bool) {
 		return false, false
 	}
 	first := before(clauseEnd, text[:min(len(text), 80)])
-	return strings.Trim(text, "-—– ") == "" || placeholder.MatchString(prose.Words(first)), len(first) < len(text)
+	if placeholder.MatchString(prose.Words(first)) || strings.Trim(text, "-—– ") == "" {
+		return true, len(first) < len(text)
+	}
+	if r.own {
+		return false, false
+	}
+	if _, body, _ := strings.Cut(text, "\n"); body != "" { // under a subheading of a template
+		first = before(clauseEnd, body[:min(len(body), 80)])
+	}
+	return placeholder.MatchString(prose.Words(first)) || qualifiedNone.MatchString(prose.Words(first)), true
 }
 
 // place adds an item to a field, unless its own marks say otherwise. It returns the field that got it, or "" if in doubt.

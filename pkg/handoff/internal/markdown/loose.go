@@ -43,9 +43,13 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 			}
 			label = prose.Shorten(strings.Trim(plainTitle(lead[0].Text), ":： "), longestGroup)
 		}
+		ofFault := slices.ContainsFunc(wordsOf(before(headingAside, label)), faultLabels.has) && !slices.ContainsFunc(wordsOf(label), remedies.has)
 		items, left := looseItems(list, joinGiven(": ", topic, label)), 0
 		for i, field := range r.ownFields(list[0], items) {
 			it := items[i]
+			if ofFault && (field == "completed" || field == "important_files") && markOf(it.text) == unstated {
+				field = ""
+			}
 			if field == "" {
 				field = r.labels[it.lines[0].Number]
 			}
@@ -135,6 +139,10 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 		switch {
 		case box != unstated:
 			return "pending" // the box then decides
+		case first.Kind == syntax.Item && boxesUnder(it.text) == open:
+			return "pending"
+		case first.Kind == syntax.Item && boxesUnder(it.text) == done, r.plan && first.Ordered && emoji == done:
+			return "completed"
 		case first.Kind == syntax.Table && tracksWork(it.statusCell):
 			return "pending"
 		case first.Kind == syntax.Table && paths < len(items):
@@ -151,7 +159,7 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 			return "constraints"
 		case !r.plan && (has.sure || has.maybe && (verbs > 1 || emoji == done)):
 			return "completed"
-		case 2*paths > len(items) && first.Listed() && has.path:
+		case 2*paths > len(items) && first.Listed() && !first.Ordered && has.path:
 			return "important_files"
 		}
 		return ""
@@ -191,6 +199,9 @@ func reportsWork(text string) (sure, maybe bool) {
 		}
 		if len(all) < 2 || all[1] == "by" || all[1] == "at" || all[1] == "when" || all[1] == "on" || strings.HasSuffix(line, "?") {
 			continue
+		}
+		if first, _, _ := strings.Cut(strings.TrimSpace(part), " "); strings.HasSuffix(first, ",") {
+			continue // with no object it describes a thing: "committed, and read at start"
 		}
 		maybe = maybe || pastOrAdjectives.has(all[0])
 		sure = sure || pastVerbs.has(all[0]) || pastOrAdjectives.has(all[0]) && articles.has(all[1])

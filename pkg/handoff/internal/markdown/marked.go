@@ -28,6 +28,8 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 	}
 	mark := markOf(title)
 	switch {
+	case mark == done && o.ornaments[l.Level] > 2 && markOf(plainTitle(title)) == unstated && !stageHeading(title):
+		return "" // among headings that all have an emoji, a tick is one more
 	case mark == done && within != "completed" && (within != "risks" || resolved(item{text: title})):
 		return "completed"
 	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
@@ -43,6 +45,11 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "next_steps"
 	}
 	return ""
+}
+
+func hasOrnament(title string) bool {
+	mark, _ := cutMark(title)
+	return mark == unstated && strings.IndexFunc(title, syntax.IsDecoration) == 0
 }
 
 // decorated is true of a heading whose only mark is an emoji that people also put there as an ornament.

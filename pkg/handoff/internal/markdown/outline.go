@@ -32,6 +32,23 @@ func (p *section) topic() string {
 	return prose.Shorten(strings.TrimRight(plainTitle(syntax.WithoutNumber(p.title)), ":"), longestGroup)
 }
 
+// isBackground is true under a heading such as "Context" or "Overview".
+func (p *section) isBackground() bool {
+	title := wordsOf(before(headingAside, p.title))
+	return (p.field == "summary" || p.field == "constraints") && slices.ContainsFunc(title, background.has) && !slices.ContainsFunc(title, foreground.has)
+}
+
+// disowns reports whether a subheading that names no field is a note, and no part of the section's field.
+func (p *section) disowns(title string) bool {
+	switch {
+	case p.field == "" || p.field == "notes" || p.field == "decisions":
+		return false
+	case p.field == "summary" && !p.inItem && hasText(p.body): // the summary has been given
+		return true
+	}
+	return p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
+}
+
 // A tag ranks above every heading, and a label below.
 const (
 	tagLevel   = 0
@@ -39,8 +56,13 @@ const (
 )
 
 var (
-	tagLine  = prose.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
-	pastWork = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
+	tagLine = prose.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
+	// What stands under one of these explains the work, wherever it stands.
+	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes)$|(?:background|pros|cons|tech stack)$)`)
+	// These are the weakest names of a field: as often, they head background.
+	background = words(`context contexto contexte kontext контекст overview überblick`)
+	foreground = words(`critical status state progress session`)
+	pastWork   = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
 )
 
 // outliner sorts the lines of one session into sections.
@@ -50,7 +72,8 @@ type outliner struct {
 	plan        bool // the title calls it a plan, so what bears no mark is still to do
 	topHeadings int  // how many are of level 1
 	subheadings bool
-	lastDone    int // the line of the last stage that is marked done
+	ornaments   [labelLevel]int // how many headings of each level start with an emoji that is no status
+	lastDone    int             // the line of the last stage that is marked done
 	title       string
 	sections    []*section // the first is what stands before any section
 	stack       []*section // the sections that are open, outermost first
@@ -64,6 +87,9 @@ func outline(lines []syntax.Line, exact bool) *outliner {
 		o.subheadings = o.subheadings || l.Level > 1
 		if l.Level == 1 {
 			o.topHeadings++
+		}
+		if l.Level > 0 && hasOrnament(l.Title) {
+			o.ornaments[l.Level]++
 		}
 		if l.Level > 0 && stageHeading(l.Title) && markOf(l.Title) == done {
 			o.lastDone = l.Number
@@ -134,6 +160,11 @@ func (o *outliner) heading(l syntax.Line) {
 	if field == "decisions" && (parent.field == "errors" || parent.field == "risks") && remedies.has(prose.Words(l.Title)) {
 		field = "" // Russian has one word for decisions and solutions
 	}
+	if field == "" && (parent.field == "constraints" || parent.field == "errors") && !o.exact {
+		if named, _ := fieldOf(l.Title, true); named == "important_files" {
+			field, qualified = named, true
+		}
+	}
 	marked := o.fieldByMark(l, field)
 	switch {
 	case o.title == "" && len(o.sections) == 1 && (isTitle(l, field) || l.Level == 1 && o.topHeadings == 1 && qualified && o.subheadings):
@@ -148,7 +179,7 @@ func (o *outliner) heading(l syntax.Line) {
 		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true, inferred: true})
 		o.add(l)
 	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)),
-		parent.field == "summary" && field == "" && !o.exact && !o.own && !parent.inItem && hasText(parent.body): // the summary has been given
+		field == "" && !o.exact && !o.own && parent.disowns(l.Title):
 		o.open(&section{title: l.Title, level: l.Level})
 	case parent.field != "" && (field == "" || field == parent.field || parent.inItem && parent.field == "decisions" && l.Level > parent.level+1):
 		parent.inItem = true

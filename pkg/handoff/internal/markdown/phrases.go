@@ -47,6 +47,9 @@ func fieldOfPhrase(head, tail []string, generous bool) string {
 	if len(core) == 1 && core[0] == "areas" && len(tail) > 1 && (slices.Contains(tail, "improvement") || slices.Contains(tail, "improve")) {
 		return "pending"
 	}
+	if len(tail) == 3 && tail[1] == "future" && (workWords.has(tail[2]) || tail[2] == "development") { // "Thoughts on future work"
+		return "pending"
+	}
 	if isTopic(telling) || topics > 2 || topics > 0 && !generous || imperatives.has(core[0]) && isTopic(core[0]) && !slices.Contains([]string{"build", "test"}, core[0]) {
 		return ""
 	}

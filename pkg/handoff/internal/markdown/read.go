@@ -14,6 +14,7 @@ type reader struct {
 	Handoff
 	readJSON  JSONReader
 	exact     bool // the document has the writer's mark
+	own       bool // it has the writer's title
 	plan      bool
 	labels    map[int]string
 	remarks   []string
@@ -51,7 +52,7 @@ func Read(text string, readJSON JSONReader, labels map[int]string) Reading {
 	o := outline(lines, r.exact)
 	task, _ := taskOfTitle(o.title)
 	r.Text["task"] = r.inline(task)
-	r.plan = o.plan
+	r.plan, r.own = o.plan, o.own
 	introduction, _ := r.unplaced(o.sections[0], r.header(o.sections[0].body))
 	r.keepAsNote("Introduction", introduction)
 	r.frontMatter(front)
@@ -122,7 +123,7 @@ func (r *reader) keepAsNote(title, source string) {
 
 // section reads one section, and reports whether it filled its field.
 func (r *reader) section(p *section) bool {
-	filled := true
+	filled, got := true, []string{p.field}
 	if _, value, _ := strings.Cut(p.title, ": "); !hasText(p.body) && p.level != labelLevel && (p.field == "summary" || p.field == "next_steps") {
 		p.body = []syntax.Line{{Text: value}} // "Next: ship it" is all in its heading
 	}
@@ -145,10 +146,10 @@ func (r *reader) section(p *section) bool {
 		}
 		r.Text[p.field] += r.text(syntax.JoinLines(p.body))
 	default:
-		r.list(p)
+		got = prose.Distinct(append(got, r.list(p)...))
 	}
 	if filled {
-		r.remark("%q -> %s", p.title, p.field)
+		r.remark("%q -> %s", p.title, strings.Join(got, ", "))
 		return true
 	}
 	if p.field == "metadata" || sessionHeading.MatchString(prose.Words(p.title)) {
@@ -171,6 +172,9 @@ func (r *reader) unplaced(p *section, lines []syntax.Line) (text string, fields 
 
 // summary keeps its text whole. Checkboxes and task tables in it also count as work.
 func (r *reader) summary(p *section) {
+	if !r.exact && p.isBackground() {
+		r.keepLead(p)
+	}
 	for i, l := range p.body {
 		if l.Level > 0 { // as a heading, it would end the section once written out again
 			p.body[i].Text = prose.Around("**", plainTitle(l.Title), "**")
@@ -197,6 +201,21 @@ func (r *reader) summary(p *section) {
 				}
 			}
 		}
+	}
+}
+
+// keepLead cuts an overview down to its opening prose. Lists, tables and labelled lines after that describe the project, and not its state.
+func (r *reader) keepLead(p *section) {
+	blocks := syntax.Blocks(p.body)
+	for _, b := range blocks[min(1, len(blocks)):] {
+		if name, _, bold := syntax.Label(b.Lines[0].Text); b.Kind == syntax.Paragraph && !b.Lines[0].Code && (name == "" || !bold) && !introduces(b) {
+			continue
+		}
+		at := slices.IndexFunc(p.body, func(l syntax.Line) bool { return l.Number == b.Number() })
+		rest, _ := r.unplaced(p, p.body[at:])
+		r.keepAsNote(p.title, rest)
+		p.body = p.body[:at]
+		return
 	}
 }
 

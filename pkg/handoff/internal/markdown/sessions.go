@@ -77,13 +77,18 @@ func repeatedWithDates(lines []syntax.Line) func(title string) bool {
 // findSessions returns two or more sessions at the top of the outline, or nil.
 // A titled one lasts until the next; any other, until a heading of its rank.
 func findSessions(lines []syntax.Line, starts func(title string) bool, titled bool) []session {
-	for level := 1; level <= 2; level++ {
+	deepest := 3
+	if titled || slices.ContainsFunc(lines, func(l syntax.Line) bool { return strings.HasPrefix(l.Title, titlePrefix) }) {
+		deepest = 2 // the writer gives level 3 to the titles of notes
+	}
+	for level := 1; level <= deepest; level++ {
 		var sessions []session
 		for i, l := range lines {
 			if l.Level == 0 || l.Level > level {
 				continue
 			}
-			begins := l.Level == level && starts(l.Title)
+			// Further down, "Day 2" is a part of a plan.
+			begins := l.Level == level && starts(l.Title) && (level < 3 || !strings.HasPrefix(prose.Words(l.Title), "day "))
 			if begins {
 				field, _ := fieldOf(l.Title, false)
 				begins = field == "" || field == "summary" && !titled // "Handoff summary" is a section
@@ -96,7 +101,8 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 			}
 		}
 		sessions = slices.DeleteFunc(sessions, func(s session) bool {
-			return !slices.ContainsFunc(outline(lines[s.start:s.end], false).sections, func(p *section) bool { return p.field != "" })
+			own := lines[s.start:s.end]
+			return !slices.ContainsFunc(own, saysWhatIsNext) && !slices.ContainsFunc(outline(own, false).sections, func(p *section) bool { return p.field != "" })
 		})
 		if len(sessions) < 2 {
 			continue
@@ -112,6 +118,13 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 		return sessions
 	}
 	return nil
+}
+
+// saysWhatIsNext is true of an item such as "- Next: the sail", which a later session outdates.
+func saysWhatIsNext(l syntax.Line) bool {
+	name, _, _ := syntax.Label(l.Text[len(l.Marker()):])
+	field, _ := fieldOf(name, false)
+	return !l.Code && field == "next_steps"
 }
 
 // dateIn returns the first date in text, with its time of day if one follows.

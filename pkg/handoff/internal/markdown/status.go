@@ -29,7 +29,7 @@ var (
 		jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december`)
 	reference = prose.MustCompile(`^(?:v?\d+(?:st|nd|rd|th)?|[\da-f]{7,40})$`) // part of a date, a version or a commit
 	// In a sentence these are too common to be a status.
-	weakOpenWords = words(`open left missing possible potential needed followup musthave musthaves remains`)
+	weakOpenWords = words(`open left skipped missing possible potential needed followup musthave musthaves remains`)
 	hedge         = prose.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
 		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
 	cellOpen = prose.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
@@ -171,6 +171,20 @@ func hedged(text string) bool {
 		}
 	}
 	return hedge.MatchString(firstLine(text))
+}
+
+// boxesUnder returns what the checkboxes nested in an item say: open if any is, and done if all are.
+func boxesUnder(text string) (state status) {
+	if !strings.Contains(text, "\n") {
+		return unstated
+	}
+	for _, l := range syntax.Lines(text)[1:] {
+		nested := syntax.Line{Text: strings.TrimSpace(l.Text)}
+		if box, _ := cutBox(nested.Text[len(nested.Marker()):]); !l.Code && box != unstated && state != open {
+			state = box
+		}
+	}
+	return state
 }
 
 // statusOf reads a cell of a status column, or the value of a Status label.

@@ -52,16 +52,16 @@ var idioms = map[string]string{
 	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, whats live,
 		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились`,
 	"completed": `whats working, what is working, what works, what works now, what happened, what changed, whats new, implemented surface, last action,
-		recent changes, recent work, recent updates, key updates, summary of changes, changes made, changes this session, changelog, change log, work log, worklog,
+		recent changes, latest changes, recent work, recent updates, key updates, summary of changes, changes made, changes this session, changelog, change log, work log, worklog,
 		qué está funcionando, qué funciona, o que mudou, o que funciona, ce qui fonctionne, was funktioniert, что работает, 변경 사항, 작업 내용`,
 	"pending": `gaps, roadmap, ideas, not started, open questions, unanswered questions, decisions needed, open decisions, pending decisions, decisions pending,
 		decisions to make, qué falta, o que falta, offene fragen, открытые вопросы`,
 	"decisions": `decision, choices, decisión, decisão, décision, entscheidung, decisione`,
-	"constraints": `context, technical context, user context, constraint, learned, protected areas, what not to do, do not, dont, donts, dos and donts, dont touch, do not touch, do not change,
+	"constraints": `context, technical context, user context, constraint, learned, protected areas, what not to do, never, do not, dont, donts, dos and donts, dont touch, do not touch, do not change,
 		do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, contexto, contexte, kontext, контекст,
 		не трогать`,
 	"next_steps": `next up, up next, action items, action plan, task list, order, order of work, order of operations, how to resume, how to continue, to resume,
-		resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
+		when resuming, first action, resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
 		plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
 	"risks":           `risk, current issue, known issue, current problem, blocker, blocked, warning, caution, caveat, gotcha, limitation, unresolved issues, risk boundaries, watch out, whats broken, what is broken`,
 	"errors":          `error log, failed approaches, failed attempts, dead ends, what failed, what was ruled out, ruled out, what was tried, what we tried, what i tried`,
@@ -80,10 +80,10 @@ var naming = []struct {
 	{"decisions", words(`decisions decisiones decisões décisions entscheidungen designentscheidungen decisioni 결정*`), words(`choices решения`)},
 	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings nonnegotiables restricciones convenciones restrições convenções
 		contraintes einschränkungen konventionen vincoli convenzioni ограничения соглашения 제약*`),
-		words(`rules principles preferences reglas regras règles regeln regole правила 규칙`)},
+		words(`rules principles standards preferences reglas regras règles regeln regole правила 규칙`)},
 	{"risks", words(`risks blockers gotchas caveats pitfalls traps footguns landmines watchouts limitations concerns riesgos advertencias bloqueos limitaciones riscos
 		bloqueios limitações risques pièges blocages risiken warnungen fallstricke rischi риски блокер* 주의* 위험*`),
-		words(`issues problems bugs warnings quirks problemas problèmes probleme problemi проблемы баги 이슈 문제*`)},
+		words(`issues problems bugs warnings cautions quirks problemas problèmes probleme problemi проблемы баги 이슈 문제*`)},
 	{"errors", words(`mistakes deadends`), words(`errors failures errores erros erreurs fehler errori ошибк* 오류`)},
 	{"completed", words(`accomplishments logros conquistas réalisations достижения 성과`), words(`achievements`)},
 	{"pending", words(`backlog techdebt looseends pendências`), words(`gaps followups todos`)},
@@ -99,7 +99,7 @@ var (
 		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 已完成 完成 已修复 完了 対応済み`)
 	// These tell of finished work only beside a word for work, as in "Tests added".
 	madeWords = words(`added applied created performed made tested verified landed`)
-	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred postponed notstarted todo inprogress wip ongoing open planned proposed future
+	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred skipped postponed notstarted todo inprogress wip ongoing open planned proposed future
 		upcoming left missing needed potential possible nicetohave musthave musthaves followup partial partially partly halfdone blocked onhold
 		pendiente* falta faltan futur* pendente* restant* reste offen offene* ausstehend* geplant* rimanent* осталось оставш* планируется планы запланирован* будущ*
 		незаверш* нерешен* открыт* 미완료 남은 예정 보류 향후 나중에 未完成 进行中 進行中 待办 待辦 未着手 未完了`)
@@ -110,22 +110,24 @@ var (
 		improvement improvements enhancement enhancements optimizations updates goals milestones phase phases plan plans ideas list checklist direction directions
 		tests testing validation verification documentation tools commits functionality move moves focus iteration iterations areas
 		trabajo tarea* paso pasos mejoras cambios acciones trabalho tarefa* passo passos melhorias mudanças travail travaux tâche* étape* améliorations
-		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 단계 항목 과제 계획 일`)
+		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 단계 항목 과제 계획 일 것`)
 	// A word that narrows a heading, and does not change what it is about.
 	fillers = words(`the a an all our my your some this that these current currently latest last recent recently new final overall general main major minor key core top
 		important critical essential high low medium immediate concrete explicit exact recommended suggested optional quick short brief known active other more further
 		already yet still now far so fully successfully today todays session sessions handoff week day night term shortterm longterm executive
 		project repository repo branch git codebase implementation development dev operating operational
-		working ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
+		working coding guiding ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
 		modified changed touched involved edited updated ready
 		el la los las o os as le les der die das il i gli lo del clave importante* principal* actual* atual atuais actuel* aktuell* attual* clé clés chave wichtig*
 		conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
-		ya já déjà bereits già hoy hoje heute oggi ключев* основн* важн* текущ* известн* принят* технич* проекта сессии сессия уже сегодня ещё еще 핵심 현재 주요 사항 알려진 프로젝트 세션`)
+		ya já déjà bereits già hoy hoje heute oggi ключев* основн* важн* текущ* известн* принят* технич* проекта сессии сессия уже сегодня ещё еще 핵심 현재 주요 사항 알려진 프로젝트 이번 세션*`)
 	// These narrow a list, but "Architecture overview" is no summary of the work.
 	aspects      = words(`code source technical tech design architecture architectural process user`)
 	prepositions = words(`for in on at of from to with by since before after during about as needing requiring de en para no na em do da dos das pour du des dans
 		für im von zur di per для в на по из`)
 	questionWords = words(`what whats qué que quoi qui was cosa что`)
+	conditions    = words(`when whenever if once until unless cuando quando quand wenn falls когда если`)
+	stepWords     = words(`step* action* task* start resume paso* passo* étape* schritt* шаг*`)
 	auxiliaries   = words(`is are was were has have had been got we weve i ive you se ha han foi foram está ce a été wurde wurden ist è stato мы было`)
 
 	// With these a heading or an item gives an order, so its other words name no field.
@@ -159,5 +161,5 @@ var unspacedWords = [][2]string{
 	{"constraints", "不要做 必须先知道 约束 約束 约定 禁止 制約 ルール"},
 	{"risks", "风险 風險 已知问题 已知問題 注意事项 注意事項 踩坑 リスク 注意点 既知の問題"},
 	{"important_files", "文件 檔案 ファイル"},
-	{"summary", "现状 現況 当前状态 目前狀態 当前进度 目前進度 项目状态 現状 現在の状態 現在の状況"},
+	{"summary", "现状 現況 当前状态 目前狀態 当前进度 目前進度 项目状态 進捗 現状 現在の状態 現在の状況"},
 }

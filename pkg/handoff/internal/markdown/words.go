@@ -14,7 +14,7 @@ var oneWord = map[string]string{
 	"tech debt": "techdebt", "loose ends": "looseends", "lessons learned": "lessons", "set up": "configured", "not started": "notstarted",
 	"not yet started": "notstarted", "en cours": "inprogress", "en curso": "inprogress", "en progreso": "inprogress", "em andamento": "inprogress",
 	"in arbeit": "inprogress", "in corso": "inprogress", "в процессе": "inprogress", "в работе": "inprogress", "진행 중": "inprogress", "à faire": "todo",
-	"à venir": "planned", "por hacer": "todo", "a fazer": "todo", "da fare": "todo", "zu tun": "todo", "할 일": "todo", "не доделано": "todo",
+	"à venir": "planned", "por hacer": "todo", "a fazer": "todo", "da fare": "todo", "zu tun": "todo", "할 일": "todo", "한 일": "완료", "한 것": "완료", "не доделано": "todo",
 }
 
 // phrasesFrom has the words of those phrases, by the first.
