@@ -33,6 +33,8 @@ func (s State) AppendJSON(b []byte) []byte {
 }
 
 // record is a struct in JSON: its tagged fields, and then the keys that none of them took.
+//
+//nolint:staticcheck // SA5008 does not know this JSON package's embed option
 type record[T any] struct {
 	Fields  *T             `json:",embed"`
 	Unknown jsontext.Value `json:",embed"`

@@ -33,21 +33,21 @@ func wantKiteIn(t *testing.T, field, document string) {
 //nolint:misspell // not all of it is English
 func TestHeadingsByTheirTellingWords(t *testing.T) {
 	for field, headings := range map[string]string{
-		"completed": `Bugs fixed today | What we got done | Already finished | Main accomplishments | Checkout fixes applied | Issues (resolved) | Checkout ✅ |
+		"completed": `Bugs fixed today | Summary of finished work | Accomplishments summary | What we got done | Already finished | Main accomplishments | Checkout fixes applied | Issues (resolved) | Checkout ✅ |
 			Checkout — DONE | Tareas completadas | Travail terminé | Erledigte Aufgaben | Выполненные задачи | 완료된 작업 | 已完成的工作 | 完了した作業`,
 		"pending": `Remaining checkout work | What still needs doing | Not yet implemented | What's not started | Features to be added | Future ideas | Open bugs | Technical debt |
 			Completed (partially) | Open questions for the tailor | Thoughts on future work | 남은 것 | Checkout (in progress) | Trabajo pendiente | Offene Aufgaben | Tâches restantes | Оставшиеся задачи | 남은 과제 | 待办事项`,
-		"next_steps": `Suggested next checkout steps | Priorities for the next session | Tomorrow's plan | What you should do | Status — next steps |
+		"next_steps": `Suggested next checkout steps | Priorities for the next session | Tomorrow's plan | What you should do | Status — next steps | Next steps if it rains | Ready for tomorrow | Nächste Arbeitsschritte |
 			Próximas tareas | Étapes suivantes | Nächste Aufgaben | Prossimi passi | Следующие задачи | 다음 할 일 | 下一步计划 | 次のアクション`,
 		"decisions":       `Storage decisions so far | Design choices | Decisiones de diseño | Wichtige Entscheidungen | Принятые решения | 技术决策`,
 		"constraints":     `Naming conventions | Coding standards | Never | Standing rules | Important: do not change | Reglas importantes | Ограничения проекта`,
-		"risks":           `Known checkout bugs | Deployment pitfalls | Current limitations | Problemas conocidos | Известные проблемы | 已知问题`,
-		"errors":          `What did not work | Problems and solutions | Errors encountered today`,
+		"risks":           `Known checkout bugs | Deployment pitfalls | Current limitations | Bekannte Einschränkungen | Problemas conocidos | Известные проблемы | 已知问题`,
+		"errors":          `What did not work | What I tried on the frame | Problems and solutions | Errors encountered today`,
 		"important_files": `Files I touched | Main source files | Archivos modificados | Основные файлы`,
 		"summary":         `Overall project status | Estado del proyecto | 当前进度`,
 		"": `Built-in reports | Changes | Proposed wording | Changes to the schema | To-do list widget | Completed orders page | Fixed costs | Definition of done |
 			What will be built | Pricing rules | Order status | Validation errors | Next.js setup | Fix login issues | Open source licences | Architecture overview |
-			When the work is done | If tests are added | Phase 2: Reports | Mark as done | 🔄 Rollback | Tasks | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
+			When the work is done | Common problems | If tests are added | Phase 2: Reports | Mark as done | 🔄 Rollback | Tasks | Pending orders screen | Done and to do | ~~Next steps~~ | 完了条件 | 待办应用的界面`,
 	} {
 		for heading := range strings.SplitSeq(headings, "|") {
 			item := "a kite"
@@ -119,6 +119,13 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Done", "- The box\n### Example usage\n- Launch the kite", ""},
 		{"Next steps", "- The box\n### Notes on silk\n- The kite fades", ""},
 		{"Status overview", "We sell boxes.\n\n- The kite is late", "summary"},
+		{"Summary", "### Done\n- The box\n### Selling points\n- A light kite", ""},
+		{"Checks before every sale", "- [ ] The kite is dry", ""},
+		{"Workshop", "- Designed to lift a kite\n- Optimized for wind", ""},
+		{"Workshop", "**Finished:** May 2, 2026\n**Shop:** the kite shop", ""},
+		{"Done", "- The box\n- Next: the kite", "next_steps"},
+		{"Done", "- **Order:** the kite", "completed"},
+		{"Decisions", "- Silk\n- Next: the kite", "next_steps"},
 		{"Context", "### Our customers\n- They like a kite", ""},
 		{"Critical context", "### Wind\n- No kite in a storm", "constraints"},
 		{"Rules", "### Frame files\n- `kite.go`", "important_files"},
@@ -147,6 +154,7 @@ func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
 		"## Phase 1: Frame — DONE (2026-03-02)\n- Cut the kite":      "completed",
 		"## Phase 1\nOf the kite.\n### Phase 1a ✅\n- Cut":            "",
 		"## Build-up\n1. ✅ The kite":                                 "completed",
+		"## Phase 1: Frame `[x]`\n- Cut the kite":                    "completed",
 		"## Outcome\n- Added a kite":                                 "",
 	} {
 		wantKiteIn(t, field, "# Shop plan\n"+section+"\n")

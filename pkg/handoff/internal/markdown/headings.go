@@ -110,7 +110,7 @@ func fieldOfPart(part string, generous bool) string {
 		return ""
 	}
 	// What follows a preposition only narrows the heading: "Decisions for the API".
-	end := 1 + slices.IndexFunc(append(slices.Clone(all[1:]), "for"), prepositions.has)
+	end := 1 + slices.IndexFunc(append(slices.Clone(all[1:]), "for"), func(word string) bool { return prepositions.has(word) || conditions.has(word) })
 	head, tail := all[:end], all[end:]
 	if field := cmp.Or(fieldByIdiom[phrase], idiomIn(all)); field != "" {
 		return field
@@ -118,13 +118,25 @@ func fieldOfPart(part string, generous bool) string {
 	if field := idiomIn(head); field == "pending" && len(head) > 1 { // "Open questions for the client"
 		return field
 	}
-	if conditions.has(all[0]) { // "When a task is done"
+	if conditions.has(all[0]) || all[0] == "common" && len(all) == 2 && troubles.has(all[1]) { // "When a task is done", "Common problems"
 		return ""
 	}
 	if slices.ContainsFunc(all[:min(2, len(all))], questionWords.has) && (questionWords.has(all[0]) || !isTopic(all[0])) {
 		return fieldOfQuestion(all)
 	}
-	return fieldOfPhrase(head, tail, generous)
+	return cmp.Or(fieldSummarised(all), fieldOfPhrase(head, tail, generous))
+}
+
+// fieldSummarised reads "Summary of the work done" and "Risks summary" as the lists that they are.
+func fieldSummarised(all []string) string {
+	last := len(all) - 1
+	switch {
+	case last > 1 && all[0] == "summary" && all[1] == "of":
+		return fieldOfPhrase(all[2:], nil, false)
+	case last > 0 && all[last] == "summary":
+		return fieldOfPhrase(all[:last], nil, false)
+	}
+	return ""
 }
 
 // idiomIn finds an idiom that has only fillers around it, or a time after it.

@@ -70,6 +70,9 @@ func (r *reader) list(p *section) (fields []string) {
 		if field == "errors" && !r.exact && !r.own && forbidding.MatchString(prose.Words(firstLine(it.text))) {
 			field = "constraints"
 		}
+		if field == "completed" && r.isNextStep(it.text) {
+			field, it.late = "next_steps", true
+		}
 		if field = r.place(field, it); field == "" {
 			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
 		}
@@ -77,6 +80,11 @@ func (r *reader) list(p *section) (fields []string) {
 	}
 	r.keepAsNote(p.title, strings.Join(rest, "\n"))
 	return fields
+}
+
+// isNextStep is true of an item such as "Next: the sail", under whatever heading.
+func (r *reader) isNextStep(text string) bool {
+	return !r.exact && !r.own && saysWhatIsNext(syntax.Line{Text: text})
 }
 
 // namesASubject is true of a heading such as "Next: the shop", which tells what the work is about and not how to start it.

@@ -21,6 +21,8 @@ var (
 	openers    = words(`we i also then successfully se`)
 	articles   = words(`the a an all to _x_ x`)
 	reported   = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
+	// Before one of these, a verb in the past describes a thing: "Optimized for phones".
+	describing = words(`by at when on for after`)
 	// After one of these labels, a verb in the past tells of a fault.
 	faultLabels = words(`problem issue cause symptom before wrong error bug проблема причина`)
 )
@@ -133,7 +135,7 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 		emoji, text := cutMark(it.text)
 		name, value, _ := syntax.Label(text)
 		named, _ := fieldOf(name, false)
-		if named != "" && leadingPath(value) != "" {
+		if named != "" && leadingPath(value) != "" || named == "completed" && isFigure(value) {
 			named = "" // "Roadmap: docs/roadmap.md" only points to it
 		}
 		switch {
@@ -197,7 +199,7 @@ func reportsWork(text string) (sure, maybe bool) {
 		for len(all) > 0 && openers.has(all[0]) {
 			all = all[1:]
 		}
-		if len(all) < 2 || all[1] == "by" || all[1] == "at" || all[1] == "when" || all[1] == "on" || strings.HasSuffix(line, "?") {
+		if len(all) < 2 || describing.has(all[1]) || all[0] == "designed" && all[1] == "to" || strings.HasSuffix(line, "?") {
 			continue
 		}
 		if first, _, _ := strings.Cut(strings.TrimSpace(part), " "); strings.HasSuffix(first, ",") {

@@ -3,7 +3,6 @@ package markdown
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"example.com/baton/pkg/handoff/internal/markdown/syntax"
 	"example.com/baton/pkg/handoff/internal/prose"
@@ -20,6 +19,7 @@ type section struct {
 	archived  bool   // it holds past work, so nothing inside opens a section
 	inert     bool   // what it lists is neither done nor to do: it is past work, the goal, criteria or shared paths
 	inferred  bool   // its field comes from a mark or from its place in a plan
+	chapter   bool   // a section has opened inside it
 	inItem    bool   // a subheading has started one of its items
 	path      string // the headings above it, and its own
 }
@@ -43,7 +43,7 @@ func (p *section) disowns(title string) bool {
 	switch {
 	case p.field == "" || p.field == "notes" || p.field == "decisions":
 		return false
-	case p.field == "summary" && !p.inItem && hasText(p.body): // the summary has been given
+	case p.field == "summary" && !p.inItem && (hasText(p.body) || p.chapter): // the summary has been given, or only gathers sections
 		return true
 	}
 	return p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
@@ -59,6 +59,8 @@ var (
 	tagLine = prose.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
 	// What stands under one of these explains the work, wherever it stands.
 	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes)$|(?:background|pros|cons|tech stack)$)`)
+	// A guide says what to do each time, and nothing of what is done.
+	guide = prose.MustCompile(`(?:^| )(?:(?:after|before|for) (?:each|every)|(?:nach|vor) jede[mr]|(?:después|antes) de cada|после каждо\S+) |^(?:\d+ )*(?:troubleshooting|faq)$`)
 	// These are the weakest names of a field: as often, they head background.
 	background = words(`context contexto contexte kontext контекст overview überblick`)
 	foreground = words(`critical status state progress session`)
@@ -136,9 +138,10 @@ func (o *outliner) add(l syntax.Line) { o.top().body = append(o.top().body, l) }
 
 func (o *outliner) open(p *section) {
 	parent := o.top()
+	parent.chapter = parent.chapter || p.level != labelLevel
 	p.path = prose.Shorten(joinGiven(" > ", parent.path, plainTitle(p.title)), longestGroup)
 	title := prose.Words(p.title)
-	p.inert = p.archived || p.field == "" && (parent.inert || goalHeadings[title] || criteria.MatchString(title) || sharedHeading.MatchString(title))
+	p.inert = p.archived || p.field == "" && (parent.inert || goalHeadings[title] || criteria.MatchString(title) || sharedHeading.MatchString(title) || guide.MatchString(title))
 	o.sections, o.stack = append(o.sections, p), append(o.stack, p)
 }
 
@@ -240,8 +243,8 @@ func (o *outliner) label(l syntax.Line) bool {
 	if ownHeadings[prose.Words(name)] != "" || value != "" && (prose.Words(name) == "status" || field == "summary" && top.level == labelLevel) || field == "summary" && o.underTopic() || top.inert {
 		field = ""
 	}
-	if field == "completed" && value != "" && unicode.IsDigit(rune(value[0])) {
-		field = "" // "Bugs fixed: 2" is a count
+	if field == "completed" && isFigure(value) {
+		field = ""
 	}
 	// With its text on the same line, a label inside a list or a note is just a sentence.
 	standsAlone := top.level < 0 || top.level == labelLevel || top.field == "summary" && bold
@@ -255,6 +258,12 @@ func (o *outliner) label(l syntax.Line) bool {
 		o.close(labelLevel)
 	}
 	return false
+}
+
+// isFigure is true of the value in "Bugs fixed: 2" or "Finished: May 2, 2026".
+func isFigure(value string) bool {
+	value, _, _ = strings.Cut(value, "\n")
+	return value != "" && (prose.IsDigit(rune(value[0])) || len(value) < 30 && !dateIn(value).IsZero())
 }
 
 func hasText(lines []syntax.Line) bool {

@@ -13,7 +13,7 @@ func fieldOfQuestion(all []string) string {
 	finished := has(doneWords) || has(madeWords)
 	text := strings.Join(all, " ")
 	switch {
-	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")):
+	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")), slices.Contains(all, "tried"):
 		return "errors"
 	case has(negations) && strings.HasSuffix(text, " working"):
 		return "risks"
@@ -34,6 +34,9 @@ func fieldOfQuestion(all []string) string {
 // fieldOfPhrase reads a noun phrase by its telling words.
 func fieldOfPhrase(head, tail []string, generous bool) string {
 	core := slices.DeleteFunc(slices.Clone(head), isFiller)
+	if slices.Equal(head, []string{"ready"}) && slices.ContainsFunc(tail, nextWords.has) { // "Ready for tomorrow"
+		return "next_steps"
+	}
 	if len(core) == 0 || slices.Equal(tail, []string{"by"}) { // "Done by" leads to a name
 		return ""
 	}

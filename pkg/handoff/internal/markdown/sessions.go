@@ -124,7 +124,7 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 func saysWhatIsNext(l syntax.Line) bool {
 	name, _, _ := syntax.Label(l.Text[len(l.Marker()):])
 	field, _ := fieldOf(name, false)
-	return !l.Code && field == "next_steps"
+	return !l.Code && field == "next_steps" && slices.ContainsFunc(wordsOf(name), nextWords.has)
 }
 
 // dateIn returns the first date in text, with its time of day if one follows.

@@ -86,6 +86,9 @@ func firstLine(text string) string {
 // through it, or a word that stands apart, as in "Login (done)". Marks of both kinds mean half done.
 func markOf(text string) status {
 	box, text := cutBox(text)
+	if end := strings.TrimRight(text, "`"); (strings.HasSuffix(end, "[x]") || strings.HasSuffix(end, "[X]")) && box == unstated && stageHeading(text) {
+		return done // a heading cannot start with a box
+	}
 	line := firstLine(text)
 	crossed := struckOut.MatchString(strings.TrimLeftFunc(syntax.WithoutNumber(line), syntax.IsDecoration))
 	if box == done || box == open && !crossed {

@@ -63,7 +63,8 @@ var idioms = map[string]string{
 	"next_steps": `next up, up next, action items, action plan, task list, order, order of work, order of operations, how to resume, how to continue, to resume,
 		when resuming, first action, resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
 		plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
-	"risks":           `risk, current issue, known issue, current problem, blocker, blocked, warning, caution, caveat, gotcha, limitation, unresolved issues, risk boundaries, watch out, whats broken, what is broken`,
+	"risks": `risk, current issue, known issue, current problem, blocker, blocked, warning, caution, caveat, gotcha, limitation, unresolved issues, risk boundaries, watch out, whats broken, what is broken,
+		bekannte einschränkungen, известные ограничения, limites connues`,
 	"errors":          `error log, failed approaches, failed attempts, dead ends, what failed, what was ruled out, ruled out, what was tried, what we tried, what i tried`,
 	"important_files": `paths, references, artifacts, required reading, file map, document map`,
 }
@@ -109,7 +110,7 @@ var (
 	workWords = words(`work task tasks subtasks item items thing things step steps action actions priority priorities feature features fix fixes bugfixes change changes
 		improvement improvements enhancement enhancements optimizations updates goals milestones phase phases plan plans ideas list checklist direction directions
 		tests testing validation verification documentation tools commits functionality move moves focus iteration iterations areas
-		trabajo tarea* paso pasos mejoras cambios acciones trabalho tarefa* passo passos melhorias mudanças travail travaux tâche* étape* améliorations
+		trabajo tarea* paso pasos mejora* cambios acciones trabalho tarefa* passo passos melhorias mudanças travail travaux tâche* étape* améliorations
 		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 단계 항목 과제 계획 일 것`)
 	// A word that narrows a heading, and does not change what it is about.
 	fillers = words(`the a an all our my your some this that these current currently latest last recent recently new final overall general main major minor key core top
@@ -119,7 +120,7 @@ var (
 		working coding guiding ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
 		modified changed touched involved edited updated ready
 		el la los las o os as le les der die das il i gli lo del clave importante* principal* actual* atual atuais actuel* aktuell* attual* clé clés chave wichtig*
-		conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
+		recomendad* recommandé* empfohlen* рекоменд* conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
 		ya já déjà bereits già hoy hoje heute oggi ключев* основн* важн* текущ* известн* принят* технич* проекта сессии сессия уже сегодня ещё еще 핵심 현재 주요 사항 알려진 프로젝트 이번 세션*`)
 	// These narrow a list, but "Architecture overview" is no summary of the work.
 	aspects      = words(`code source technical tech design architecture architectural process user`)
@@ -128,6 +129,7 @@ var (
 	questionWords = words(`what whats qué que quoi qui was cosa что`)
 	conditions    = words(`when whenever if once until unless cuando quando quand wenn falls когда если`)
 	stepWords     = words(`step* action* task* start resume paso* passo* étape* schritt* шаг*`)
+	troubles      = words(`issues problems errors questions`)
 	auxiliaries   = words(`is are was were has have had been got we weve i ive you se ha han foi foram está ce a été wurde wurden ist è stato мы было`)
 
 	// With these a heading or an item gives an order, so its other words name no field.

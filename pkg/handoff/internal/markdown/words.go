@@ -40,6 +40,9 @@ func wordsOf(text string) []string {
 	all := rest[:0]
 	for len(rest) > 0 {
 		word, length := rest[0], 1
+		if strings.HasSuffix(word, "schritte") {
+			word = "schritte" // German joins the kind of step to the word
+		}
 		for _, phrase := range phrasesFrom[rest[0]] {
 			if len(phrase) <= len(rest) && slices.Equal(phrase, rest[:len(phrase)]) {
 				word, length = oneWord[strings.Join(phrase, " ")], len(phrase)
