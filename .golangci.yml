@@ -16,6 +16,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      dot-import-whitelist: [example.com/baton/internal/testkit]
     depguard:
       rules:
         pure:

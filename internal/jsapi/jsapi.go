@@ -30,7 +30,7 @@ func Code(err error) jetstream.ErrorCode {
 func Request[Answer any](ctx context.Context, conn *nats.Conn, m *nats.Msg) (Answer, error) {
 	var reply struct {
 		Error  *jetstream.APIError `json:"error"`
-		Answer Answer              `json:",embed"`
+		Answer Answer              `json:",embed"` //nolint:staticcheck // SA5008 does not know this JSON package's embed option
 	}
 	response, err := conn.RequestMsgWithContext(ctx, m)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 // or has lapsed. Otherwise the conflict names who has the paths, or with behind, who is waiting for them first.
 // [Store.Acquire] itself pays no heed to the queue.
 //
-// Deprecated: only the runtime needs it.
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) Queue(ctx context.Context, l Lease) (conflict *ConflictError, behind bool, err error) {
 	l, err = l.checked()
 	if err != nil {
@@ -32,7 +32,7 @@ func (s *Store) Queue(ctx context.Context, l Lease) (conflict *ConflictError, be
 // KeepPlaces renews the places of those holders that must go on waiting. It returns the others,
 // which should call [Store.Queue] again: nothing is in their way, or they have no place.
 //
-// Deprecated: only the runtime needs it.
+// Deprecated: Only Baton's runtime needs this.
 func (s *Store) KeepPlaces(ctx context.Context, workspace string, holders []string) ([]string, error) {
 	var called []string
 	err := s.change(ctx, workspace, func(t *table) error {
