@@ -92,8 +92,10 @@ func (t *Template) borrow(ctx context.Context, top, source string) (bool, error)
 	// What cannot be read of these is done without.
 	user := Repository{Dir: top}
 	refs, _ := user.git(ctx, "--git-dir", source, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
-	if lineEnds, err := user.git(ctx, "--git-dir", source, "config", "core.autocrlf"); err == nil {
-		_, _ = t.git(ctx, top, "", "config", "core.autocrlf", strings.TrimSpace(lineEnds))
+	for _, name := range []string{"core.autocrlf", "core.fileMode"} { // without these, the user's clean files could look changed
+		if value, err := user.git(ctx, "--git-dir", source, "config", name); err == nil {
+			_, _ = t.git(ctx, top, "", "config", name, strings.TrimSpace(value))
+		}
 	}
 	if shallow := readWhole(filepath.Join(source, "shallow")); shallow != nil {
 		if err := t.write("shallow", string(shallow)); err != nil {
@@ -105,7 +107,11 @@ func (t *Template) borrow(ctx context.Context, top, source string) (bool, error)
 
 // readCommit makes the base's commit the head and the index.
 func (t *Template) readCommit(ctx context.Context, top string) error {
-	for _, args := range [][]string{{"update-ref", "HEAD", t.base.Commit}, {"read-tree", t.base.Commit}} {
+	setHead := []string{"update-ref", "HEAD", t.base.Commit}
+	if t.base.Branch == "" { // detached like the user's: a branch of ours could clash with one of theirs
+		setHead = []string{"update-ref", "--no-deref", "HEAD", t.base.Commit}
+	}
+	for _, args := range [][]string{setHead, {"read-tree", t.base.Commit}} {
 		if _, err := t.git(ctx, top, "", args...); err != nil {
 			return err
 		}

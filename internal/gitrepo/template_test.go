@@ -57,6 +57,22 @@ func TestACopyOfASubdirectoryKeepsItsPathsAndTheRulesAbove(t *testing.T) {
 	Equal(t, "files on which git and the filter differ", len(disagreements(t, dir)), 0)
 }
 
+func TestACopyOfADetachedHeadIsDetached(t *testing.T) {
+	user := newRepository(t, "sha1")
+	git(t, user, "branch", "baton/r1")
+	git(t, user, "checkout", "-q", "--detach")
+	dir := installed(t, user, BaseOf(t.Context(), user), "")
+	Equal(t, "the log", git(t, dir, "log", "--format=%s%d"), "Start (HEAD, main, baton/r1)")
+}
+
+func TestACopyOverlooksModesIfTheUsersGitDoes(t *testing.T) {
+	user := newRepository(t, "sha1")
+	git(t, user, "config", "core.fileMode", "false")
+	git(t, user, "update-index", "--chmod=+x", "z.log")
+	git(t, user, "commit", "-q", "-m", "A mode that the file on disk lacks")
+	Equal(t, "status", git(t, installed(t, user, BaseOf(t.Context(), user), ""), "status", "--short"), "")
+}
+
 func TestWhereACopyFindsItsHistory(t *testing.T) {
 	user := newRepository(t, "sha1")
 	git(t, user, "commit", "-q", "--allow-empty", "-m", "Second")
