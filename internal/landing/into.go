@@ -8,7 +8,7 @@ import (
 
 // into is one try to land on the head of a branch.
 func (w *work) into(ctx context.Context, o Options) (Result, error) {
-	head, err := w.head(ctx, o.Into)
+	head, err := w.headOrNone(ctx, o.Into)
 	if err != nil {
 		return Result{}, err
 	}

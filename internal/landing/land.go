@@ -99,6 +99,9 @@ func (w *work) commitOn(ctx context.Context, rest remainder, parent, branch, new
 	if err != nil {
 		return result, err
 	}
+	if len(m.ignored) > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("Left out of the commit, since git ignores them: %s.", changes.List(m.ignored)))
+	}
 	if len(m.conflicts) > 0 {
 		result.Outcome, result.Commit, result.Conflicts, result.Onto = Conflict, "", m.conflicts, newBase
 		result.Request = fmt.Sprintf("Resolve the conflicts with %s in %s.", cmp.Or(newBase, "the repository"), changes.List(m.conflicts))

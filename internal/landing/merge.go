@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +25,8 @@ type merge struct {
 	ours, theirs string
 	// uncommitted has those of the conflicts where the run began from a file that its base commit does not have.
 	uncommitted []string
+	// ignored has the run's new files that were left out, as git add would.
+	ignored []string
 }
 
 // apply merges a run's changes onto a commit, which may be none.
@@ -56,7 +56,19 @@ func (r repository) apply(ctx context.Context, set changes.Set, onto string) (m 
 	if err != nil {
 		return m, err
 	}
-	if m, err = r.merge(ctx, start, target, result); err != nil || len(m.conflicts) == 0 {
+	ignored, err := r.ignoredNew(ctx, result, base, target)
+	if err != nil {
+		return m, err
+	}
+	if start, err = r.treeWithout(ctx, start, ignored); err != nil {
+		return m, err
+	}
+	if result, err = r.treeWithout(ctx, result, ignored); err != nil {
+		return m, err
+	}
+	m, err = r.merge(ctx, start, target, result)
+	m.ignored = ignored
+	if err != nil || len(m.conflicts) == 0 {
 		return m, err
 	}
 	uncommitted, err := r.differing(ctx, base, start)
@@ -81,51 +93,6 @@ func (r repository) checkSubmodules(ctx context.Context, tree string, names []st
 		}
 	}
 	return err
-}
-
-// treeWith returns a tree with some paths replaced. The files pass through git's filters, as with git add.
-func (r repository) treeWith(ctx context.Context, tree string, blobs filetree.Blobs, files map[string]filetree.File) (string, error) {
-	dir, err := os.MkdirTemp("", "baton-land-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	if err := filetree.Write(ctx, blobs, dir, files); err != nil {
-		return "", err
-	}
-	gitDir, err := r.run(ctx, "rev-parse", "--absolute-git-dir")
-	if err != nil {
-		return "", err
-	}
-	var gone, present []string
-	for name, f := range files {
-		if f.Exists() {
-			present = append(present, name)
-		} else {
-			gone = append(gone, name)
-		}
-	}
-	return git{dir: dir}.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+dir).stage(ctx, tree, gone, present)
-}
-
-// stage returns a tree without some paths, and with others as the work tree has them. It uses an index of its own.
-func (g git) stage(ctx context.Context, tree string, gone, present []string) (string, error) {
-	dir, err := os.MkdirTemp("", "baton-land-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	g = g.with("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
-	if _, err := g.run(ctx, "read-tree", "--no-sparse-checkout", tree); err != nil {
-		return "", err
-	}
-	if _, err := g.reading(nulEnded(gone)).run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-		return "", err
-	}
-	if _, err := g.reading(nulEnded(present)).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-		return "", err
-	}
-	return g.run(ctx, "write-tree")
 }
 
 // merge joins two trees that come from a third. git merge-tree takes only commits, so each gets one that nothing refers to.

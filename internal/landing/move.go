@@ -12,7 +12,7 @@ import (
 
 var errMoved = errors.New("the branch has moved")
 
-// A move takes a branch from a commit to one that follows it, with its checkout if it has one.
+// A move takes a branch from a commit, which may be none, to one that follows it, with its checkout if it has one.
 type move struct {
 	repository
 	branch, from, to string
@@ -24,7 +24,7 @@ type move struct {
 
 // plan changes nothing. It refuses a move that would overwrite uncommitted work.
 func (m *move) plan(ctx context.Context) error {
-	head, err := m.head(ctx, m.branch)
+	head, err := m.headOrNone(ctx, m.branch)
 	switch {
 	case err != nil:
 		return err
@@ -47,7 +47,11 @@ func (m *move) plan(ctx context.Context) error {
 
 // sortUncommitted looks at the uncommitted files that the move changes. It sets inPlace, and returns the others.
 func (m *move) sortUncommitted(ctx context.Context) (blocked []string, err error) {
-	changed, err := m.differing(ctx, m.from, m.to)
+	from, err := m.treeOf(ctx, m.from)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := m.differing(ctx, from, m.to)
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +70,11 @@ func (m *move) sortUncommitted(ctx context.Context) (blocked []string, err error
 		return nil, nil
 	}
 	// A file holds its change if merging that in would leave it as it is.
-	onDisk, err := m.checkout.stage(ctx, m.from, nil, dirty)
+	onDisk, err := m.checkout.stage(ctx, from, nil, dirty)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := m.merge(ctx, m.from+"^{tree}", onDisk, m.to+"^{tree}")
+	merged, err := m.merge(ctx, from, onDisk, m.to+"^{tree}")
 	if err != nil {
 		return nil, err
 	}
@@ -110,17 +114,18 @@ func (m *move) fastForward(ctx context.Context) error {
 		"--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.to)
 	if err != nil {
 		err = refused("%s in %s cannot be moved: %s", m.branch, m.checkout.dir, strings.Join(strings.Fields(err.Error()), " "))
-		return errors.Join(err, m.index(ctx, "HEAD"))
+		return errors.Join(err, m.index(ctx))
 	}
 	return nil
 }
 
-// index sets the index entries of the files in place to those of a commit.
-func (m *move) index(ctx context.Context, commit string) error {
+// index sets the index entries of the files in place to those of a commit: by default the head, even if there is none.
+func (m *move) index(ctx context.Context, commit ...string) error {
 	if len(m.inPlace) == 0 {
 		return nil
 	}
-	if _, err := m.checkout.reading(nulEnded(m.inPlace)).run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit); err != nil {
+	args := append([]string{"--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"}, commit...)
+	if _, err := m.checkout.reading(nulEnded(m.inPlace)).run(ctx, "reset", args...); err != nil {
 		return fmt.Errorf("update the index of %s: %w", m.checkout.dir, err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package landing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"example.com/baton/internal/control"
 	"example.com/baton/internal/gitrepo"
 	"example.com/baton/pkg/events"
 )
@@ -89,6 +91,17 @@ func (r repository) head(ctx context.Context, branch string) (string, error) {
 	id, err := r.run(ctx, "show-ref", "--verify", "--hash", ref(branch))
 	if exitedWith(err, 128) {
 		err = refused("%s has no branch %.80q", r.dir, branch)
+	}
+	return id, err
+}
+
+// headOrNone is head, but gives "" for a branch that is checked out and has no commit yet, as after git init.
+func (r repository) headOrNone(ctx context.Context, branch string) (string, error) {
+	id, err := r.head(ctx, branch)
+	if errors.Is(err, control.ErrRefused) {
+		if dir, _ := r.checkoutOf(ctx, branch); dir != "" {
+			return "", nil
+		}
 	}
 	return id, err
 }
