@@ -12,6 +12,7 @@ import (
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/changes"
+	"example.com/baton/internal/gitrepo"
 )
 
 func landCommand(bus *cli.Bus) *cobra.Command {
@@ -93,6 +94,28 @@ func landingFailure(cmd *cobra.Command, l baton.Landed) error {
 		line = cli.Hint(cmd, "continue", l.Run, "--onto", l.Onto, l.Request) + cli.Given(cmd, "repo")
 	}
 	return cli.Failed(fmt.Errorf("%s, so nothing has changed. To send it back to the team:\n  %s", cause, line))
+}
+
+// adviseOnChanges says how to see and to commit what a run changed, if it changed anything.
+func adviseOnChanges(cmd *cobra.Command, c *baton.Client, s baton.Status) {
+	var opening string
+	var changed, inRepository bool
+	if s.Files != nil {
+		opening = "The run worked on a copy. To see what it changed"
+		changed, inRepository = s.Files.Tree != s.Files.Seed, s.Files.Base.Repository != ""
+	} else {
+		opening = "To see what the run changed"
+		recorded, err := c.Changes(cmd.Context(), s.ID)
+		changed = err == nil && len(recorded.Files) > 0
+		_, inRepository = gitrepo.Of(s.Workspace)
+	}
+	if !changed {
+		return
+	}
+	term.Printf(cmd.ErrOrStderr(), "%s: %s\n", opening, cli.Hint(cmd, "diff", s.ID))
+	if inRepository {
+		term.Printf(cmd.ErrOrStderr(), "To commit that on a branch: %s\n", cli.Hint(cmd, "land", s.ID))
+	}
 }
 
 // cleanWriter spells out the control characters in what a check prints.

@@ -71,12 +71,7 @@ the same --id, for which it needs no task.`,
 				if err != nil {
 					return err
 				}
-				if s.Files != nil && s.Files.Tree != s.Files.Seed {
-					term.Printf(cmd.ErrOrStderr(), "The run worked on a copy. To see what it changed: %s\n", cli.Hint(cmd, "diff", s.ID))
-					if s.Files.Base.Repository != "" {
-						term.Printf(cmd.ErrOrStderr(), "To commit that on a branch: %s\n", cli.Hint(cmd, "land", s.ID))
-					}
-				}
+				adviseOnChanges(cmd, c, s)
 				if s.Status == events.Failed && (s.Agent != "" || len(s.Branches) > 0) {
 					term.Printf(cmd.ErrOrStderr(), "Once the cause is mended, it can go on: %s\n", cli.Hint(cmd, "retry", s.ID))
 				}
