@@ -55,14 +55,18 @@ func (m *move) sortUncommitted(ctx context.Context) (blocked []string, err error
 	if err != nil {
 		return nil, err
 	}
-	status, err := m.checkout.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+	args := []string{"--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"}
+	if m.from == "" { // for a first commit, git merge does not spare ignored files
+		args = append(args, "--ignored")
+	}
+	status, err := m.checkout.list(ctx, "status", args...)
 	if err != nil {
 		return nil, err
 	}
 	var dirty, staged []string
 	for _, line := range status {
 		dirty = append(dirty, line[len("XY "):])
-		if line[0] != ' ' && line[0] != '?' {
+		if !strings.Contains(" ?!", line[:1]) {
 			staged = append(staged, line[len("XY "):])
 		}
 	}
