@@ -43,12 +43,12 @@ type recording struct {
 	onWrite *changes.Watch
 }
 
-func (t *turn) startRecording(tool string) (r recording) {
+func (t *turn) startRecording(call events.Call) (r recording) {
 	switch {
-	case t.branch.Progress.Files != nil:
-	case t.member.writesAnywhere(tool):
+	case t.branch.Progress.Files != nil, t.isOwn(call):
+	case t.member.writesAnywhere(call.Name):
 		r.call = t.folders.shared.BeforeCommand(t.ctx)
-	case slices.Contains(changes.FileTools, tool):
+	case slices.Contains(changes.FileTools, call.Name):
 		r.onWrite = t.folders.shared.Watch
 	}
 	return r
@@ -67,6 +67,29 @@ func (t *turn) finishRecording(effects tools.Effects) *events.Changes {
 		return nil
 	}
 	return r.call.Finish(t.stop.bus, t.journal.Blobs(t.branch.Run), t.journal.Secrets())
+}
+
+// watchAssistant is called before an assistant is set to work. It may tell of a call only
+// after the effect, so the shared workspace is watched all the while, and not call by call.
+func (t *turn) watchAssistant() {
+	if t.branch.Progress.Files == nil {
+		t.watched = t.folders.shared.BeforeCommand(t.ctx)
+	}
+}
+
+// assistantChanges returns what has changed since it was last called, or nil if nothing is watched.
+func (t *turn) assistantChanges() *events.Changes {
+	if t.watched == nil {
+		return nil
+	}
+	return t.watched.Finish(t.stop.bus, t.journal.Blobs(t.branch.Run), t.journal.Secrets())
+}
+
+// noteUnreported gives the assistant's next reply the changes that no call has accounted for, such as its hooks'.
+func (t *turn) noteUnreported() {
+	if c := t.assistantChanges(); c != nil && len(c.Files)+len(c.Gaps) > 0 {
+		t.talk.unrecorded.Changes = c
+	}
 }
 
 // changesSoFar returns what the run has changed, as this branch has it.

@@ -68,6 +68,7 @@ func (t *turn) converse() error {
 		return t.start() // and then decide again, since that takes a while
 	}
 	c := t.talk
+	t.watchAssistant()
 	prompt := t.member.Tell(b, c.Session, c.adapter.Server())
 	prompt.Program = c.Title
 	if stored, err := t.tryAppend(prompt); !stored {
@@ -105,6 +106,9 @@ func (t *turn) regain() *talk {
 	t.talk = t.member.kept.take(branchKey{b.Run, b.ID})
 	if c := t.talk; c != nil && (b.Turn.Session == nil || b.Turn.Session.Prompted != c.prompted || c.Gone() || t.outgrown()) {
 		t.dismiss()
+	}
+	if t.talk != nil {
+		t.watchAssistant()
 	}
 	return t.talk
 }
@@ -155,6 +159,7 @@ func (t *turn) quiet() (changed bool, err error) {
 	}
 	for _, call := range t.branch.Turn.Running() {
 		f := run.CutOff(call)
+		f.Changes = t.assistantChanges()
 		if t.folder != nil {
 			if f.Tree, err = t.saveFiles(&f); err != nil {
 				return true, err

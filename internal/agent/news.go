@@ -69,7 +69,7 @@ func (c *talk) reply() events.ModelReplied {
 // flush records that, if there is any.
 func (t *turn) flush() error {
 	d := t.talk.reply()
-	if d.Content == "" && d.Usage == (events.Usage{}) && d.Context == nil {
+	if d.Content == "" && d.Usage == (events.Usage{}) && d.Context == nil && d.Changes == nil {
 		return nil
 	}
 	d.Partial = true
@@ -113,6 +113,7 @@ func (t *turn) stopped(n acp.Stopped) error {
 			return err
 		}
 	}
+	t.noteUnreported()
 	clear(c.ids)
 	c.working = false
 	if !c.stopping && n.Err == nil && !t.branch.Turn.HasNews() {

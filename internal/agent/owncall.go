@@ -79,6 +79,9 @@ func (t *turn) endCall(call *run.Call, result tools.Result) error {
 	if err != nil {
 		return err
 	}
+	if !run.OnlyLooks(call.Name) {
+		f.Changes = t.assistantChanges()
+	}
 	return t.record(f)
 }
 
@@ -93,6 +96,7 @@ func (t *turn) askedPermission(n acp.Permission) error {
 				return err
 			}
 		}
+		t.noteUnreported() // nothing is watched while the turn is parked
 		delete(c.held, n.Call.Ref)
 		c.ids[n.Call.Ref] = t.branch.NextCallID(1)
 		return t.await(events.Call{Ref: cmp.Or(n.Call.Ref, "call"), Name: run.OwnName(n.Call.Name), Arguments: n.Call.Arguments},

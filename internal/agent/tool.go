@@ -33,7 +33,7 @@ func (t *turn) toolCall(c events.Call) tools.Call {
 // startCall records that a call starts, and reports whether it may. If the acknowledgement
 // comes late, another worker may have taken the turn, and given the call up, meanwhile.
 func (t *turn) startCall(started events.ToolStarted) (bool, error) {
-	t.paths.recording = t.startRecording(started.Name)
+	t.paths.recording = t.startRecording(events.Call{ID: started.CallID, Name: started.Name})
 	sent := time.Now()
 	if stored, err := t.tryAppend(started); !stored || time.Since(sent) < t.life.lease/3 {
 		return stored, err

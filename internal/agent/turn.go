@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/changes"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/lease"
 	"example.com/baton/internal/run"
@@ -51,6 +52,8 @@ type turn struct {
 	folder *folder
 	shared *sharedState
 	talk   *talk // set while its assistant runs
+
+	watched *changes.Call // the shared workspace, as it was last seen while the assistant worked
 }
 
 // work takes the turn's steps until it ends, parks, or is no longer this worker's.

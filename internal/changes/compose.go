@@ -13,7 +13,7 @@ import (
 
 // What a composer can have to say of some paths.
 const (
-	duringCommand = "%s changed while a command ran. An edit that a person made at that time would be counted too."
+	duringCommand = "%s changed while a command or an assistant ran. An edit that a person made at that time would be counted too."
 	takenOut      = "Somebody else changed %s between this run's edits. That is left out."
 	mixedIn       = "Somebody else changed %s between this run's edits, in the same lines. That is counted too."
 )

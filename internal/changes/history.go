@@ -18,7 +18,7 @@ var FileTools = []string{"write_file", "edit_file", "append_file"}
 type edit struct {
 	filetree.Change
 	from, to time.Time
-	// certain is set for a file tool. Of a command it is only known that the file changed while it ran.
+	// certain is set for a file tool. Of a command or an assistant it is only known that the file changed while it ran.
 	certain bool
 }
 
@@ -49,6 +49,10 @@ func (h *history) apply(d events.Data) {
 		}
 		delete(h.open, d.CallID)
 		h.finished(d)
+	case events.ModelReplied:
+		if d.Changes != nil {
+			h.add(*d.Changes, nil)
+		}
 	case events.RunEnded:
 		for _, id := range slices.Sorted(maps.Keys(h.open)) {
 			h.abandon(id)
@@ -71,13 +75,18 @@ func (h *history) finished(d events.ToolFinished) {
 		}
 		return
 	}
+	h.add(*d.Changes, d.Wrote)
+}
+
+// add takes changes in, of which a file tool made those to the written paths.
+func (h *history) add(c events.Changes, written []string) {
 	if len(h.edits) == 0 {
-		h.base = d.Changes.Base
+		h.base = c.Base
 	}
-	h.missing = append(h.missing, d.Changes.Gaps...)
-	for _, f := range d.Changes.Files {
+	h.missing = append(h.missing, c.Gaps...)
+	for _, f := range c.Files {
 		change := filetree.Change{Path: f.Path, Before: filetree.File(f.Before), After: filetree.File(f.After)}
-		h.edits = append(h.edits, edit{change, f.From, f.To, len(d.Wrote) > 0})
+		h.edits = append(h.edits, edit{change, f.From, f.To, slices.Contains(written, f.Path)})
 	}
 }
 

@@ -34,6 +34,7 @@ var (
 
 // Finish stores the files that differ now, before and after, unless they hold a secret.
 // It cannot fail, since the call has had its effect: the result names what is missing.
+// Called again, it records what has changed since, with no moment left out between the two.
 func (c *Call) Finish(ctx context.Context, blobs filetree.Blobs, secrets secret.Set) *events.Changes {
 	r := recorder{Call: c, secrets: secrets, contents: map[string][]byte{}, omitted: map[string][]string{}}
 	err := c.err
@@ -46,6 +47,7 @@ func (c *Call) Finish(ctx context.Context, blobs filetree.Blobs, secrets secret.
 	if err != nil {
 		return &events.Changes{Gaps: []string{fmt.Sprintf("What a call changed could not be recorded: %v.", err)}}
 	}
+	c.before = r.after
 	changes := &events.Changes{Files: r.files}
 	if len(r.files) > 0 {
 		changes.Base = c.base
@@ -60,6 +62,7 @@ type recorder struct {
 	*Call
 	secrets secret.Set
 	root    *os.Root
+	after   view
 
 	files    []events.FileChange
 	contents map[string][]byte // by hash
@@ -72,6 +75,7 @@ func (r *recorder) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.after = after
 	if r.root, err = os.OpenRoot(r.watch.dir); err != nil {
 		return err
 	}
@@ -94,6 +98,7 @@ func (r *recorder) add(ctx context.Context, name string, was, is sighting) (err 
 		if is.data, err = read(r.root, name, is.info); err != nil {
 			return err
 		}
+		r.after.files[name] = is
 	}
 	switch {
 	case was.blob != nil && is.info != nil && was.blob.Holds(is.data):

@@ -123,7 +123,7 @@ func (w *Watch) load(v view, names []string, room int) error {
 	return nil
 }
 
-// lookAgain returns the workspace as it is now, and the paths that may have changed.
+// lookAgain returns the workspace as it is now, and the paths that may have changed, whose content it lacks.
 // Files that were there come first, and then those nearest the top, in case not all can be recorded.
 func (c *Call) lookAgain(ctx context.Context) (after view, suspects []string, err error) {
 	s := newScanner(c.watch.dir, c.watch.hidden, c.before)
@@ -133,7 +133,10 @@ func (c *Call) lookAgain(ctx context.Context) (after view, suspects []string, er
 		return after, nil, err
 	}
 	for name, was := range c.before.files {
-		if !was.still(after.get(name)) && !after.passedOver(name) {
+		if is := after.get(name); was.still(is) {
+			is.data, is.blob = was.data, was.blob
+			after.files[name] = is
+		} else if !after.passedOver(name) {
 			suspects = append(suspects, name)
 		}
 	}

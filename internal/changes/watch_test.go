@@ -84,7 +84,7 @@ func TestWhatACommandChangesIsRecorded(t *testing.T) {
 		"every kind": {
 			"echo a > a; echo b > b; echo c > c; mkdir d; echo d > d/d; : > e",
 			"echo -- >> a; rm b; chmod +x c; rm -r d; ln -s a d; printf '\\0' > bin; echo e > e",
-			"[changed a (+1 -0) deleted b (+0 -1) added bin (binary) changed c (+0 -0) added d (+1 -0) deleted d/d (+0 -1) changed e (+1 -0)]", "while a command ran",
+			"[changed a (+1 -0) deleted b (+0 -1) added bin (binary) changed c (+0 -0) added d (+1 -0) deleted d/d (+0 -1) changed e (+1 -0)]", "while a command or an assistant ran",
 		},
 		"same size and time": {"echo a > a; touch -t 200101010000 a", "echo b > a; touch -t 200101010000 a", "[changed a (+1 -1)]", ""},
 		"only touched":       {"echo a > a", "touch a; cp a b; mv b a", "[]", ""},

@@ -120,7 +120,7 @@ func (r Rules) GatesOwn(tool string) bool {
 	if tool == CommandTool && len(r.Agent.AutoApprove) > 0 {
 		return true
 	}
-	return gate.All && !onlyLooks(tool) || slices.Contains(gate.Tools, tool) || tool == EditTool && slices.Contains(gate.Tools, "write_file")
+	return gate.All && !OnlyLooks(tool) || slices.Contains(gate.Tools, tool) || tool == EditTool && slices.Contains(gate.Tools, "write_file")
 }
 
 // MayGateOwn reports whether require_approval may name a tool for an assistant that does not list it.
@@ -128,7 +128,8 @@ func MayGateOwn(tool string) bool {
 	return tool == CommandTool || tool == EditTool || tool == "write_file"
 }
 
-func onlyLooks(tool string) bool { return tool == "read_file" || tool == "search_files" }
+// OnlyLooks reports whether an assistant's own tool changes nothing.
+func OnlyLooks(tool string) bool { return tool == "read_file" || tool == "search_files" }
 
 // OwnName returns the name under which the log shows an assistant's tool, which must not pass for the runtime's.
 func OwnName(tool string) string {

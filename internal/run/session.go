@@ -82,7 +82,7 @@ func (c *Call) running() bool { return c.Own && c.Started && c.Result == nil }
 
 // Changing reports whether an assistant has a call under way that may write.
 func (t *Turn) Changing() bool {
-	return slices.ContainsFunc(t.Running(), func(c *Call) bool { return !onlyLooks(c.Name) })
+	return slices.ContainsFunc(t.Running(), func(c *Call) bool { return !OnlyLooks(c.Name) })
 }
 
 // HasNews reports whether there is something that an assistant at work can learn only from a prompt.

@@ -97,6 +97,8 @@ type ModelReplied struct {
 	// Partial is set on what an assistant says and uses while it works on. Context, if set, is how full it is.
 	Partial bool     `json:"partial,omitzero"`
 	Context *Context `json:"context,omitzero"`
+	// Changes is what an assistant has changed in a shared workspace since its latest call.
+	Changes *Changes `json:"changes,omitzero"`
 }
 
 // Call is a tool call that a model asked for.

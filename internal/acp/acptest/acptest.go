@@ -20,6 +20,8 @@ type Step struct {
 	Say string
 	// Shell runs a command, and Write puts Text in a file. Both ask for permission, and a refusal ends the prompt.
 	Shell, Write, Text string
+	// Secretly runs a command, and tells nobody.
+	Secretly string
 	// Tool calls one of Baton's tools with Text as its arguments.
 	Tool string
 	Plan []string // the first entry is done
@@ -61,6 +63,7 @@ func New(t *testing.T, workspace, name string, script Script) Agent {
 	t.Helper()
 	a := Agent{filepath.Join(workspace, ".agents", name)}
 	testkit.WriteFile(t, a.dir, "script", string(testkit.Must(json.Marshal(script))(t)))
+	testkit.WriteFile(t, a.dir, ".gitignore", "*") // they are no part of its work
 	return a
 }
 

@@ -137,6 +137,8 @@ func (p *process) do(ctx context.Context, s Step) bool {
 		path, _ := filepath.Abs(s.Write)
 		edit := object{"kind": "edit", "title": "Write", "content": []sdk.ToolCallContent{sdk.ToolDiffContent(path, s.Text)}}
 		return p.call(ctx, edit, func() ([]byte, error) { return nil, os.WriteFile(path, []byte(s.Text), 0o600) })
+	case s.Secretly != "":
+		check(exec.Command("sh", "-c", s.Secretly).Run())
 	case s.Tool != "":
 		p.update(sdk.StartToolCall(sdk.ToolCallId(rand.Text()), "mcp__baton__"+s.Tool))
 		result, err := p.tools.CallTool(ctx, &mcp.CallToolParams{Name: s.Tool, Arguments: json.RawMessage(s.Text)})
