@@ -318,3 +318,19 @@ func TestItsChangesToARunsOwnFilesTravel(t *testing.T) {
 	NoError(t, r.Diff(r.Ctx, id, &diff))
 	Contains(t, diff.String(), "+new")
 }
+
+func TestItIsToldOfARunsOwnFolderAndOfItsMove(t *testing.T) {
+	r := NewRig(t)
+	a := scripted(r, "a", step{Write: "a.txt", Text: "x"}, step{Shell: "true"}, finish)
+	w := alone(r, a, "require_approval: [run_command]", "sandbox: \"off\"\nprepare: echo no network; false")
+	stop := r.StartWorker(w)
+	id := Must(r.Submit(r.Ctx, baton.Task{Team: "t", Text: "Go", Files: t.TempDir()}))(t)
+	AwaitNth[events.ApprovalRequested](r, id, 1)
+	stop()
+	Must(r.Approve(r.Ctx, id, ""))(t)
+	r.StartWorker(w)
+	r.Ends(id, events.Completed)
+	Contains(t, a.Prompts()[0], "this run's own copy", "failed: exit code 1")
+	Contains(t, a.Prompts()[1], "This turn has moved", "before you were restarted", "it is approved now")
+	Lacks(t, a.Heard(), "resumed")
+}

@@ -48,7 +48,7 @@ func (t *turn) launch() error {
 	}
 	ctx, cancel := t.callContext()
 	defer cancel()
-	old := t.branch.Turn.Resumable()
+	old := t.branch.Turn.Resumable(t.dir())
 	p, err := startAssistant(ctx, t.member.Rules, t.env(), t.home(), acp.Config{Tools: t.branch.Turn.Prompt.Tools, Resume: old.ID, Cost: old.Cost})
 	if err != nil {
 		return err

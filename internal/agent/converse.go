@@ -70,7 +70,10 @@ func (t *turn) converse() error {
 	c := t.talk
 	t.watchAssistant()
 	prompt := t.member.Tell(b, c.Session, c.adapter.Server())
-	prompt.Program = c.Title
+	prompt.Program, prompt.Folder = c.Title, t.dir()
+	if t.folder != nil && t.folder.notice != "" { // the results of its own calls do not pass through Baton
+		prompt.Text = t.folder.takeNotice() + "\n\n" + prompt.Text
+	}
 	if stored, err := t.tryAppend(prompt); !stored {
 		return err
 	}

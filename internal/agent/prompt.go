@@ -34,7 +34,7 @@ func (t *turn) prompt() (events.Prompt, error) {
 		}
 	}
 	s.Instructions = t.instructions(m.Mentions(b))
-	if m.WorksOnFiles() {
+	if m.WorksOnFiles() || m.Kind().Converses {
 		s.Bearings = t.bearings()
 	}
 	return m.Prompt(b, s), nil
@@ -42,14 +42,18 @@ func (t *turn) prompt() (events.Prompt, error) {
 
 func (t *turn) bearings() []string {
 	system := fmt.Sprintf("System: %s/%s. Date: %s.", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
+	paths := " Give paths relative to it."
+	if t.member.Kind().Converses { // its tools have their own rule
+		paths = ""
+	}
 	if f := t.folder; f != nil { // its path changes with the worker
 		return slices.DeleteFunc([]string{
-			"Working folder: this run's own copy of the files. Give paths relative to it.",
+			"Working folder: this run's own copy of the files." + paths,
 			system, f.gitBearings(), workspace.Listing(f.dir), f.takeNotice(),
 		}, func(line string) bool { return line == "" })
 	}
 	folder, _ := filepath.Abs(t.dir())
-	return append([]string{"Working folder: " + folder + ". Give paths relative to it.", system}, workspace.Bearings(t.ctx, t.dir())...)
+	return append([]string{"Working folder: " + folder + "." + paths, system}, workspace.Bearings(t.ctx, t.dir())...)
 }
 
 // instructions reads the files of rules for the paths that the texts mention, but for those that the turn has had.

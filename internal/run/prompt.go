@@ -122,7 +122,11 @@ The ledger keeps what it has: give only what is new, and leave other fields out.
 
 func (r Rules) system(b *Branch) string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "You are %s, an agent of the team %s.\nYour role: %s\n\n%s", b.Agent, r.Team.Name, strings.TrimSpace(r.Agent.Role), ledger)
+	fmt.Fprintf(&s, "You are %s, an agent of the team %s.", b.Agent, r.Team.Name)
+	if role := strings.TrimSpace(r.Agent.Role); role != "" {
+		s.WriteString("\nYour role: " + role)
+	}
+	s.WriteString("\n\n" + ledger)
 	if len(r.Agent.Handoffs) > 0 || len(r.Agent.FanOut) > 0 || !b.IsMain() {
 		s.WriteString(writeItDown)
 	}

@@ -10,7 +10,7 @@ import (
 
 // Session is an assistant's conversation in a turn.
 type Session struct {
-	ID string
+	ID, Folder string
 	// Prompted is the sequence of the latest prompt. Told and Heard count the turn's steps and messages before it.
 	Prompted    uint64
 	Told, Heard int
@@ -23,7 +23,7 @@ type Session struct {
 }
 
 func (t *Turn) prompted(seq uint64, d events.AssistantPrompted) {
-	s := Session{ID: d.Session, Prompted: seq, Told: len(t.Steps), Heard: min(max(d.Heard, 0), len(t.Messages)), Wrapping: t.Trigger != nil}
+	s := Session{ID: d.Session, Folder: d.Folder, Prompted: seq, Told: len(t.Steps), Heard: min(max(d.Heard, 0), len(t.Messages)), Wrapping: t.Trigger != nil}
 	if old := t.Session; old != nil {
 		s.Words = old.Words
 		if old.ID == s.ID {
@@ -99,9 +99,10 @@ func (t *Turn) MustInterrupt() bool {
 	return t.HasNews() && (urgent || len(t.Running()) == 0)
 }
 
-// Resumable returns the session that is worth going on with, or none.
-func (t *Turn) Resumable() Session {
-	if t.Session == nil || len(t.Steps) == 0 { // the program may not even have saved its prompt
+// Resumable returns the session that is worth going on with in a folder, or none. Without a step, the program
+// may not even have saved its prompt. A session of another folder is full of that one's paths, and may go on working there.
+func (t *Turn) Resumable(folder string) Session {
+	if t.Session == nil || len(t.Steps) == 0 || t.Session.Folder != folder {
 		return Session{}
 	}
 	return *t.Session

@@ -4,6 +4,8 @@ package events
 type AssistantPrompted struct {
 	// Session is the program's id for its conversation. With a new one, Text has all that it needs to know.
 	Session string `json:"session"`
+	// Folder is where the session works.
+	Folder string `json:"folder,omitempty"`
 	// Program is its name and version, if it tells them.
 	Program string `json:"program,omitempty"`
 	Text    string `json:"text"`

@@ -57,6 +57,22 @@ func read(w *World, name string) string {
 	return string(text)
 }
 
+// landed lands the run, and returns the files of its commit.
+func landed(w *World) string {
+	w.Must("baton", "land", "r")
+	return strings.Join(strings.Fields(w.Must("git", "diff", "--name-only", "main", "baton/r")), " ")
+}
+
+// killWhen starts the task, and kills Baton as soon as a shell command succeeds.
+func killWhen(t *testing.T, w *World, condition string, flags ...string) {
+	t.Helper()
+	doomed := w.Command("baton", slices.Concat(runTask, []string{"--lease", "10s"}, flags)...)
+	testkit.NoError(t, doomed.Start())
+	w.Must("sh", "-c", "until "+condition+"; do sleep 0.5; done")
+	testkit.NoError(t, doomed.Process.Kill())
+	_ = doomed.Wait()
+}
+
 func finish() Step { return Baton("finish", object{"summary": "All done."}) }
 
 // first returns the first request that holds a text.
@@ -97,6 +113,8 @@ func TestRealRelayKeepsEveryFact(t *testing.T) {
 		if s.Usage.Tokens() < 4*12000 || s.Usage.Cost == 0 {
 			t.Errorf("usage: %+v", s.Usage)
 		}
+		testkit.Equal(t, "landed", landed(w), "all.txt claude.txt codex.txt gemini.txt opencode.txt")
+		testkit.Equal(t, "all.txt as landed", w.Must("git", "show", "baton/r:all.txt"), read(w, "all.txt"))
 	})
 }
 
@@ -109,6 +127,7 @@ func TestRealCodexFinishesWhenClaudeCodeMeetsItsLimit(t *testing.T) {
 		testkit.Equal(t, "last agent", s.Agent, "spare")
 		testkit.Contains(t, first(w, "You are spare"), "limit trigger", "Use semicolons", "Wrote orders.csv", "Keep the PELICAN API")
 		testkit.Equal(t, "orders.csv", read(w, "orders.csv"), "id;sum\n1;20\n")
+		testkit.Contains(t, w.Must("baton", "diff", "r"), "+id;sum\n+1;20\n")
 		testkit.Equal(t, "homes left", len(testkit.Must(os.ReadDir(filepath.Join(w.Home, ".cache/baton/homes")))(t)), 0)
 	})
 }
@@ -129,6 +148,7 @@ func TestRealTwoInParallelCannotWriteEachOthersPaths(t *testing.T) {
 		completes(t, w)
 		testkit.Equal(t, "files", read(w, "api/a.txt")+read(w, "docs/a.txt"), "api\ndocs\n")
 		testkit.Contains(t, strings.Join(w.Model.Requests(), ""), "docs/a.txt: Read-only file system", "api/a.txt: Read-only file system")
+		testkit.Contains(t, w.Must("baton", "diff", "r"), "+api\n", "+docs\n")
 	})
 }
 
@@ -146,12 +166,7 @@ func TestRealOneIsKilledAndResumes(t *testing.T) {
 	forEach(t, "", func(t *testing.T, w *World) {
 		// The word is in no event of Baton's but a call's result, which a resumed session is not told again.
 		w.Model.Script(Shell("echo HER$((1+1))ON"), Shell("sleep 2; touch began; sleep 600"), Hang())
-		doomed := w.Command("baton", slices.Concat(runTask, []string{"--lease", "10s"})...)
-		testkit.NoError(t, doomed.Start())
-		for ctx := t.Context(); ctx.Err() == nil && w.Command("sh", "-c", "sleep 0.2; test -e began").Run() != nil; {
-		}
-		testkit.NoError(t, doomed.Process.Kill())
-		_ = doomed.Wait()
+		killWhen(t, w, "test -e began")
 		w.Model.Script(finish())
 		completes(t, w)
 		again := first(w, "You were interrupted")
@@ -162,17 +177,54 @@ func TestRealOneIsKilledAndResumes(t *testing.T) {
 
 func TestRealPermissionRequestsAreApprovals(t *testing.T) {
 	forEach(t, "require_approval: true", func(t *testing.T, w *World) {
-		add := Shell("cat a.txt >> b.txt")
-		if strings.HasSuffix(t.Name(), assistant.Codex) { // it asks only to leave its own sandbox
-			add = Call("exec_command", object{"cmd": "cat a.txt >> b.txt", "sandbox_permissions": "require_escalated", "justification": "It writes."})
-		}
-		w.Model.Script(Write(w.Path("a.txt"), "one\n"), add, Shell("echo HER$((1+1))ON"), finish())
+		w.Model.Script(Write(w.Path("a.txt"), "one\n"), asking(t, "cat a.txt >> b.txt"), Shell("echo HER$((1+1))ON"), finish())
 		if s := completes(t, w, "--yes"); s.Usage.Tokens() == 0 {
 			t.Error("no tokens were counted")
 		}
 		testkit.Contains(t, w.Must("baton", "events", "r", "--json"), `"preview":"--- a/a.txt`, `"preview":"cat a.txt`)
 		testkit.Contains(t, w.Model.Last(), "HER2ON")
 		testkit.Equal(t, "b.txt", read(w, "b.txt"), "one\n")
+		testkit.Equal(t, "landed", landed(w), "a.txt b.txt")
+	})
+}
+
+// asking is a command for which the subtest's assistant asks permission.
+func asking(t *testing.T, command string) Step {
+	if strings.HasSuffix(t.Name(), assistant.Codex) { // it asks only to leave its own sandbox
+		return Call("exec_command", object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "It writes."})
+	}
+	return Shell(command)
+}
+
+// The second worker has the run's files in another folder.
+func TestRealAnApprovalSurvivesAKillAndGitWorksInARunsOwnFolder(t *testing.T) {
+	forEach(t, "require_approval: [run_command]", func(t *testing.T, w *World) {
+		add := asking(t, "echo more >> README.md && git diff && git commit -qam Mine && git log --format=was-%s")
+		w.Model.Script(add)
+		killWhen(t, w, "test -e .baton/bus.url && baton status r | grep -q 'waiting for approval'", "--files", ".")
+		w.Must("baton", "approve", "r")
+		w.Model.Script(add, finish())
+		completes(t, w, "--files", ".")
+		testkit.Contains(t, w.Model.Last(), "commits are dropped", "it is approved now", "+more", "was-Mine", "was-Start")
+		testkit.Equal(t, "the user's file", read(w, "README.md"), "A project.\n")
+		testkit.Equal(t, "landed", landed(w), "README.md")
+	})
+}
+
+func TestRealItHearsAMessageAndIsCancelled(t *testing.T) {
+	forEach(t, "", func(t *testing.T, w *World) {
+		w.Model.Script(Shell("echo one > a.txt; sleep 600"), Hang())
+		w.Model.ScriptFor("Use tabs", Shell("touch heard; sleep 600"), Hang())
+		running := w.Command("baton", runTask...)
+		testkit.NoError(t, running.Start())
+		w.Must("sh", "-c", "until test -e a.txt && baton events r --json | grep -q baton.tool.started; do sleep 0.5; done")
+		w.Must("baton", "say", "r", "--now", "Use tabs")
+		w.Must("sh", "-c", "until test -e heard; do sleep 0.5; done")
+		w.Must("baton", "cancel", "r")
+		_ = running.Wait()
+		testkit.Contains(t, w.Must("baton", "status", "r"), "cancelled")
+		testkit.Contains(t, w.Must("baton", "diff", "r"), "+one")
+		testkit.Lacks(t, w.Must("sh", "-c", "cat /proc/[0-9]*/comm || true"), "sleep")
 	})
 }
 
