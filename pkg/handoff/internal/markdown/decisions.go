@@ -58,7 +58,7 @@ func (r *reader) decisions(p *section) {
 			rest = append(rest, r.decision(syntax.WithoutNumber(plainTitle(b.Text)), syntax.JoinBlocks(body[1:]))...)
 		case none && !more:
 		case b.Kind == syntax.Item && r.isNextStep(b.Text) && markOf(b.Text) == unstated:
-			r.lateSteps = append(r.lateSteps, b.Text)
+			r.steps[implied] = append(r.steps[implied], b.Text)
 		case !r.exact && struckOut.MatchString(b.Text):
 			rest = append(rest, b.Text)
 		case !none && (b.Kind == syntax.Item || b.Kind == syntax.Paragraph && (!listed || roleOf(b) == "decision")):

@@ -84,7 +84,7 @@ func fieldOfClause(clause string, generous bool) string {
 	toDo := slices.Contains(fields, "pending") || slices.Contains(fields, "next_steps")
 	first := cmp.Or(fields...)
 	switch last := wordsOf(parts[len(parts)-1]); {
-	case fields[0] == "" && (!generous || first == "summary" || slices.Equal(last, []string{"context"})), toDo && slices.Contains(fields, "completed"):
+	case fields[0] == "" && (!generous || first == "summary"), toDo && slices.Contains(fields, "completed"):
 		return ""
 	case first == "pending" && slices.Contains(fields, "next_steps"):
 		return "next_steps"

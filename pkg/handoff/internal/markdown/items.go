@@ -16,7 +16,8 @@ type item struct {
 	status     status // by its status column, or by the mark on its group
 	statusCell string
 	lines      []syntax.Line // of a loose item
-	late       bool          // as a next step, it follows those that a heading calls so
+	rank       rank          // as a next step
+	wish       bool          // as open work, by the headings above it
 }
 
 var (
@@ -50,7 +51,7 @@ func (r *reader) list(p *section) (fields []string) {
 		}
 	}
 	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
-	late := p.inferred || p.level != labelLevel && namesASubject(p.title)
+	rank, wish := rankOf(p), isWish(p.path)
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
 			if more {
@@ -62,7 +63,7 @@ func (r *reader) list(p *section) (fields []string) {
 			rest = append(rest, r.files(it)...)
 			continue
 		}
-		it.late = late
+		it.rank, it.wish = rank, wish
 		if forbids {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
@@ -71,7 +72,7 @@ func (r *reader) list(p *section) (fields []string) {
 			field = "constraints"
 		}
 		if field == "completed" && r.isNextStep(it.text) {
-			field, it.late = "next_steps", true
+			field, it.rank = "next_steps", implied
 		}
 		if field = r.place(field, it); field == "" {
 			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
@@ -85,12 +86,6 @@ func (r *reader) list(p *section) (fields []string) {
 // isNextStep is true of an item such as "Next: the sail", under whatever heading.
 func (r *reader) isNextStep(text string) bool {
 	return !r.exact && !r.own && saysWhatIsNext(syntax.Line{Text: text})
-}
-
-// namesASubject is true of a heading such as "Next: the shop", which tells what the work is about and not how to start it.
-func namesASubject(title string) bool {
-	lead, subject, _ := strings.Cut(title, ": ")
-	return subject != "" && !slices.ContainsFunc(wordsOf(lead), stepWords.has)
 }
 
 // saysUnfinished is true of a paragraph such as "Known limitation: …" or "TODO: …".
@@ -151,11 +146,14 @@ func (r *reader) place(field string, it item) string {
 		return ""
 	}
 	text = prose.Around("", r.inline(it.group), ": ") + r.text(text)
-	if field == "next_steps" && it.late {
-		r.lateSteps = append(r.lateSteps, text)
-	} else {
-		r.Lists[field] = append(r.Lists[field], text)
+	if field == "next_steps" {
+		r.steps[it.rank] = append(r.steps[it.rank], text)
+		return field
 	}
+	if field == "pending" && !it.wish && !isWish(it.group) && !crossMarked(it.text) {
+		r.owed = append(r.owed, text)
+	}
+	r.Lists[field] = append(r.Lists[field], text)
 	return field
 }
 

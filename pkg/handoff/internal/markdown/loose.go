@@ -22,9 +22,9 @@ var (
 	articles   = words(`the a an all to _x_ x`)
 	reported   = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
 	// Before one of these, a verb in the past describes a thing: "Optimized for phones".
-	describing = words(`by at when on for after`)
+	describing = words(`by at when on for after from`)
 	// After one of these labels, a verb in the past tells of a fault.
-	faultLabels = words(`problem issue cause symptom before wrong error bug проблема причина`)
+	faultLabels = words(`problem issue cause symptom before wrong error bug problema problème проблема причина 문제 问题 問題`)
 )
 
 // sift places the blocks that no heading places, each by what it says of itself. It returns the
@@ -47,8 +47,13 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 		}
 		ofFault := slices.ContainsFunc(wordsOf(before(headingAside, label)), faultLabels.has) && !slices.ContainsFunc(wordsOf(label), remedies.has)
 		items, left := looseItems(list, joinGiven(": ", topic, label)), 0
+		ordersNext := p.field == "" && list[0].Kind == syntax.Item && looksAhead(p.title) && givesOrders(items)
 		for i, field := range r.ownFields(list[0], items) {
 			it := items[i]
+			it.wish = isWish(p.path)
+			if field == "" && ordersNext {
+				field, it.rank = "next_steps", max(implied, rankOf(p))
+			}
 			if ofFault && (field == "completed" || field == "important_files") && markOf(it.text) == unstated {
 				field = ""
 			}
@@ -104,7 +109,7 @@ func looseItems(list []syntax.Block, group string) (items []item) {
 		}
 	}
 	for i := range items {
-		items[i].group, items[i].late = group, true
+		items[i].group, items[i].rank = group, implied
 	}
 	return items
 }

@@ -10,11 +10,33 @@ import (
 
 var (
 	planTitle = prose.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
-	planParts = prose.MustCompile(`^(?:\d+ )*(?:\S+ )?(?:steps|tasks|phases|milestones|order|mvp)$`)
+	logTitle  = prose.MustCompile(`(?:^| )(?:hand ?(?:off|over)|sessions?|notes|log|summary|report)(?: |$)`)
+	// "Deployment steps" describe the product, and "Implementation steps" the work on it.
+	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|plan|roadmap|mvp)$`)
 )
 
+// planSigns counts one for a numbered phase, and two for a heading such as "Implementation steps".
+func planSigns(title string) int {
+	switch title = prose.Words(before(headingAside, title)); {
+	case phaseHeading.MatchString(title):
+		return 1
+	case planParts.MatchString(title) && strings.Contains(withoutNumbering(title), " "):
+		return 2
+	}
+	return 0
+}
+
+// isPlan goes by the title, or else by the signs among the headings.
+func isPlan(title string, signs int) bool {
+	_, isHandoff := taskOfTitle(title)
+	title = prose.Words(title)
+	return !isHandoff && (planTitle.MatchString(title) || signs > 1 && !logTitle.MatchString(title))
+}
+
+func isOpenWork(field string) bool { return field == "pending" || field == "next_steps" }
+
 func isWork(field string) bool {
-	return field == "completed" || field == "pending" || field == "next_steps"
+	return field == "completed" || isOpenWork(field)
 }
 
 // fieldByMark returns the list of work to which a heading itself belongs, if that is not where its words or its parent would put it.

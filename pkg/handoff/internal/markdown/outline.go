@@ -32,10 +32,10 @@ func (p *section) topic() string {
 	return prose.Shorten(strings.TrimRight(plainTitle(syntax.WithoutNumber(p.title)), ":"), longestGroup)
 }
 
-// isBackground is true under a heading such as "Context" or "Overview".
+// isBackground is true under a heading such as "Overview".
 func (p *section) isBackground() bool {
 	title := wordsOf(before(headingAside, p.title))
-	return (p.field == "summary" || p.field == "constraints") && slices.ContainsFunc(title, background.has) && !slices.ContainsFunc(title, foreground.has)
+	return p.field == "summary" && slices.ContainsFunc(title, background.has) && !slices.ContainsFunc(title, foreground.has)
 }
 
 // disowns reports whether a subheading that names no field is a note, and no part of the section's field.
@@ -45,9 +45,16 @@ func (p *section) disowns(title string) bool {
 		return false
 	case p.field == "summary" && !p.inItem && (hasText(p.body) || p.chapter): // the summary has been given, or only gathers sections
 		return true
+	case !p.inItem && !stageHeading(title) && slices.ContainsFunc(p.body, isListed): // the list has been given
+		return true
+	}
+	if other, _ := fieldOf(title, true); other != "" && other != p.field && p.field != "summary" && !(isOpenWork(other) && isOpenWork(p.field)) {
+		return true // the two headings disagree
 	}
 	return p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
 }
+
+func isListed(l syntax.Line) bool { return !l.Code && l.Marker() != "" }
 
 // A tag ranks above every heading, and a label below.
 const (
@@ -62,16 +69,17 @@ var (
 	// A guide says what to do each time, and nothing of what is done.
 	guide = prose.MustCompile(`(?:^| )(?:(?:after|before|for) (?:each|every)|(?:nach|vor) jede[mr]|(?:después|antes) de cada|после каждо\S+) |^(?:\d+ )*(?:troubleshooting|faq)$`)
 	// These are the weakest names of a field: as often, they head background.
-	background = words(`context contexto contexte kontext контекст overview überblick`)
-	foreground = words(`critical status state progress session`)
-	pastWork   = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|superseded\b|deprecated\b|obsolete\b)`)
+	background = words(`overview überblick`)
+	foreground = words(`status state progress session`)
+	pastWork   = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|historical\b|(?:session )?history$|superseded\b|deprecated\b|obsolete\b)`)
 )
 
 // outliner sorts the lines of one session into sections.
 type outliner struct {
 	exact       bool
 	own         bool // it has the writer's title, so its notes are meant as notes
-	plan        bool // the title calls it a plan, so what bears no mark is still to do
+	plan        bool // it is a plan, so what bears no mark is still to do
+	planned     int  // how many headings are those of a plan
 	topHeadings int  // how many are of level 1
 	subheadings bool
 	ornaments   [labelLevel]int // how many headings of each level start with an emoji that is no status
@@ -89,6 +97,9 @@ func outline(lines []syntax.Line, exact bool) *outliner {
 		o.subheadings = o.subheadings || l.Level > 1
 		if l.Level == 1 {
 			o.topHeadings++
+		}
+		if l.Level > 0 {
+			o.planned += planSigns(l.Title)
 		}
 		if l.Level > 0 && hasOrnament(l.Title) {
 			o.ornaments[l.Level]++
@@ -163,7 +174,7 @@ func (o *outliner) heading(l syntax.Line) {
 	if field == "decisions" && (parent.field == "errors" || parent.field == "risks") && remedies.has(prose.Words(l.Title)) {
 		field = "" // Russian has one word for decisions and solutions
 	}
-	if field == "" && (parent.field == "constraints" || parent.field == "errors") && !o.exact {
+	if field == "" && parent.field != "important_files" && !o.exact && !o.own {
 		if named, _ := fieldOf(l.Title, true); named == "important_files" {
 			field, qualified = named, true
 		}
@@ -171,9 +182,8 @@ func (o *outliner) heading(l syntax.Line) {
 	marked := o.fieldByMark(l, field)
 	switch {
 	case o.title == "" && len(o.sections) == 1 && (isTitle(l, field) || l.Level == 1 && o.topHeadings == 1 && qualified && o.subheadings):
-		_, isHandoff := taskOfTitle(l.Title)
 		o.title, o.own = l.Title, strings.HasPrefix(l.Title, titlePrefix)
-		o.plan = !isHandoff && planTitle.MatchString(prose.Words(l.Title))
+		o.plan = isPlan(l.Title, o.planned)
 	case parent.archived, (o.exact || o.own) && parent.field == "notes":
 		o.add(l)
 	case pastWork.MatchString(prose.Words(l.Title)), !o.exact && parent.field != "notes" && markOf(l.Title) == struck:

@@ -10,8 +10,8 @@ import (
 // fieldOfQuestion reads a heading such as "What we did" or "What still needs work".
 func fieldOfQuestion(all []string) string {
 	has := func(l lexicon) bool { return slices.ContainsFunc(all, l.has) }
-	finished := has(doneWords) || has(madeWords)
 	text := strings.Join(all, " ")
+	finished := (has(doneWords) || has(madeWords)) && !strings.Contains(text, " to be ")
 	switch {
 	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")), slices.Contains(all, "tried"):
 		return "errors"
@@ -127,10 +127,15 @@ func isNumber(word string) bool { return strings.TrimLeftFunc(word, prose.IsDigi
 
 var unspacedEnding = prose.MustCompile(`(?:的|の)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|作業|タスク|こと|一覧|予定|課題|項目)?$`)
 
+var unspacedNext = prose.MustCompile(`(?:^| )(?:下一步|接下来|接下來|次に|次回)`)
+
 // fieldOfUnspaced reads a heading in Chinese or Japanese by its end, so that "完了条件" names nothing.
 func fieldOfUnspaced(phrase string) string {
 	if len(phrase) > 40 {
 		return ""
+	}
+	if unspacedNext.MatchString(phrase) {
+		return "next_steps"
 	}
 	stem := before(unspacedEnding, phrase)
 	for _, entry := range unspacedWords {

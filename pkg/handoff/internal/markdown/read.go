@@ -21,8 +21,9 @@ type reader struct {
 	summaries []string
 	leftovers []Leftover
 
-	// What a heading names comes before what was found elsewhere.
-	lateSteps, lateSummaries []string
+	lateSummaries []string // they follow those that a heading names
+	steps         [routine + 1][]string
+	owed          []string // the pending work that is more than a wish
 }
 
 // maxRemarks keeps the account of a huge document readable.
@@ -64,7 +65,7 @@ func Read(text string, readJSON JSONReader, labels map[int]string) Reading {
 		}
 	}
 	r.Text["summary"] = strings.Join(append(r.summaries, r.lateSummaries...), "\n\n")
-	r.Lists["next_steps"] = append(r.Lists["next_steps"], r.lateSteps...)
+	r.settleSteps()
 	r.keepAsNote("Original headings", strings.Join(qualified, "\n"))
 	for _, lines := range older {
 		text := syntax.JoinLines(slices.DeleteFunc(slices.Clone(lines[1:]), isExactMark))
@@ -170,7 +171,7 @@ func (r *reader) unplaced(p *section, lines []syntax.Line) (text string, fields 
 	return syntax.JoinLines(slices.DeleteFunc(slices.Clone(lines), func(l syntax.Line) bool { return taken[l.Number] })), fields
 }
 
-// summary keeps its text whole. Checkboxes and task tables in it also count as work.
+// summary keeps its text whole. Checkboxes, task tables and a line such as "Next: …" in it also count as work.
 func (r *reader) summary(p *section) {
 	if !r.exact && p.isBackground() {
 		r.keepLead(p)
@@ -194,6 +195,8 @@ func (r *reader) summary(p *section) {
 	for _, b := range syntax.Blocks(p.body) {
 		if box, _ := cutBox(b.Text); b.Kind == syntax.Item && box != unstated {
 			r.place("completed", item{text: b.Text})
+		} else if !introduces(b) && r.isNextStep(b.Text) {
+			r.place("next_steps", item{text: b.Text, rank: narrowed})
 		} else if b.Kind == syntax.Table && isTaskTable(b) {
 			for _, row := range rowItems(b) {
 				if row.status != unstated {

@@ -122,7 +122,7 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 
 // saysWhatIsNext is true of an item such as "- Next: the sail", which a later session outdates.
 func saysWhatIsNext(l syntax.Line) bool {
-	name, _, _ := syntax.Label(l.Text[len(l.Marker()):])
+	name, _, _ := syntax.Label(strings.ReplaceAll(l.Text[len(l.Marker()):], "**", ""))
 	field, _ := fieldOf(name, false)
 	return !l.Code && field == "next_steps" && slices.ContainsFunc(wordsOf(name), nextWords.has)
 }

@@ -57,9 +57,8 @@ var idioms = map[string]string{
 	"pending": `gaps, roadmap, ideas, not started, open questions, unanswered questions, decisions needed, open decisions, pending decisions, decisions pending,
 		decisions to make, qué falta, o que falta, offene fragen, открытые вопросы`,
 	"decisions": `decision, choices, decisión, decisão, décision, entscheidung, decisione`,
-	"constraints": `context, technical context, user context, constraint, learned, protected areas, what not to do, never, do not, dont, donts, dos and donts, dont touch, do not touch, do not change,
-		do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, contexto, contexte, kontext, контекст,
-		не трогать`,
+	"constraints": `critical context, important context, key context, constraint, learned, protected areas, what not to do, never, do not, dont, donts, dos and donts, dont touch, do not touch, do not change,
+		do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, не трогать`,
 	"next_steps": `next up, up next, action items, action plan, task list, order, order of work, order of operations, how to resume, how to continue, to resume,
 		when resuming, first action, resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
 		plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
@@ -128,13 +127,14 @@ var (
 		für im von zur di per для в на по из`)
 	questionWords = words(`what whats qué que quoi qui was cosa что`)
 	conditions    = words(`when whenever if once until unless cuando quando quand wenn falls когда если`)
-	stepWords     = words(`step* action* task* start resume paso* passo* étape* schritt* шаг*`)
+	stepWords     = words(`step* action* task* start paso* passo* étape* schritt* шаг*`)
 	troubles      = words(`issues problems errors questions`)
 	auxiliaries   = words(`is are was were has have had been got we weve i ive you se ha han foi foram está ce a été wurde wurden ist è stato мы было`)
 
 	// With these a heading or an item gives an order, so its other words name no field.
 	imperatives = words(`add fix update create write build implement remove delete check verify test run review move make handle resolve address investigate refactor
-		migrate deploy set configure install clean upload download generate show display track edit read find decide finish document mark`)
+		migrate deploy set configure install clean upload download generate show display track edit read find decide finish document mark
+		commit push merge confirm ask try wire replace rename apply define choose pick prepare publish rerun retry restart enable extend integrate improve validate ensure`)
 	// An item that starts with one of these reports work.
 	pastVerbs = words(`added implemented created removed wrote rewrote refactored replaced renamed migrated switched moved deleted made ran bumped upgraded downgraded
 		reverted converted extracted introduced wired swapped ported redesigned reworked rebuilt corrected patched pushed committed deployed

@@ -1,0 +1,67 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/baton/pkg/handoff/internal/prose"
+)
+
+// rank says how plainly a document calls something its next step. Steps are ordered by it.
+type rank int
+
+const (
+	named    rank = iota // by a heading such as "Next steps"
+	narrowed             // by a label, or by a heading about one subject
+	implied              // by its place in a plan, or by its own words
+	routine              // it only says how to get going: "How to resume"
+)
+
+var (
+	routineWords = words(`how quick resume resuming continue`)
+	// Open work under one of these is wished for or wondered about, and not owed.
+	wishWords = words(`future ideas potential possible optional nicetohave later deferred postponed skipped onhold blocked backlog techdebt gaps questions decisions
+		issues problems enhancements improvements futur* mejoras melhorias améliorations fragen будущ* вопросы 향후 나중에 보류 今後`)
+)
+
+// rankOf ranks the steps of a section.
+func rankOf(p *section) rank {
+	lead, subject, _ := strings.Cut(p.title, ": ")
+	title := wordsOf(before(headingAside, p.title))
+	saysSteps := slices.ContainsFunc(wordsOf(lead), stepWords.has)
+	switch {
+	case p.inferred:
+		return implied
+	case slices.ContainsFunc(title, routineWords.has) && !slices.ContainsFunc(wordsOf(p.title), stepWords.has):
+		return routine
+	case p.level == labelLevel, subject != "" && !saysSteps:
+		return narrowed
+	}
+	return named
+}
+
+// looksAhead is true of a heading that speaks of the next session, whatever else it says.
+func looksAhead(title string) bool { return slices.ContainsFunc(wordsOf(title), nextWords.has) }
+
+// givesOrders is true of a list of which at least half starts with a verb such as "Add".
+func givesOrders(items []item) bool {
+	orders := 0
+	for _, it := range items {
+		if all := wordsOf(firstLine(it.text)); len(all) > 1 && imperatives.has(all[0]) {
+			orders++
+		}
+	}
+	return 2*orders >= len(items)
+}
+
+func isWish(heading string) bool { return slices.ContainsFunc(wordsOf(heading), wishWords.has) }
+
+// settleSteps puts the next steps in order. A document that names none goes on with the first work that it owes.
+func (r *reader) settleSteps() {
+	steps := slices.Concat(r.steps[:]...)
+	if steps == nil && r.owed != nil && !r.exact && !r.own {
+		steps = r.owed[:1] // it stays pending too
+		r.remark("no next step is named: the first open item is taken, %q", prose.Shorten(prose.OneLine(steps[0]), 60))
+	}
+	r.Lists["next_steps"] = steps
+}
