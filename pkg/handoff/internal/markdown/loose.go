@@ -35,6 +35,7 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 		return taken, nil
 	}
 	topic := p.topic()
+	mayListTasks := r.bare || r.plan && slices.ContainsFunc(wordsOf(p.title), stepWords.has)
 	for len(blocks) > 0 {
 		var lead, list []syntax.Block
 		lead, list, blocks = nextList(blocks)
@@ -47,11 +48,15 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 		}
 		ofFault := slices.ContainsFunc(wordsOf(before(headingAside, label)), faultLabels.has) && !slices.ContainsFunc(wordsOf(label), remedies.has)
 		items, left := looseItems(list, joinGiven(": ", topic, label)), 0
-		ordersNext := p.field == "" && list[0].Kind == syntax.Item && looksAhead(p.title) && givesOrders(items)
+		orders := p.field == "" && list[0].Kind == syntax.Item && givesOrders(items)
+		if orders && len(items) > 2 && mayListTasks && markOf(items[0].text) == unstated {
+			r.orders = append(r.orders, items[0].text)
+		}
 		for i, field := range r.ownFields(list[0], items) {
 			it := items[i]
-			it.wish = isWish(p.path)
-			if field == "" && ordersNext {
+			name, _, _ := syntax.Label(it.text)
+			it.wish = isWish(p.path) || isWish(name)
+			if field == "" && orders && looksAhead(p.title) {
 				field, it.rank = "next_steps", max(implied, rankOf(p))
 			}
 			if ofFault && (field == "completed" || field == "important_files") && markOf(it.text) == unstated {

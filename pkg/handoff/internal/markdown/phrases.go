@@ -21,7 +21,9 @@ func fieldOfQuestion(all []string) string {
 		return "constraints"
 	case has(nextWords) && !finished && !slices.Contains(all, "know"), !has(openWords) && strings.HasSuffix(text, " do") && strings.Contains(text, " should "):
 		return "next_steps"
-	case slices.Contains(all, "todo") && !slices.Contains(all, "left") && !slices.Contains(all, "remains") && !slices.Contains(all, "if") && !slices.Contains(all, "when"):
+	case has(conditions) && !has(routineWords): // "What to do if it fails"
+		return ""
+	case slices.Contains(all, "todo") && !slices.Contains(all, "left") && !slices.Contains(all, "remains"):
 		return "next_steps"
 	case has(negations) && finished, !has(negations) && (has(openWords) || strings.Contains(text, "what needs ") || strings.Contains(text, " still needs ")):
 		return "pending"

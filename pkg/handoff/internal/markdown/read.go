@@ -16,6 +16,7 @@ type reader struct {
 	exact     bool // the document has the writer's mark
 	own       bool // it has the writer's title
 	plan      bool
+	bare      bool // it has no sections
 	labels    map[int]string
 	remarks   []string
 	summaries []string
@@ -24,6 +25,7 @@ type reader struct {
 	lateSummaries []string // they follow those that a heading names
 	steps         [routine + 1][]string
 	owed          []string // the pending work that is more than a wish
+	orders        []string // the first item of each list that may be the tasks of a plan
 }
 
 // maxRemarks keeps the account of a huge document readable.
@@ -53,7 +55,7 @@ func Read(text string, readJSON JSONReader, labels map[int]string) Reading {
 	o := outline(lines, r.exact)
 	task, _ := taskOfTitle(o.title)
 	r.Text["task"] = r.inline(task)
-	r.plan, r.own = o.plan, o.own
+	r.plan, r.own, r.bare = o.plan, o.own, len(o.sections) == 1
 	introduction, _ := r.unplaced(o.sections[0], r.header(o.sections[0].body))
 	r.keepAsNote("Introduction", introduction)
 	r.frontMatter(front)

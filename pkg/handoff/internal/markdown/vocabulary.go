@@ -114,7 +114,7 @@ var (
 	// A word that narrows a heading, and does not change what it is about.
 	fillers = words(`the a an all our my your some this that these current currently latest last recent recently new final overall general main major minor key core top
 		important critical essential high low medium immediate concrete explicit exact recommended suggested optional quick short brief known active other more further
-		already yet still now far so fully successfully today todays session sessions handoff week day night term shortterm longterm executive
+		already yet still right now far so fully successfully today todays session sessions handoff week day night term shortterm longterm executive
 		project repository repo branch git codebase implementation development dev operating operational
 		working coding guiding ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
 		modified changed touched involved edited updated ready
