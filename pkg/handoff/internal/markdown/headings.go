@@ -32,7 +32,7 @@ var (
 	remedies     = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения`)
 
 	// criteria say when work will be done, and nothing of what is done.
-	criteria = prose.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|definition of done|(?:done|ready|complete) when|what done looks like|` +
+	criteria = prose.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|acceptance$|definition of done|(?:done|ready|complete) when|what done looks like|` +
 		`expected (?:results?|outcomes?|behaviou?r)|criterios|critérios|critères|критерии|완료 기준|完了条件|验收标准|完成标准)(?: |$)`)
 )
 

@@ -41,7 +41,7 @@ func (r *reader) list(p *section) (fields []string) {
 			own = append(own, b)
 		}
 	}
-	items, between := sectionItems(own)
+	items, between := sectionItems(own, isWork(p.field) && !r.exact && !r.own)
 	other = append(other, between...)
 	taken, fields := r.sift(p, other)
 	var rest []string
@@ -178,7 +178,8 @@ func (r *reader) files(it item) (rest []string) {
 }
 
 // sectionItems finds the items among the blocks of a section, and the text that is not one.
-func sectionItems(blocks []syntax.Block) (items []item, rest []syntax.Block) {
+// In a list of work, that includes what says when the work is done.
+func sectionItems(blocks []syntax.Block, ofWork bool) (items []item, rest []syntax.Block) {
 	var groups []syntax.Block // the subheadings above this point that label what follows
 	for len(blocks) > 0 {
 		end := 1
@@ -198,7 +199,7 @@ func sectionItems(blocks []syntax.Block) (items []item, rest []syntax.Block) {
 			}
 			groups = append(groups, first)
 		}
-		found, other := runItems(run, groupName(groups))
+		found, other := runItems(run, groupName(groups), ofWork)
 		items, rest = append(items, found...), append(rest, other...)
 	}
 	return items, rest
@@ -228,13 +229,19 @@ func groupName(groups []syntax.Block) string {
 }
 
 // runItems reads blocks that have no subheading among them. Prose alone is one item.
-func runItems(blocks []syntax.Block, group string) (items []item, rest []syntax.Block) {
+func runItems(blocks []syntax.Block, group string, ofWork bool) (items []item, rest []syntax.Block) {
 	var paragraphs []syntax.Block
 	listed, labelled := slices.ContainsFunc(blocks, syntax.Block.Listed), group
-	marked := unstated // by the label above
+	marked, inCriteria := unstated, false // by the label above
 	for i, b := range blocks {
 		name, value, bold := syntax.Label(b.Text)
+		saysWhenDone := criteria.MatchString(prose.Words(name))
+		if b.Kind == syntax.Paragraph {
+			inCriteria = saysWhenDone
+		}
 		switch {
+		case ofWork && listed && (inCriteria || saysWhenDone):
+			rest = append(rest, b)
 		case b.Kind == syntax.Item:
 			items = append(items, item{text: b.Text, group: labelled, status: marked})
 		case b.Kind == syntax.Table:

@@ -33,6 +33,42 @@ func isPlan(title string, signs int) bool {
 	return !isHandoff && (planTitle.MatchString(title) || signs > 1 && !logTitle.MatchString(title))
 }
 
+var stageNumber = prose.MustCompile(`^(?:x |\d+ )?(?:phase|stage|milestone|sprint|fase|etapa|étape|этап|фаза|阶段)s? (?:\d+ (?:to |through )?)?(\d+)(?: |$)`)
+
+// lastDoneStage returns the line of the last stage that is said to be done: on its heading, or
+// elsewhere, as in a table of progress or in "Phases 1–3 are complete".
+func lastDoneStage(lines []syntax.Line) (last int) {
+	headings, reported := map[string]int{}, []string{}
+	for _, l := range lines {
+		if l.Level > 0 && stageHeading(l.Title) && markOf(l.Title) == done {
+			last = l.Number
+		}
+		if l.Code || !strings.ContainsAny(l.Text[:min(len(l.Text), 30)], "0123456789") {
+			continue
+		}
+		sentence, _, _ := strings.Cut(firstLine(l.Text[len(l.Marker()):]), ". ")
+		switch m := stageNumber.FindStringSubmatch(prose.Words(sentence)); {
+		case m == nil:
+		case l.Level > 0:
+			headings[m[1]] = l.Number
+		case reportsDone(sentence):
+			reported = append(reported, m[1])
+		}
+	}
+	for _, number := range reported {
+		last = max(last, headings[number])
+	}
+	return last
+}
+
+var saidDone = prose.MustCompile(`(?:is|are) (?:all |now )?(?:done|completed?|finished|shipped|merged)(?: |$)`)
+
+func reportsDone(sentence string) bool {
+	box, _ := cutBox(sentence)
+	ticked := strings.ContainsAny(sentence, syntax.DoneMarks) || saidDone.MatchString(prose.Words(sentence))
+	return markOf(sentence) == done || ticked && box != open && markOf(sentence) == unstated
+}
+
 func isOpenWork(field string) bool { return field == "pending" || field == "next_steps" }
 
 func isWork(field string) bool {
@@ -59,8 +95,8 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 			return "next_steps"
 		}
 		return "pending"
-	case l.Number < o.lastDone:
-		return "" // later work is done, so this may be too
+	case l.Number <= o.lastDone:
+		return "" // it or later work is said to be done
 	case mark != unstated || within != "":
 		return ""
 	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && planParts.MatchString(prose.Words(before(headingAside, title))):

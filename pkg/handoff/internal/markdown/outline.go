@@ -21,6 +21,8 @@ type section struct {
 	inferred  bool   // its field comes from a mark or from its place in a plan
 	chapter   bool   // a section has opened inside it
 	inItem    bool   // a subheading has started one of its items
+	divided   bool   // it holds a subheading besides its own
+	listed    bool   // it has a list before any such subheading
 	path      string // the headings above it, and its own
 }
 
@@ -45,7 +47,7 @@ func (p *section) disowns(title string) bool {
 		return false
 	case p.field == "summary" && !p.inItem && (hasText(p.body) || p.chapter): // the summary has been given, or only gathers sections
 		return true
-	case !p.inItem && !stageHeading(title) && slices.ContainsFunc(p.body, isListed): // the list has been given
+	case p.listed && !stageHeading(title): // the list has been given
 		return true
 	}
 	if other, _ := fieldOf(title, true); other != "" && other != p.field && p.field != "summary" && !(isOpenWork(other) && isOpenWork(p.field)) {
@@ -53,8 +55,6 @@ func (p *section) disowns(title string) bool {
 	}
 	return p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
 }
-
-func isListed(l syntax.Line) bool { return !l.Code && l.Marker() != "" }
 
 // A tag ranks above every heading, and a label below.
 const (
@@ -83,7 +83,7 @@ type outliner struct {
 	topHeadings int  // how many are of level 1
 	subheadings bool
 	ornaments   [labelLevel]int // how many headings of each level start with an emoji that is no status
-	lastDone    int             // the line of the last stage that is marked done
+	lastDone    int             // the line of the last stage that is said to be done
 	title       string
 	sections    []*section // the first is what stands before any section
 	stack       []*section // the sections that are open, outermost first
@@ -91,7 +91,7 @@ type outliner struct {
 
 // outline decides which section each line belongs to, and which field each section names.
 func outline(lines []syntax.Line, exact bool) *outliner {
-	o := &outliner{exact: exact, sections: []*section{{level: -1}}}
+	o := &outliner{exact: exact, lastDone: lastDoneStage(lines), sections: []*section{{level: -1}}}
 	o.stack = []*section{o.sections[0]}
 	for _, l := range lines {
 		o.subheadings = o.subheadings || l.Level > 1
@@ -103,9 +103,6 @@ func outline(lines []syntax.Line, exact bool) *outliner {
 		}
 		if l.Level > 0 && hasOrnament(l.Title) {
 			o.ornaments[l.Level]++
-		}
-		if l.Level > 0 && stageHeading(l.Title) && markOf(l.Title) == done {
-			o.lastDone = l.Number
 		}
 	}
 	footer := footerStart(lines)
@@ -145,7 +142,12 @@ func footerStart(lines []syntax.Line) int {
 
 func (o *outliner) top() *section { return o.stack[len(o.stack)-1] }
 
-func (o *outliner) add(l syntax.Line) { o.top().body = append(o.top().body, l) }
+func (o *outliner) add(l syntax.Line) {
+	p := o.top()
+	p.divided = p.divided || l.Level > p.level
+	p.listed = p.listed || !p.divided && !l.Code && l.Marker() != ""
+	p.body = append(p.body, l)
+}
 
 func (o *outliner) open(p *section) {
 	parent := o.top()
