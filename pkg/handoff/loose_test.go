@@ -134,6 +134,13 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Done", "- The box\n- Next: the kite", "next_steps"},
 		{"Done", "- **Order:** the kite", "completed"},
 		{"Decisions", "- Silk\n- Next: the kite", "next_steps"},
+		{"Context", "- The kite is for a fair", ""},
+		{"Next steps", "- The box\n### Workshop tour\n- The kite hangs there", ""},
+		{"Next steps", "1. Fold the box\n\nAcceptance:\n- The kite fits in it", ""},
+		{"Lessons", "### Spare parts needed\n- A kite line", ""},
+		{"Done", "### Frame files\n- `kite.go`", "important_files"},
+		{"What to do if it tears", "- Patch the kite", ""},
+		{"History", "- [ ] The kite", ""},
 		{"Context", "### Our customers\n- They like a kite", ""},
 		{"Critical context", "### Wind\n- No kite in a storm", "constraints"},
 		{"Rules", "### Frame files\n- `kite.go`", "important_files"},
@@ -169,6 +176,38 @@ func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
 	}
 }
 
+func TestTheFirstNextStep(t *testing.T) {
+	for document, want := range map[string]string{
+		"## How to resume\n1. Unlock the shed\n## Next steps\n- Sew":                                                  "Sew",
+		"**Next session:** paint\n## Next steps\n- Sew":                                                               "Sew",
+		"## Status\n- The frame is cut\n- Next: sew":                                                                  "sew",
+		"## What has to be done tomorrow\n- Sew":                                                                      "Sew",
+		"## Small jobs for tomorrow\n- Fix the sail\n- Check the line":                                                "Fix the sail",
+		"## Small facts for tomorrow\n- The shed is cold":                                                             "",
+		"## Future ideas\n- [ ] Lights\n## Remaining work\n- Sew\n- Paint":                                            "Sew",
+		"## Future ideas\n- [ ] Lights\n## Open questions\n- Which red?":                                              "",
+		"- Add a tail\n- Check the line\n- Fix the sail":                                                              "Add a tail",
+		"## Launching\n1. Check the wind\n2. Run\n3. Add line":                                                        "",
+		"## Phase 1: Cut\nThe frame.\n## Phase 2: Sew\nThe sail.":                                                     "Cut",
+		"## Implementation steps\n1. Cut":                                                                             "Cut",
+		"# Shop plan\n## Launch steps\n1. Wind\n2. Line":                                                              "",
+		"## Phase 1: Cut\nA.\n## Phase 2: Sew\nB.\n## Phase 3: Fly\nC.\n## Diary\nPhases 1–2 are done.":               "Fly",
+		"## Phase 1: Cut\nA.\n## Phase 2: Sew\nB.\n## Board\n| Part | How |\n|-|-|\n| Phase 1 | ✅ |\n| Phase 2 | ⏳ |": "Sew",
+	} {
+		first := ""
+		if steps := parsed(t, "# Shop\n"+document).NextSteps; len(steps) > 0 {
+			first = steps[0]
+		}
+		if !strings.Contains(first, want) || want == "" && first != "" {
+			t.Errorf("got %q, want %q:\n%s", first, want, document)
+		}
+	}
+}
+
+func TestPhasesInAHandoffAreNoPlan(t *testing.T) {
+	wantKiteIn(t, "", "# Session notes\n## Phase 1: Cut\n- The kite\n## Phase 2: Sew\n- The box\n")
+}
+
 func TestATitleNamesNoField(t *testing.T) {
 	wantKiteIn(t, "", "# Workshop diary and lessons learned\n## Monday\n- A kite\n")
 	wantKiteIn(t, "pending", "# TODO\n## Monday\n- A kite\n")
@@ -198,7 +237,8 @@ func TestARemarkNamesEveryFieldThatGotAnItem(t *testing.T) {
 
 func TestBatonsOwnItemsStayInTheirFields(t *testing.T) {
 	s := State{Task: "Shop", From: "a", To: "b", Errors: []string{"Never dried"}, Risks: []string{"None serious"},
-		Notes: []Note{{Title: "Session 1", Text: "- Next: cut"}, {Title: "Session 2", Text: "- Next: sew"}}}
+		Pending: []string{"Sew"},
+		Notes:   []Note{{Title: "Session 1", Text: "- Next: cut"}, {Title: "Session 2", Text: "- Next: sew"}}}
 	wantText(t, s.Markdown(), nil, []string{"baton: exact"})
 	wantState(t, parsed(t, s.Markdown()), s)
 }

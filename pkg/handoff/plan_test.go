@@ -19,10 +19,12 @@ func TestShapesOfPlans(t *testing.T) {
 		"## Phase 1: Cut\nWith care.\n## Phase 2: Sew\nIt should:\n1. Hold\n2. Last\n": {Steps: steps{{"Cut", false, nil}, {"Sew", false, nil}}},
 		"## Phase 1: Cut\n- [x] Frame\n- [ ] Sail\n## Phase 2: Sew\n## Phase 3\n### Task 1: Box\n## Last\n- [ ] Fly\n": {
 			Steps: steps{{"Frame", true, nil}, {"Sail", false, nil}, {"Sew", false, nil}, {"Box", false, nil}, {"Fly", false, nil}}},
-		"## Phase 1 ✅\n1. Cut\n2. Glue (pending)\n## Phase 2\n1. Sew\n":    {Steps: steps{{"Cut", true, nil}, {"Glue", false, nil}, {"Sew", false, nil}}},
-		"**Phase A: Cut** ✅\nAll.\n\n**Phase B: Sew (frame ✅, sail ⏳)**\n": {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
-		"## Fase 1: Cortar\n## Fase 2: Pintar (cancelled)\n## 阶段三：缝\n":     {Steps: steps{{"Cortar", false, nil}, {"缝", false, nil}}},
-		"We will think of something.":                                      {},
+		"## Phase 1 ✅\n1. Cut\n2. Glue (pending)\n## Phase 2\n1. Sew\n":                            {Steps: steps{{"Cut", true, nil}, {"Glue", false, nil}, {"Sew", false, nil}}},
+		"**Phase A: Cut** ✅\nAll.\n\n**Phase B: Sew (frame ✅, sail ⏳)**\n":                         {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
+		"## Fase 1: Cortar\n## Fase 2: Pintar (cancelled)\n## 阶段三：缝\n":                             {Steps: steps{{"Cortar", false, nil}, {"缝", false, nil}}},
+		"## Phase 1 (done)\n1. ~~Cut~~ (by hand)\n## Phase 2\n1. Sew\n":                            {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
+		"## Flight\n1. Run\n## Build order\n| Task | Status |\n|-|-|\n| Cut | done |\n| Sew | |\n": {Steps: steps{{"Cut", true, nil}, {"Sew", false, nil}}},
+		"We will think of something.":                                                              {},
 	} {
 		want.checkPlan(t, []byte(document))
 	}

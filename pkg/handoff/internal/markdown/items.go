@@ -224,7 +224,7 @@ const longestGroup = 120
 
 func groupName(groups []syntax.Block) string {
 	return strings.Join(prose.Map(groups, func(g syntax.Block) string {
-		return prose.Shorten(strings.TrimRight(plainTitle(g.Text), ":"), longestGroup)
+		return prose.Shorten(strings.TrimRight(plainTitle(syntax.WithoutNumber(g.Text)), ":"), longestGroup)
 	}), ": ")
 }
 

@@ -29,7 +29,7 @@ var (
 	taskHeading  = prose.MustCompile(`^(?:x |\d+ )*(?:task|step|tarea|paso|tarefa|passo|tâche|aufgabe|schritt|задача|шаг)` + ordinal)
 	phaseHeading = prose.MustCompile(`^(?:x |\d+ )*(?:(?:phase|stage|milestone|sprint|fase|etapa|étape|meilenstein|этап|фаза|단계)` + ordinal +
 		`|(?:阶段|階段|フェーズ) ?[\d一二三四五六七八九十]|第 ?[\d一二三四五六七八九十]+ ?(?:阶段|階段|段階)|\d+단계)`)
-	stepsHeading = prose.MustCompile(`\b(?:steps|tasks|to ?do|plan|implementation|changes)$`)
+	stepsHeading = prose.MustCompile(`\b(?:steps|tasks|to ?do|plan|implementation|changes|order)$`)
 	notSteps     = prose.MustCompile(`^(?:\d+ )*(?:non goals|out of scope|what were not doing|risks|open questions)\b`)
 )
 
@@ -52,7 +52,7 @@ func ReadPlan(text string) (plan Plan) {
 	}
 	steps := stagedSteps(blocks)
 	underSteps := slices.Concat(sectionsUnder(blocks, stepsHeading.MatchString)...)
-	phaseItem := func(b syntax.Block) bool { return stageHeading(b.Text) }
+	phaseItem := func(b syntax.Block) bool { return b.Kind == syntax.Item && stageHeading(b.Text) }
 	for _, fallback := range []struct {
 		among  []syntax.Block
 		isStep func(syntax.Block) bool
@@ -115,6 +115,9 @@ func stagedSteps(blocks []syntax.Block) (steps []foundStep) {
 			parts = []foundStep{whole}
 		}
 		for _, part := range parts {
+			if whole.Checked && part.calledOff && struckOut.MatchString(part.Text) { // crossed out, with a remark after it
+				part.Checked, part.calledOff = true, false
+			}
 			part.Checked = part.Checked || whole.Checked && markOf(part.source[0].Text) == unstated && statedStatus(part.source[1:]) == unstated
 			steps = append(steps, part)
 		}
@@ -199,6 +202,13 @@ func sectionsUnder(blocks []syntax.Block, matches func(title string) bool) (sect
 
 func itemSteps(blocks []syntax.Block, isStep func(syntax.Block) bool) (steps []foundStep) {
 	for i, b := range blocks {
+		if b.Kind == syntax.Table && isStep(b) && isTaskTable(b) {
+			for _, row := range rowItems(b) {
+				step := newStep(row.text, row.text, blocks[i:i+1])
+				step.Checked = row.status == done
+				steps = append(steps, step)
+			}
+		}
 		if b.Kind == syntax.Item && isStep(b) && b.Text != "" {
 			lines := syntax.Lines(b.Text)
 			end := syntax.EndOf(lines, 1, func(i int) bool { return syntax.ContinuesProse(lines, i) && lines[i].Indent() < 6 })
