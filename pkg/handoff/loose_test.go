@@ -98,7 +98,7 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Status on 2026-03-01", "### Next\n- The kite\n## Status on 2026-03-02\n### Next\n- The box", ""},
 		{"Done", "- A to-do list for the kite", "completed"},
 		{"Known issues", "- The kite tears (fixed)", "completed"},
-		{"Known issues", "- ✅ The kite was looked at", "risks"},
+		{"Known issues", "- ✅ The kite was looked at", ""},
 		{"Rules", "- ~~No kite over 2 m~~", ""},
 		{"Decisions", "- ~~A red kite~~", ""},
 		{"Workshop", "- [x] The kite", "completed"},
@@ -140,6 +140,10 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Lessons", "### Spare parts needed\n- A kite line", ""},
 		{"Done", "### Frame files\n- `kite.go`", "important_files"},
 		{"What to do if it tears", "- Patch the kite", ""},
+		{"Status", "All is well.\n\n**Folding:**\n1. Halve the kite", ""},
+		{"Sewing (done)", "All of it.\n### Patterns to copy\n- The old kite", ""},
+		{"Diary", "### 2026-03-02\n### Next\n- The box\n### 2026-03-01\n### Next\n- The kite", ""},
+		{"Diary", "### 2026-03-02\n### Next\n- The kite\n### 2026-03-01\n### Next\n- The box", "next_steps"},
 		{"History", "- [ ] The kite", ""},
 		{"Context", "### Our customers\n- They like a kite", ""},
 		{"Critical context", "### Wind\n- No kite in a storm", "constraints"},
@@ -163,14 +167,18 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 
 func TestInAPlanWhatHasNoMarkIsToDo(t *testing.T) {
 	for section, field := range map[string]string{
-		"## Phase 2: Reports\n### Built-in reports\n- Sales by kite": "next_steps",
-		"## Phase 1: Frame ✅\n- Cut the kite":                        "completed",
-		"## Phase 1: Frame ✅\n- [ ] Cut the kite":                    "pending",
-		"## Phase 1: Frame — DONE (2026-03-02)\n- Cut the kite":      "completed",
-		"## Phase 1\nOf the kite.\n### Phase 1a ✅\n- Cut":            "",
-		"## Build-up\n1. ✅ The kite":                                 "completed",
-		"## Phase 1: Frame `[x]`\n- Cut the kite":                    "completed",
-		"## Outcome\n- Added a kite":                                 "",
+		"## Phase 2: Reports\n- Sales by kite":                        "next_steps",
+		"## Phase 2: Reports\n### 2.1 Sales\n- By kite":               "next_steps",
+		"## Phase 2: Reports\n### Built-in reports\n- Sales by kite":  "",
+		"## Phase 1: The kite\n### Scope\n- [x] Cut\n## Phase 2: Sew": "",
+		"## Phase 1\nOf the kite.\n### Task 1: Cut\nA frame.":         "",
+		"## Phase 1: Frame ✅\n- Cut the kite":                         "completed",
+		"## Phase 1: Frame ✅\n- [ ] Cut the kite":                     "pending",
+		"## Phase 1: Frame — DONE (2026-03-02)\n- Cut the kite":       "completed",
+		"## Phase 1\nOf the kite.\n### Phase 1a ✅\n- Cut":             "",
+		"## Build-up\n1. ✅ The kite":                                  "completed",
+		"## Phase 1: Frame `[x]`\n- Cut the kite":                     "completed",
+		"## Outcome\n- Added a kite":                                  "",
 	} {
 		wantKiteIn(t, field, "# Shop plan\n"+section+"\n")
 	}

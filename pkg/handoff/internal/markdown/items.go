@@ -51,7 +51,7 @@ func (r *reader) list(p *section) (fields []string) {
 		}
 	}
 	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
-	rank, wish := rankOf(p), isWish(p.path)
+	rank, wish := rankOf(p), isWish(p.path) || p.field == "completed"
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
 			if more {
@@ -137,6 +137,8 @@ func (r *reader) place(field string, it item) string {
 		return ""
 	case state == done && (work || field == "risks" && !r.exact && resolved(it)):
 		field = "completed"
+	case state == done && field == "risks" && box == unstated && !r.exact && !r.own:
+		return "" // a tick may mean that it is over, or that it is no risk
 	case state == open && field == "completed":
 		field = "pending"
 	case box == done:
@@ -192,6 +194,9 @@ func sectionItems(blocks []syntax.Block, ofWork bool) (items []item, rest []synt
 			run = run[1:]
 			groups = slices.DeleteFunc(groups, func(g syntax.Block) bool { return g.Level() >= first.Level() })
 			isGroup := len(run) > 0 && run[0].Listed() || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
+			if len(blocks) > 0 && blocks[0].Level() > first.Level() && stageHeading(blocks[0].Text) && !slices.ContainsFunc(run, syntax.Block.Listed) {
+				isGroup, rest, run = true, append(rest, run...), nil // a phase gives way to its tasks
+			}
 			if !isGroup && !slices.ContainsFunc(run, hasOwnMark) {
 				text := syntax.WithoutNumber(first.Text) + prose.Around("\n", syntax.JoinBlocks(run), "")
 				items = append(items, item{text: text, group: groupName(groups), status: statedStatus(run)})

@@ -15,6 +15,15 @@ var (
 	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|plan|roadmap|mvp)$`)
 )
 
+func namesPlanParts(title string) bool {
+	return planParts.MatchString(prose.Words(before(headingAside, title)))
+}
+
+// isTask is true of a subheading such as "Task 2", "2.1 Cut" or "Tasks".
+func isTask(title string) bool {
+	return stageHeading(title) || namesPlanParts(title) || strings.IndexFunc(plainTitle(title), prose.IsDigit) == 0
+}
+
 // planSigns counts one for a numbered phase, and two for a heading such as "Implementation steps".
 func planSigns(title string) int {
 	switch title = prose.Words(before(headingAside, title)); {
@@ -35,8 +44,8 @@ func isPlan(title string, signs int) bool {
 
 var stageNumber = prose.MustCompile(`^(?:x |\d+ )?(?:phase|stage|milestone|sprint|fase|etapa|étape|этап|фаза|阶段)s? (?:\d+ (?:to |through )?)?(\d+)(?: |$)`)
 
-// lastDoneStage returns the line of the last stage that is said to be done: on its heading, or
-// elsewhere, as in a table of progress or in "Phases 1–3 are complete".
+// lastDoneStage returns the line of the last stage that is said to be done: on its heading, by all its
+// checkboxes, or elsewhere, as in a table of progress or in "Phases 1–3 are complete".
 func lastDoneStage(lines []syntax.Line) (last int) {
 	headings, reported := map[string]int{}, []string{}
 	for _, l := range lines {
@@ -53,6 +62,11 @@ func lastDoneStage(lines []syntax.Line) (last int) {
 			headings[m[1]] = l.Number
 		case reportsDone(sentence):
 			reported = append(reported, m[1])
+		}
+	}
+	for _, stage := range sectionsUnder(syntax.Blocks(lines), stageHeading) {
+		if boxesUnder(syntax.JoinBlocks(stage)) == done {
+			last = max(last, stage[0].Number())
 		}
 	}
 	for _, number := range reported {
@@ -99,7 +113,7 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "" // it or later work is said to be done
 	case mark != unstated || within != "":
 		return ""
-	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && planParts.MatchString(prose.Words(before(headingAside, title))):
+	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && namesPlanParts(title):
 		return "next_steps"
 	}
 	return ""

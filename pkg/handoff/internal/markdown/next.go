@@ -18,6 +18,7 @@ const (
 )
 
 var (
+	aheadWords   = union(nextWords, words(`priority priorities`))
 	routineWords = words(`how quick resume resuming continue back`)
 	// Open work under one of these is wished for or wondered about, and not owed.
 	wishWords = words(`future ideas potential possible optional nicetohave later deferred postponed skipped onhold blocked backlog techdebt gaps questions decisions
@@ -40,8 +41,8 @@ func rankOf(p *section) rank {
 	return named
 }
 
-// looksAhead is true of a heading that speaks of the next session, whatever else it says.
-func looksAhead(title string) bool { return slices.ContainsFunc(wordsOf(title), nextWords.has) }
+// looksAhead is true of a heading that speaks of what comes next, whatever else it says.
+func looksAhead(title string) bool { return slices.ContainsFunc(wordsOf(title), aheadWords.has) }
 
 // givesOrders is true of a list of which at least half starts with a verb such as "Add".
 func givesOrders(items []item) bool {

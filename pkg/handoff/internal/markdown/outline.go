@@ -49,6 +49,8 @@ func (p *section) disowns(title string) bool {
 		return true
 	case p.listed && !stageHeading(title): // the list has been given
 		return true
+	case p.inferred && !namesPlanParts(p.title) && !isTask(title): // a mark or a phase's number says little of what lies deeper
+		return true
 	}
 	if other, _ := fieldOf(title, true); other != "" && other != p.field && p.field != "summary" && !(isOpenWork(other) && isOpenWork(p.field)) {
 		return true // the two headings disagree

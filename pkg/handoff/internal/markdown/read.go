@@ -175,7 +175,7 @@ func (r *reader) unplaced(p *section, lines []syntax.Line) (text string, fields 
 
 // summary keeps its text whole. Checkboxes, task tables and a line such as "Next: …" in it also count as work.
 func (r *reader) summary(p *section) {
-	if !r.exact && p.isBackground() {
+	if !r.exact && !r.own {
 		r.keepLead(p)
 	}
 	for i, l := range p.body {
@@ -209,11 +209,15 @@ func (r *reader) summary(p *section) {
 	}
 }
 
-// keepLead cuts an overview down to its opening prose. Lists, tables and labelled lines after that describe the project, and not its state.
+// keepLead ends a summary where a bold line opens another subject. An overview ends with its
+// opening prose, since lists, tables and labelled lines after that describe the project, and not its state.
 func (r *reader) keepLead(p *section) {
 	blocks := syntax.Blocks(p.body)
 	for _, b := range blocks[min(1, len(blocks)):] {
-		if name, _, bold := syntax.Label(b.Lines[0].Text); b.Kind == syntax.Paragraph && !b.Lines[0].Code && (name == "" || !bold) && !introduces(b) {
+		name, _, bold := syntax.Label(b.Lines[0].Text)
+		plainProse := b.Kind == syntax.Paragraph && !b.Lines[0].Code && !bold && !introduces(b)
+		opensSubject := name != "" && bold && introduces(b)
+		if plainProse || !opensSubject && !p.isBackground() {
 			continue
 		}
 		at := slices.IndexFunc(p.body, func(l syntax.Line) bool { return l.Number == b.Number() })

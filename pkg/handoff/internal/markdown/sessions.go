@@ -75,11 +75,15 @@ func repeatedWithDates(lines []syntax.Line) func(title string) bool {
 }
 
 // findSessions returns two or more sessions at the top of the outline, or nil.
-// A titled one lasts until the next; any other, until a heading of its rank.
+// A titled one lasts until the next; any other, until a heading of its rank, unless that is one that recurs.
 func findSessions(lines []syntax.Line, starts func(title string) bool, titled bool) []session {
 	deepest := 3
 	if titled || slices.ContainsFunc(lines, func(l syntax.Line) bool { return strings.HasPrefix(l.Title, titlePrefix) }) {
 		deepest = 2 // the writer gives level 3 to the titles of notes
+	}
+	count := map[string]int{}
+	for _, l := range lines {
+		count[l.Title]++
 	}
 	for level := 1; level <= deepest; level++ {
 		var sessions []session
@@ -93,7 +97,7 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 				field, _ := fieldOf(l.Title, false)
 				begins = field == "" || field == "summary" && !titled // "Handoff summary" is a section
 			}
-			if n := len(sessions); n > 0 && (begins || !titled) {
+			if n := len(sessions); n > 0 && (begins || !titled && (l.Level < level || count[l.Title] == 1)) {
 				sessions[n-1].end = min(sessions[n-1].end, i)
 			}
 			if begins {

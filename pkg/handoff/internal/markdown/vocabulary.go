@@ -134,7 +134,7 @@ var (
 	// With these a heading or an item gives an order, so its other words name no field.
 	imperatives = words(`add fix update create write build implement remove delete check verify test run review move make handle resolve address investigate refactor
 		migrate deploy set configure install clean upload download generate show display track edit read find decide finish document mark
-		commit push merge confirm ask try wire replace rename apply define choose pick prepare publish rerun retry restart enable extend integrate improve validate ensure`)
+		commit push merge submit confirm ask try wire replace rename apply define choose pick prepare publish rerun retry restart enable extend integrate improve validate ensure`)
 	// An item that starts with one of these reports work.
 	pastVerbs = words(`added implemented created removed wrote rewrote refactored replaced renamed migrated switched moved deleted made ran bumped upgraded downgraded
 		reverted converted extracted introduced wired swapped ported redesigned reworked rebuilt corrected patched pushed committed deployed
