@@ -4,7 +4,8 @@
 // and knows no field. This package then classifies them: sessions.go picks the newest
 // handoff in the file, outline.go, headings.go and phrases.go say which field a section
 // names, and read.go, items.go and decisions.go fill that field. What no heading places goes through
-// loose.go, which takes the items that speak for themselves. The rest is notes.
+// loose.go, which takes the items that speak for themselves. The rest is notes. Last,
+// next.go puts the next steps in order.
 package markdown
 
 // Handoff is what a document says. The keys of its maps are the JSON names of a state's fields.

@@ -52,10 +52,9 @@ func (p *section) disowns(title string) bool {
 	case p.inferred && !namesPlanParts(p.title) && !isTask(title): // a mark or a phase's number says little of what lies deeper
 		return true
 	}
-	if other, _ := fieldOf(title, true); other != "" && other != p.field && p.field != "summary" && !(isOpenWork(other) && isOpenWork(p.field)) {
-		return true // the two headings disagree
-	}
-	return p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
+	other, _ := fieldOf(title, true)
+	agree := other == "" || other == p.field || p.field == "summary" || isOpenWork(other) && isOpenWork(p.field)
+	return !agree || p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
 }
 
 // A tag ranks above every heading, and a label below.
@@ -70,7 +69,7 @@ var (
 	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes)$|(?:background|pros|cons|tech stack)$)`)
 	// A guide says what to do each time, and nothing of what is done.
 	guide = prose.MustCompile(`(?:^| )(?:(?:after|before|for) (?:each|every)|(?:nach|vor) jede[mr]|(?:después|antes) de cada|после каждо\S+) |^(?:\d+ )*(?:troubleshooting|faq)$`)
-	// These are the weakest names of a field: as often, they head background.
+	// This is the weakest name of a field: as often, it heads background.
 	background = words(`overview überblick`)
 	foreground = words(`status state progress session`)
 	pastWork   = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|historical\b|(?:session )?history$|superseded\b|deprecated\b|obsolete\b)`)
