@@ -28,9 +28,9 @@ linters:
             - {pkg: os$, desc: decisions are made without I/O}
         # The floors of docs/architecture.md. The lowest ones list what they may import, so a new package is above them until it is listed.
         helpers:
-          files: ["**/internal/{arguments,assistant,guard,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,shape,textfile}/*.go", "!$test"]
+          files: ["**/internal/{arguments,assistant,cloudevent,guard,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,shape,textfile}/*.go", "!$test"]
           list-mode: lax
-          allow: [example.com/baton/internal/linediff, example.com/baton/internal/secret]
+          allow: [example.com/baton/internal/linediff, example.com/baton/internal/secret, example.com/baton/internal/textfile]
           deny:
             - {pkg: example.com/baton, desc: helpers know nothing of runs}
         git:

@@ -22,6 +22,10 @@ func (c *Client) Wait(ctx context.Context, id string) (Status, error) {
 	if err := events.CheckID(id); err != nil {
 		return Status{}, err
 	}
+	id, err := c.control.RunOf(ctx, id)
+	if err != nil {
+		return Status{}, err
+	}
 	ends, err := c.control.Journal.ListenForEnd("*", id)
 	if err != nil {
 		return Status{}, err
@@ -35,6 +39,10 @@ func (c *Client) Wait(ctx context.Context, id string) (Status, error) {
 
 // WaitForPerson is [Client.Wait] that also returns when the run has a question, or a call that needs approval.
 func (c *Client) WaitForPerson(ctx context.Context, id string) (Status, error) {
+	id, err := c.control.RunOf(ctx, id)
+	if err != nil {
+		return Status{}, err
+	}
 	if s, err := c.Status(ctx, id); err != nil || needsPerson(s) {
 		return s, err
 	}

@@ -85,6 +85,7 @@ export class Log {
       ...(dataref && { dataref }),
     });
     const fence = headers();
+    fence.set("Content-Type", "application/cloudevents+json");
     fence.set(EXPECTED, String(last));
     fence.set(EXPECTED_UNDER, filterOf({ run, branch }));
     try {

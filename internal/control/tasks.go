@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/cloudevent"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
@@ -59,7 +60,7 @@ func (c *Control) Unadmitted(ctx context.Context) (list []events.Status, err err
 				return err
 			}
 			seq = m.Sequence
-			task, _ := run.ParseTask(m.Data, seq)
+			task, _ := run.ParseTask(cloudevent.Header(m.Header), m.Data, seq)
 			list = append(list, events.Status{
 				ID: task.ID, Team: strings.TrimPrefix(m.Subject, events.TaskSubject("")), Status: events.Queued, WaitingFor: "a coordinator",
 				State: task.State, Title: run.Title(task.State.Task), Approvals: []events.Approval{}, Created: m.Time, Updated: m.Time,
@@ -81,6 +82,11 @@ func (c *Control) Status(ctx context.Context, id string) (events.Status, error) 
 			}
 		}
 		r, err = c.Journal.Load(ctx, id) // it may have been admitted meanwhile
+	}
+	if errors.Is(err, journal.ErrNotFound) {
+		if first, repeats := c.repeated(ctx, id); repeats {
+			return c.Status(ctx, first)
+		}
 	}
 	if err != nil {
 		return events.Status{}, err

@@ -42,6 +42,7 @@ type Coordinator struct {
 
 	deadlines deadlines
 	awaited   awaited
+	repeats   repeats
 }
 
 // Run coordinates until ctx ends.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"example.com/baton/internal/cloudevent"
 	"example.com/baton/internal/control"
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
@@ -18,17 +19,26 @@ import (
 	"example.com/baton/pkg/team"
 )
 
-// admit starts a run for a task, or records why it cannot.
+// admit takes a message of the task stream.
 func (c *Coordinator) admit(ctx context.Context, m jetstream.Msg) error {
 	meta, err := m.Metadata()
 	if err != nil {
 		return err
 	}
-	teamName := strings.TrimPrefix(m.Subject(), events.TaskSubject(""))
-	task, fault := run.ParseTask(m.Data(), meta.Sequence.Stream)
-	if task.Traceparent == "" {
-		task.Traceparent = m.Headers().Get("traceparent")
+	task, fault := run.ParseTask(cloudevent.Header(m.Headers()), m.Data(), meta.Sequence.Stream)
+	first, err := c.firstOf(ctx, m.Subject(), task, meta.Sequence.Stream)
+	if err != nil {
+		return err
 	}
+	if first != task.ID {
+		c.Log.Info().Str("run", first).Str("task", task.ID).Msg("a CloudEvent came again")
+		return nil
+	}
+	return c.Admit(ctx, strings.TrimPrefix(m.Subject(), events.TaskSubject("")), task, fault)
+}
+
+// Admit starts a task's run. With a fault, or if it finds one, it records a failed run that names it.
+func (c *Coordinator) Admit(ctx context.Context, teamName string, task run.Task, fault error) error {
 	ctx = trace.Within(ctx, task.Traceparent)
 	roster, err := c.Roster(ctx, teamName)
 	if err != nil && !errors.Is(err, control.ErrUnknownTeam) {

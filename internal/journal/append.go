@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nuid"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/cloudevent"
 	"example.com/baton/internal/jsapi"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
@@ -67,6 +68,7 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 		return e, err
 	}
 	message := &nats.Msg{Subject: e.Subject(), Data: body, Header: nats.Header{
+		"Content-Type":                          {cloudevent.ContentType},
 		jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(after, 10)},
 		jetstream.ExpectedLastSubjSeqSubjHeader: {events.BranchFilter(e.Run, e.Branch)},
 	}}

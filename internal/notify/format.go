@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"example.com/baton/internal/cloudevent"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/team"
 )
@@ -47,7 +48,7 @@ func encode(format string, e events.Event) (contentType string, body []byte, err
 		return "application/json", body, err
 	}
 	body, err = e.MarshalJSON()
-	return "application/cloudevents+json", body, err
+	return cloudevent.ContentType, body, err
 }
 
 // codeBlock returns text in a block that it cannot close, and that Discord does not refuse as too long.

@@ -80,7 +80,7 @@ func FuzzParseTask(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if task, _ := ParseTask(body, 1); events.CheckID(task.ID) != nil {
+		if task, _ := ParseTask(nil, body, 1); events.CheckID(task.ID) != nil {
 			t.Errorf("the id %q cannot name a run", task.ID)
 		}
 	})
