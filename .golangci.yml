@@ -28,7 +28,7 @@ linters:
             - {pkg: os$, desc: decisions are made without I/O}
         # The floors of docs/architecture.md. The lowest ones list what they may import, so a new package is above them until it is listed.
         helpers:
-          files: ["**/internal/{arguments,assistant,cloudevent,guard,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,shape,textfile}/*.go", "!$test"]
+          files: ["**/internal/{arguments,assistant,cloudevent,guard,jsapi,linediff,outage,providertype,quota,retry,scratch,secret,shape,source/syntax,textfile}/*.go", "!$test"]
           list-mode: lax
           allow: [example.com/baton/internal/linediff, example.com/baton/internal/secret, example.com/baton/internal/textfile]
           deny:
@@ -57,6 +57,7 @@ linters:
             - example.com/baton/internal/scratch
             - example.com/baton/internal/secret
             - example.com/baton/internal/shape
+            - example.com/baton/internal/source/syntax
             - example.com/baton/internal/textfile
           deny:
             - {pkg: example.com/baton, desc: pkg imports only pkg and the helpers}
@@ -71,6 +72,7 @@ linters:
             - {pkg: example.com/baton/internal/control, desc: imports point downward}
             - {pkg: example.com/baton/internal/coordinator, desc: imports point downward}
             - {pkg: example.com/baton/internal/notify, desc: imports point downward}
+            - {pkg: example.com/baton/internal/source, desc: imports point downward}
             - {pkg: example.com/baton/internal/filetree, desc: imports point downward}
             - {pkg: example.com/baton/internal/host, desc: imports point downward}
             - {pkg: example.com/baton/internal/index, desc: imports point downward}
@@ -88,12 +90,13 @@ linters:
             - {pkg: example.com/baton/internal/control, desc: imports point downward}
             - {pkg: example.com/baton/internal/coordinator, desc: imports point downward}
             - {pkg: example.com/baton/internal/notify, desc: imports point downward}
+            - {pkg: example.com/baton/internal/source, desc: imports point downward}
         bus-client:
           files: ["**/internal/bus/*.go", "!$test"]
           deny:
             - {pkg: github.com/nats-io/nats-server, desc: internal/host runs the server}
         runtime:
-          files: ["**/internal/{agent,backup,control,coordinator,notify}/*.go", "!$test"]
+          files: ["**/internal/{agent,backup,control,coordinator,notify,source}/*.go", "!$test"]
           deny:
             - {pkg: example.com/baton$, desc: imports point downward}
             - {pkg: example.com/baton/cmd, desc: imports point downward}

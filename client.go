@@ -12,6 +12,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
 	"example.com/baton/internal/host"
+	"example.com/baton/internal/source"
 	"example.com/baton/internal/workspace"
 )
 
@@ -73,6 +74,7 @@ type Client struct {
 	control *control.Control
 	log     zerolog.Logger
 	dataDir string
+	hooks   source.Hooks
 	// writesLog is whether the bus lets this client append, once that is known.
 	writesLog atomic.Pointer[bool]
 }

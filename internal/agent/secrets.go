@@ -43,6 +43,9 @@ func namedSecrets(t team.Team) map[string]string {
 			}
 		}
 	}
+	for _, s := range t.Sources {
+		variables = append(variables, s.SecretEnv)
+	}
 	for _, name := range variables {
 		if value := os.Getenv(name); value != "" {
 			secrets[name] = value

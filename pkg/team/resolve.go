@@ -58,6 +58,7 @@ func (f *faults) resolve(t Team) Team {
 	t.Triggers = f.triggers("triggers", t.Triggers)
 	t.Limits = f.limits("limits", t.Limits)
 	t.Notify = f.receivers("notify", t.Notify)
+	t.Sources = f.sources("sources", t)
 	f.checkPrices(t)
 	return t
 }

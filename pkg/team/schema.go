@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"example.com/baton/pkg/handoff"
 )
 
 // Schema returns the JSON Schema of the team file, for editors. It describes
@@ -17,6 +19,8 @@ func Schema() []byte {
 	s.Title = "Baton team file"
 	s.Description = "A team of agents, and the rules that they work under."
 	s.Properties["team"].Pattern = validName.String()
+	s.Properties["sources"].Items.OneOf = requireEach("subject", "webhook", "schedule")
+	s.Properties["sources"].Items.Properties["runs_per_minute"].Minimum = new(1.0)
 	s.Properties["agents"].MinItems = new(1)
 	s.Properties["triggers"].Properties["context"].Maximum = new(1.0)
 	s.Properties["triggers"].Properties["time"].Maximum = new(1.0)
@@ -47,6 +51,8 @@ func schemaOf(t reflect.Type, expanded bool) *jsonschema.Schema {
 		return &jsonschema.Schema{Types: []string{"boolean", "array"}, Items: &jsonschema.Schema{Type: "string"}}
 	case reflect.TypeFor[json.RawMessage]():
 		return &jsonschema.Schema{Types: []string{"object", "string"}}
+	case reflect.TypeFor[handoff.Object]():
+		return &jsonschema.Schema{Type: "object"}
 	case reflect.TypeFor[time.Duration]():
 		duration := &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: `^(0|(\d+d)?([\d.]+(h|m|s|ms))*)$`, Minimum: new(0.0), Maximum: new(0.0)}
 		return orVariable(duration, expanded)

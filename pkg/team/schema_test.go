@@ -62,7 +62,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 
 func TestEveryKeyIsDescribedAndDocumented(t *testing.T) {
 	page := read(t, manual)
-	for _, value := range []any{Team{}, Agent{}, Provider{}, Price{}, MCPServer{}, Zone{}, Triggers{}, Limits{}, Receiver{}} {
+	for _, value := range []any{Team{}, Agent{}, Provider{}, Price{}, MCPServer{}, Zone{}, Triggers{}, Limits{}, Receiver{}, Source{}} {
 		owner := reflect.TypeOf(value)
 		fields := fieldsOf(owner)
 		wantEqual(t, len(descriptions[owner.Name()]), len(fields))

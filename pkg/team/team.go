@@ -58,7 +58,8 @@ type Team struct {
 	Triggers      Triggers             `json:"triggers,omitzero"`
 	Limits        Limits               `json:"limits,omitzero"`
 	Notify        []Receiver           `json:"notify,omitempty"`
-	Dir           string               `json:"-"` // the folder of the file, set by Load
+	Sources       []Source             `json:"sources,omitempty"` // served by a coordinator that is given the team
+	Dir           string               `json:"-"`                 // the folder of the file, set by Load
 }
 
 // Agent is one member of a team: a model with a Role, a coding assistant that

@@ -8,6 +8,8 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/internal/source"
+	"example.com/baton/pkg/team"
 )
 
 // Coordinator returns the coordinatord command.
@@ -22,6 +24,7 @@ func Coordinator() *cobra.Command {
 		Use:   "coordinatord",
 		Short: "Serve the bus, admit tasks and join parallel branches",
 		Long: `Admit tasks, start and join parallel branches, end overdue runs and keep the run index.
+Serve the sources of the teams in --config: their subjects, webhooks and schedules.
 
 Without --nats it also serves the data directory with an embedded NATS server,
 and writes that server's URL, with its token, to bus.url there.
@@ -42,6 +45,9 @@ It serves the web page too, and prints the link that signs a browser in on stand
 			if err != nil {
 				return err
 			}
+			if watched.web.Address == off && slices.ContainsFunc(teams, hasWebhook) {
+				o.Logger.Warn().Msg("with --http off, no webhook reaches this coordinator")
+			}
 			return watched.connect(cmd, o, func(c *baton.Client) error {
 				ready := func() {
 					watched.ready.Store(true)
@@ -54,7 +60,7 @@ It serves the web page too, and prints the link that signs a browser in on stand
 	flags.bind(cmd)
 	watched.bind(cmd, true)
 	server.bind(cmd)
-	cmd.Flags().StringArrayVar(&configs, "config", nil, "register the team in `FILE`; may be repeated")
+	cmd.Flags().StringArrayVar(&configs, "config", nil, "register the team in `FILE`, and serve its sources; may be repeated")
 	return cmd
 }
 
@@ -97,5 +103,9 @@ func loadTeams(files []string) (teams []baton.Team, names []string, err error) {
 		}
 		teams, names = append(teams, t), append(names, t.Name)
 	}
-	return teams, names, nil
+	return teams, names, source.Check(teams...)
+}
+
+func hasWebhook(t baton.Team) bool {
+	return slices.ContainsFunc(t.Sources, func(s team.Source) bool { return s.Webhook })
 }

@@ -60,7 +60,7 @@ func (m *monitor) connect(cmd *cobra.Command, o baton.Options, work func(*baton.
 		case cmd.Flags().Changed("http"):
 			return err
 		default:
-			o.Logger.Warn().Err(err).Msg("no web page: choose another port with --http, or run baton ui")
+			o.Logger.Warn().Err(err).Msg("no web page, and no webhooks: choose another port with --http, or run baton ui")
 		}
 		return work(c)
 	})

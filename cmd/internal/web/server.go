@@ -148,6 +148,14 @@ func routes(c *baton.Client, a *access, o Options) *http.ServeMux {
 	}
 	if o.Page {
 		mux.Handle("/api/", a.guard(api{c}.routes()))
+		// A webhook's signature is its credential, so it needs neither the token nor a known host name.
+		mux.HandleFunc("/hooks/", func(w http.ResponseWriter, r *http.Request) {
+			if o.Ready != nil && !o.Ready() {
+				writeFault(w, fault{http.StatusServiceUnavailable, "not taking work"})
+				return
+			}
+			c.Webhooks().ServeHTTP(w, r)
+		})
 		for _, pattern := range []string{"/{$}", "/css/{file}", "/js/{file}", "/icon.svg"} {
 			mux.Handle("GET "+pattern, a.admit(http.HandlerFunc(servePage)))
 		}
