@@ -29,6 +29,8 @@ type Task struct {
 	Constraints []string
 	// Context is for tools and function agents, which read it with [CallerOf]. No model sees it, and no handoff changes it.
 	Context map[string]any
+	// Priority, "high" or "low", decides who goes first when workers or a provider's rate are scarce.
+	Priority events.Priority
 	// State is a handoff to start from. Text replaces its task.
 	State State
 	// Files is a folder to copy. The run works on the copy, which travels with its handoffs.
@@ -54,6 +56,9 @@ func (t Task) state() (State, error) {
 	case strings.TrimSpace(s.Task) == "":
 		return s, run.ErrEmptyTask
 	}
+	if _, err := events.ParsePriority(string(t.Priority)); err != nil {
+		return s, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
 	var context handoff.Object
 	encoded, err := json.Marshal(t.Context)
 	if err == nil {
@@ -63,6 +68,12 @@ func (t Task) state() (State, error) {
 		return s, fmt.Errorf("the task's context: %w", err)
 	}
 	return run.WithContext(run.Untrusted(s), context), events.CheckID(t.ID)
+}
+
+// priority returns the task's priority in its usual spelling. [Task.state] has checked it.
+func (t Task) priority() events.Priority {
+	p, _ := events.ParsePriority(string(t.Priority))
+	return p
 }
 
 // Submit starts a run, and returns its id once the task is stored. It waits for no agent.
@@ -125,7 +136,7 @@ func (c *Client) submit(ctx context.Context, t Task) (isNew bool, err error) {
 		return false, errors.New("a task with files needs a NATS user that may write the log")
 	}
 	state.Extra = state.Extra.With("id", json.RawMessage(`"`+t.ID+`"`))
-	return false, c.control.Enqueue(ctx, strings.ToLower(t.Team), t.ID, state)
+	return false, c.control.Enqueue(ctx, strings.ToLower(t.Team), t.ID, run.WithPriority(state, t.priority()))
 }
 
 func checkTeam(name string) error {
@@ -159,5 +170,6 @@ func (c *Client) firstHandoff(ctx context.Context, roster run.Roster, t Task, st
 	if err != nil {
 		return first, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
+	first.Progress.Priority = cmp.Or(t.priority(), first.Progress.Priority)
 	return first, nil
 }

@@ -19,7 +19,7 @@ func completeRuns(root *cobra.Command, bus *cli.Bus) {
 			takesCall := len(usage) > 2 && usage[2] == "[CALL]"
 			cmd.ValidArgsFunction = completing(bus, func(ctx context.Context, c *baton.Client, args []string) []string {
 				switch {
-				case len(args) == 0:
+				case len(args) == 0, strings.Contains(usage[1], "..."):
 					return runChoices(ctx, c, args)
 				case len(args) == 1 && takesCall:
 					return callChoices(ctx, c, args[0])

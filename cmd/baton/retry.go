@@ -5,22 +5,29 @@ import (
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
+	"example.com/baton/pkg/events"
 )
 
 func retryCommand(bus *cli.Bus) *cobra.Command {
-	var asJSON bool
+	runs := manyRuns{
+		do: (*baton.Client).Retry, done: "open again",
+		suits: []events.Stage{events.Failed, events.Cancelled, events.Completed}, usual: []events.Stage{events.Failed},
+	}
 	cmd := &cobra.Command{
-		Use:     "retry RUN",
-		Short:   "Redo what failed in a run, and carry it on with fresh limits",
-		Example: "  baton retry r1 && baton watch r1",
-		Args:    cobra.ExactArgs(1),
-		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, args []string) error {
-			if _, err := c.Retry(cmd.Context(), args[0]); err != nil {
+		Use:   "retry [RUN...]",
+		Short: "Redo what failed in runs, and carry them on with fresh limits",
+		Example: `  baton retry r1 && baton watch r1
+  baton retry --status failed --team coding --since 2h`,
+		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, ids []string) error {
+			if !runs.isOne(ids) {
+				return runs.run(cmd, c, ids)
+			}
+			if _, err := c.Retry(cmd.Context(), ids[0]); err != nil {
 				return err
 			}
-			return reportAct(cmd, c, args[0], args[0]+" is open again.", asJSON)
+			return reportAct(cmd, c, ids[0], ids[0]+" is open again.", runs.asJSON)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the run's status as JSON")
+	runs.bind(cmd, bus)
 	return cmd
 }

@@ -140,6 +140,7 @@ func printStatus(cmd *cobra.Command, s baton.Status) {
 	field("Team", term.Plain, s.Team)
 	field("Status", inks[s.Status], standing(s.Status, s.WaitingFor))
 	field("Agent", term.Plain, s.Agent)
+	field("Priority", term.Plain, string(s.Priority))
 	field("Phase", term.Plain, s.State.Phase)
 	field("Used", term.Plain, progress.Count(s.Hops, "hop")+" · "+progress.Usage(s.Usage))
 	field("Started", term.Plain, ago(s.Created))

@@ -14,8 +14,8 @@ import (
 
 // taskFlags are the flags by which run and submit describe a task.
 type taskFlags struct {
-	task baton.Task
-	from string
+	task           baton.Task
+	from, priority string
 }
 
 func (t *taskFlags) bind(cmd *cobra.Command) {
@@ -25,6 +25,8 @@ func (t *taskFlags) bind(cmd *cobra.Command) {
 	f.StringArrayVar(&t.task.Constraints, "constraint", nil, "`TEXT` that every agent gets word for word; may be repeated")
 	f.Var(contextFlag{cmd, &t.task.Context}, "context", "`KEY=VALUE` or a JSON object, which tools can read and no model sees; may be repeated. A bare name is the nats CLI's saved context")
 	f.StringVar(&t.task.Files, "files", "", "work on a copy of `DIR`, which travels with the handoffs")
+	f.StringVar(&t.priority, "priority", "", "the run's `PRIORITY` when workers or a provider's rate are scarce: high, normal or low")
+	cli.Choices(cmd, "priority", "high", "normal", "low")
 }
 
 // taskArgument accepts at most one task.
@@ -38,6 +40,9 @@ func taskArgument(_ *cobra.Command, args []string) error {
 // read returns the task, which is blank only if none was given.
 func (t taskFlags) read(cmd *cobra.Command, args []string) (task baton.Task, err error) {
 	task = t.task
+	if task.Priority, err = events.ParsePriority(t.priority); err != nil {
+		return task, err
+	}
 	if cmd.Flags().Changed("id") {
 		if err := events.CheckID(task.ID); err != nil {
 			return task, err

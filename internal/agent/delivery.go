@@ -9,7 +9,6 @@ import (
 
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/run"
-	"example.com/baton/pkg/events"
 )
 
 // aloneAfter is the number of takeovers after which a turn gets a worker to itself,
@@ -25,35 +24,46 @@ var (
 // delivery is a message from an agent's queue. It finds out whether there is a turn to take, and is settled afterwards.
 type delivery struct {
 	worker   *worker
-	message  jetstream.Msg
+	message  jetstream.Msg // nil if the turn overtakes, and so is taken before its message comes
 	received time.Time
 	slots    int64 // of the worker's, that it takes up
 
 	times  uint64 // that it has been delivered
-	ticket run.Delivery
+	ticket ticket
 	turn   *turn
 }
 
 // handle works on a delivery for as long as its turn is this worker's, and then settles it.
 func (d *delivery) handle() {
-	w := d.worker
-	stored, times, err := journal.Delivered(d.message)
-	if err != nil {
-		w.inFlight.Delete(d)
-		w.config.Log.Warn().Err(err).Msg("the turn will be delivered again")
+	err := d.attempt()
+	d.worker.inFlight.Delete(d) // a progress ack would undo a nak
+	if d.message == nil {
+		d.turn.leaveQueue(false)
 		return
 	}
-	at, _ := events.ParseSubject(stored.Subject)
-	d.times, d.ticket = times, run.Delivery{Address: at, Seq: stored.Seq}
-	t := w.newTurn(d.ticket, times > 1)
-	d.turn = t
+	d.settle(err)
+}
 
-	err = d.read(stored)
-	if err == nil && d.verdict() == run.Act {
-		err = d.take()
+// attempt reads the branch, and takes its turn if there is one.
+func (d *delivery) attempt() error {
+	d.turn = d.worker.newTurn(d.ticket.Delivery, d.times != 1)
+	defer d.turn.close()
+	if err := d.read(); err != nil {
+		return err
 	}
-	t.close()
-	w.inFlight.Delete(d) // a progress ack would undo a nak
+	open := d.verdict() == run.Act
+	if d.message == nil && (!open || d.turn.branch.Turn.Holder != nil) {
+		d.worker.backlog.cameTooLate()
+	}
+	if !open {
+		return nil
+	}
+	return d.take()
+}
+
+// settle tells the queue what has become of the delivery.
+func (d *delivery) settle(err error) {
+	w, t, times := d.worker, d.turn, d.times
 	settled := err == nil && d.verdict() == run.Settle
 	if errors.Is(err, errBlocked) {
 		w.pathQueue.PutBack(t.place(), d.message)
@@ -78,14 +88,14 @@ func (d *delivery) handle() {
 }
 
 // read reads what the verdict on the delivery depends on.
-func (d *delivery) read(stored *journal.Message) error {
+func (d *delivery) read() error {
 	w, t := d.worker, d.turn
 	switch {
 	case t.member == nil || run.Misplaced(d.ticket.Address):
 		return nil // it belongs to no run, and the coordinator records that
 	case w.stop.steps.Err() != nil:
 		return errStopping
-	case t.branch.IsMain() && !t.redelivered && d.justStored(stored) && w.journal.Adopt(w.stop.bus, t.branch, stored):
+	case t.branch.IsMain() && !t.redelivered && d.justStored() && d.adopt():
 		t.known.Store(t.branch.Last)
 		return nil
 	}
@@ -94,7 +104,7 @@ func (d *delivery) read(stored *journal.Message) error {
 			return err
 		}
 	}
-	verdict, err := w.journal.Judge(w.stop.bus, t.run, d.ticket)
+	verdict, err := w.journal.Judge(w.stop.bus, t.run, d.ticket.Delivery)
 	t.known.Store(t.branch.Last)
 	if err != nil || verdict != run.Act || !t.member.LimitsSpend() {
 		return err
@@ -107,13 +117,19 @@ func (d *delivery) verdict() run.Verdict {
 	if d.turn.member == nil {
 		return run.Settle
 	}
-	return d.turn.run.Judge(d.ticket)
+	return d.turn.run.Judge(d.ticket.Delivery)
 }
 
-// justStored reports whether m came straight from its append, so that the log need not be asked what followed it.
+// justStored reports whether the ticket came straight from its append, so that the log need not be asked what followed it.
 // If something did, the turn's first append is refused, and only a function agent runs before that.
-func (d *delivery) justStored(m *journal.Message) bool {
-	return m.Time.After(d.worker.started) && time.Since(m.Time).Abs() < 100*time.Millisecond
+func (d *delivery) justStored() bool {
+	return d.ticket.Since.After(d.worker.started) && time.Since(d.ticket.Since).Abs() < 100*time.Millisecond
+}
+
+// adopt starts the fold from the message alone, if that will do.
+func (d *delivery) adopt() bool {
+	stored, _, err := journal.Delivered(d.message)
+	return err == nil && d.worker.journal.Adopt(d.worker.stop.bus, d.turn.branch, stored)
 }
 
 // take makes sure that nobody else has the turn, and runs it.

@@ -29,6 +29,7 @@ type turn struct {
 	life      *liveness
 	pathQueue *lease.Queue
 	folders   *folders
+	backlog   *backlog
 	workspace string
 	hidden    []string
 	member    *member
@@ -177,7 +178,7 @@ func (t *turn) do(action run.Action) error {
 			return t.do(end)
 		}
 	case run.RunFunction:
-		if !t.claimed() && !t.redelivered && len(t.member.Owns(t.branch)) == 0 {
+		if !t.claimed() && !t.redelivered && len(t.member.Owns(t.branch)) == 0 && !t.backlog.mayBeTakenTwice() {
 			return t.runFunction()
 		}
 	}

@@ -56,6 +56,7 @@ type worker struct {
 	pathQueue *lease.Queue
 	folders   *folders
 	parked    parked
+	backlog   *backlog
 
 	slots    *semaphore.Weighted
 	busy     atomic.Int64
@@ -72,6 +73,7 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 		life:      newLiveness(c, config.Lease, stop),
 		pathQueue: lease.NewQueue(c.Bus, config.Lease),
 		folders:   newFolders(c.Journal, config.Workspace, config.Only != ""),
+		backlog:   &backlog{bus: c.Bus, queues: map[string]*waitingTickets{}},
 		slots:     semaphore.NewWeighted(int64(config.Concurrency)),
 		idle:      make(chan *delivery),
 	}
@@ -166,6 +168,15 @@ func (w *worker) pull(q *bus.Queue, queues int) {
 // dispatch starts a turn. Another agent's queue may have filled the slots
 // meanwhile, and then the delivery soon goes back for another worker.
 func (w *worker) dispatch(m jetstream.Msg) {
+	meta, err := m.Metadata()
+	if err != nil {
+		w.config.Log.Warn().Err(err).Msg("the turn will be delivered again")
+		return
+	}
+	delivered, shared := ticketOf(m, meta), w.config.Only == ""
+	if shared {
+		w.backlog.readBehind(w.stop.steps, delivered)
+	}
 	if !w.slots.TryAcquire(1) {
 		brief, cancel := context.WithTimeout(w.stop.steps, 250*time.Millisecond)
 		defer cancel()
@@ -176,7 +187,14 @@ func (w *worker) dispatch(m jetstream.Msg) {
 	}
 	w.busy.Add(1)
 	w.turns.Add(1)
-	d := &delivery{worker: w, message: m, slots: 1, received: time.Now()}
+	d := &delivery{worker: w, message: m, ticket: delivered, times: meta.NumDelivered, slots: 1, received: time.Now()}
+	if shared {
+		d.ticket = w.backlog.choose(w.stop.steps, delivered)
+	}
+	if d.ticket.Seq != delivered.Seq {
+		_ = m.Nak()
+		d.message, d.times = nil, 0
+	}
 	select {
 	case w.idle <- d:
 	default:
@@ -206,7 +224,7 @@ func (w *worker) keepDeliveries() {
 	pulse := w.life.pulse()
 	for bus.Sleep(w.stop.bus, pulse) {
 		for key := range w.inFlight.Range {
-			if d := key.(*delivery); time.Since(d.received) > pulse/2 {
+			if d := key.(*delivery); d.message != nil && time.Since(d.received) > pulse/2 {
 				_ = d.message.InProgress()
 			}
 		}
@@ -220,7 +238,7 @@ func (w *worker) keepDeliveries() {
 func (w *worker) newTurn(d run.Delivery, redelivered bool) *turn {
 	r := run.New(d.Run)
 	return &turn{
-		bus: w.bus, journal: w.journal, stop: w.stop, life: w.life, pathQueue: w.pathQueue, folders: w.folders,
+		bus: w.bus, journal: w.journal, stop: w.stop, life: w.life, pathQueue: w.pathQueue, folders: w.folders, backlog: w.backlog,
 		workspace: w.config.Workspace, hidden: w.config.Hidden, member: w.config.Agents.members[d.To],
 		log:    w.config.Log.With().Str("run", d.Run).Str("branch", d.Branch).Str("agent", d.To).Logger(),
 		shared: &sharedState{journal: w.journal, mirror: w.mirror, team: d.Team, run: d.Run, agent: d.To},

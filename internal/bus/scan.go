@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 type Range struct {
 	After       uint64
 	Until       uint64 // 0: the end at the time of the call
+	Filter      string // of subjects; default: all
 	Endless     bool
 	HeadersOnly bool
 }
@@ -90,7 +92,7 @@ func (b *Bus) scanOnce(ctx context.Context, stream string, r *Range, see func(je
 	defer cancel()
 	defer context.AfterFunc(b.Session(), cancel)()
 	q := &Queue{bus: b, stream: stream, config: jetstream.ConsumerConfig{
-		Name: "scan-" + nuid.Next(), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.After + 1,
+		Name: "scan-" + nuid.Next(), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.After + 1, FilterSubject: r.Filter,
 		AckPolicy: jetstream.AckNonePolicy, HeadersOnly: r.HeadersOnly, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
 	}}
 	brief, done := context.WithTimeout(ctx, RequestTimeout)
@@ -141,7 +143,7 @@ func (b *Bus) scanOnce(ctx context.Context, stream string, r *Range, see func(je
 // scanByRequests reads one message a request, for a user who may make no consumer.
 func (b *Bus) scanByRequests(ctx context.Context, name string, r Range, see func(jetstream.Msg, *jetstream.MsgMetadata) error) error {
 	for r.After < r.Until {
-		m, err := b.Get(ctx, name, jsapi.Query{Seq: r.After + 1, NextFor: ">"})
+		m, err := b.Get(ctx, name, jsapi.Query{Seq: r.After + 1, NextFor: cmp.Or(r.Filter, ">")})
 		if err != nil || m == nil || m.Seq > r.Until {
 			return err
 		}

@@ -72,6 +72,9 @@ func (j *Journal) Append(ctx context.Context, e events.Event, after uint64) (eve
 		jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(after, 10)},
 		jetstream.ExpectedLastSubjSeqSubjHeader: {events.BranchFilter(e.Run, e.Branch)},
 	}}
+	if e.Priority != "" {
+		message.Header.Set(priorityHeader, string(e.Priority))
+	}
 	mayHaveLanded := false
 	err = j.bus.Retry(ctx, func(ctx context.Context) (err error) {
 		// One refusal fails a whole batch, and appends to the state branch often race.

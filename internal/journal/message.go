@@ -25,6 +25,15 @@ func fenceOf(m *Message, filter string) (uint64, bool) {
 	return seq, err == nil && seq < m.Seq && m.Header.Get(jetstream.ExpectedLastSubjSeqSubjHeader) == filter
 }
 
+// priorityHeader repeats an event's priority, for a worker that reads only the headers of its backlog.
+const priorityHeader = "Baton-Priority"
+
+// PriorityOf returns the priority of a message of the log.
+func PriorityOf(header nats.Header) events.Priority {
+	p, _ := events.ParsePriority(header.Get(priorityHeader)) // an unknown one is normal
+	return p
+}
+
 // get reads one message of the log, or nil if there is none.
 func (j *Journal) get(ctx context.Context, q jsapi.Query) (*Message, error) {
 	return j.bus.Get(ctx, bus.LogStream, q)

@@ -8,6 +8,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -207,8 +208,11 @@ func with[V any](m map[string]V, key string, value V) map[string]V {
 func (b *Branch) Event(d events.Data) events.Event {
 	at := events.Address{Team: b.Team, To: b.actorAfter(d), Run: b.Run, Branch: b.ID}
 	e := events.Event{Address: at, Agent: b.Agent, Traceparent: b.Traceparent, Data: d}
-	if _, isHandoff := d.(events.Handoff); isHandoff && e.Agent == "" {
-		e.Agent = at.To
+	switch h, isHandoff := d.(events.Handoff); {
+	case isHandoff:
+		e.Agent, e.Priority = cmp.Or(e.Agent, at.To), h.Progress.Priority
+	case at.To == b.Agent:
+		e.Priority = b.Progress.Priority
 	}
 	return e
 }

@@ -88,6 +88,7 @@ func (r *Run) Status() events.Status {
 		ID: r.ID, Team: main.Team, Agent: main.Agent, Hops: total.Hops, Usage: total.Usage,
 		State: main.State, Result: main.Progress.Result, Title: Title(main.State.Task), Approvals: []events.Approval{},
 		Workspace: main.Progress.Workspace, Files: main.Progress.Files, Created: main.Progress.Created, Deadline: main.Progress.Deadline,
+		Priority: main.Progress.Priority,
 	}
 	s.Continued = main.Progress.Continued
 	s = withFailed(s, main.Progress.Failed)

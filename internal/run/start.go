@@ -68,7 +68,7 @@ func (r Roster) Start(state handoff.State, files *events.Files, now time.Time) (
 		files = &events.Files{}
 	}
 	progress := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
-		Fixed: len(state.Constraints), Files: files, Context: context}
+		Fixed: len(state.Constraints), Files: files, Context: context, Priority: priorityIn(state)}
 	return events.Handoff{State: state, Progress: progress}, state.Validate()
 }
 
@@ -123,7 +123,7 @@ var unnamed = []string{"", User, "DEFAULTTO"}
 // An edited state may send the work to another agent of the team.
 func (b *Branch) Fork(r Roster, edited *handoff.State, now time.Time) (events.Handoff, error) {
 	old, state := b.Progress, b.Turn.Arrived
-	p := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now),
+	p := events.Progress{Tally: events.Tally{Hops: 1}, Created: now.UTC(), Deadline: r.Deadline(now), Priority: old.Priority,
 		Fixed: old.Fixed, Replies: old.Replies, Files: old.Files, Zones: old.Zones, Conversation: old.Conversation, Shown: old.Shown, Context: old.Context, Result: old.Result}
 	to := b.Agent
 	if edited != nil {

@@ -23,7 +23,9 @@ type Event struct {
 	Time        time.Time
 	Agent       string // whose work the event is about
 	Traceparent string
-	Data        Data
+	// Priority is the run's, on an event that gives an agent work.
+	Priority Priority
+	Data     Data
 	// DataRef names the object that holds the payload, when it is too large
 	// for the bus. Data is then absent from the wire, or only a digest.
 	DataRef string
@@ -52,6 +54,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	ce.SetExtension("batonformat", formatOf(e.Data))
 	if e.Traceparent != "" {
 		ce.SetExtension("traceparent", e.Traceparent)
+	}
+	if e.Priority != "" {
+		ce.SetExtension("priority", string(e.Priority))
 	}
 	if e.DataRef != "" {
 		ce.SetExtension("dataref", e.DataRef)
@@ -103,7 +108,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 	}
 	*e = Event{ID: ce.ID(), Time: ce.Time(), Agent: text("agent"), Traceparent: text("traceparent"), DataRef: text("dataref")}
 	e.Address, _ = ParseSubject(ce.Subject())
-	e.Run, e.Branch = text("run"), text("branch")
+	e.Run, e.Branch, e.Priority = text("run"), text("branch"), Priority(text("priority"))
 	e.Seq, _ = strconv.ParseUint(text("sequence"), 10, 64)
 	if e.DataRef != "" && !isEnding(ce.Type()) {
 		e.Data = Unknown{Name: ce.Type()}

@@ -34,6 +34,7 @@ type Progress struct {
 	Retries  int       `json:"retries,omitzero"`
 	Created  time.Time `json:"created,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	Priority Priority  `json:"priority,omitempty"`
 	// Fixed counts the leading constraints that came with the task, or that a person pinned.
 	Fixed int `json:"fixed,omitzero"`
 	// Calls counts the branch's tool calls, and so numbers the next one.

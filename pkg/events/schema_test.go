@@ -102,6 +102,7 @@ func eventSchema(defs definitions) *schema {
 		"branch":          {Type: "string", Pattern: `^[A-Za-z0-9_-]{1,64}$`},
 		"agent":           {Type: "string", Description: "Whose work the event is about."},
 		"batonformat":     {Type: "integer", Maximum: new(float64(NewestFormat))},
+		"priority":        text("The run's, high or low, on an event that gives an agent work."),
 		"traceparent":     text("W3C trace context."),
 		"dataref":         text("RUN/SHA256: the object that holds the real data."),
 		"sequence":        {Type: "string", Pattern: `^\d+$`, Description: "The place in the stream. Only printed events have it."},

@@ -15,7 +15,7 @@ type Stage string
 const (
 	Queued    Stage = "queued"  // no worker has taken the next turn yet
 	Running   Stage = "running" // a worker has it
-	Waiting   Stage = "waiting" // for a person, or for paths that others hold
+	Waiting   Stage = "waiting" // for a person, a provider, or paths that others hold
 	Completed Stage = "completed"
 	Failed    Stage = "failed"
 	Cancelled Stage = "cancelled"
@@ -45,11 +45,12 @@ type Status struct {
 	Questions []Question `json:"questions,omitempty"`
 	// Continued is the time of the latest follow-up.
 	Continued time.Time `json:"continued,omitzero"`
-	// WaitDeadline is when the first of the waits for a person runs out.
+	// WaitDeadline is when the first of its waits runs out.
 	WaitDeadline time.Time `json:"wait_deadline,omitzero"`
 
 	// Title is the start of the task.
 	Title      string         `json:"title,omitempty"`
+	Priority   Priority       `json:"priority,omitempty"`
 	WaitingFor string         `json:"waiting_for,omitempty"`
 	Branches   []BranchStatus `json:"branches,omitempty"` // those not yet joined, and those that were joined in failure
 	Warnings   []string       `json:"warnings,omitempty"`

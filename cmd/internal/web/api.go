@@ -127,17 +127,18 @@ func (id *runID) UnmarshalJSON(data []byte) error {
 }
 
 type submission struct {
-	Team        string      `json:"team"`
-	ID          runID       `json:"id"`
-	Task        string      `json:"task"`
-	Constraints []string    `json:"constraints"`
-	State       baton.State `json:"state"`
+	Team        string          `json:"team"`
+	ID          runID           `json:"id"`
+	Task        string          `json:"task"`
+	Constraints []string        `json:"constraints"`
+	State       baton.State     `json:"state"`
+	Priority    events.Priority `json:"priority"`
 	// Context keeps its values as they were sent, big integers included.
 	Context map[string]json.RawMessage `json:"context"`
 }
 
 func (in submission) task() baton.Task {
-	t := baton.Task{Team: in.Team, ID: string(in.ID), Text: in.Task, Constraints: in.Constraints, State: in.State, Context: map[string]any{}}
+	t := baton.Task{Team: in.Team, ID: string(in.ID), Text: in.Task, Constraints: in.Constraints, State: in.State, Priority: in.Priority, Context: map[string]any{}}
 	for key, value := range in.Context {
 		t.Context[key] = value
 	}
