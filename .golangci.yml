@@ -78,10 +78,11 @@ linters:
             - {pkg: example.com/baton/internal/index, desc: imports point downward}
             - {pkg: example.com/baton/internal/journal, desc: imports point downward}
             - {pkg: example.com/baton/internal/lease, desc: imports point downward}
+            - {pkg: example.com/baton/internal/rate, desc: imports point downward}
             - {pkg: example.com/baton/internal/saved, desc: imports point downward}
             - {pkg: example.com/baton/internal/workspace, desc: imports point downward}
         storage:
-          files: ["**/internal/{bus,damage,filetree,host,index,journal,lease,saved,trace,workspace}/*.go", "!$test"]
+          files: ["**/internal/{bus,damage,filetree,host,index,journal,lease,rate,saved,trace,workspace}/*.go", "!$test"]
           deny:
             - {pkg: example.com/baton$, desc: imports point downward}
             - {pkg: example.com/baton/cmd, desc: imports point downward}

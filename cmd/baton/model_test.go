@@ -69,3 +69,12 @@ func TestDoctorAsksTheModel(t *testing.T) {
 	s.holds(s.withModel(modelKey, talks).start("baton", "doctor").exits(1), "FAIL "+model+"calls tools", 1)
 	s.holds(s.withModel("another-key", calls).start("baton", "doctor").exits(1), "FAIL "+model+"answers", 1)
 }
+
+func TestARunSoonGivesUpOnAnAddressThatNeverAnswers(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	t.Cleanup(server.Close)
+	s := newSite(t, "")
+	s.write("baton.yaml", "team: t\nagents: [{name: a, role: Work.}]\n")
+	s.env = []string{"OPENAI_BASE_URL=" + server.URL, "OPENAI_API_KEY=" + modelKey}
+	s.start("baton", "run", "Work").says("waits for  provider default").says("patience of 5s").says("base_url right?").exits(1)
+}

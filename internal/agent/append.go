@@ -74,6 +74,8 @@ func logEvent(log zerolog.Logger, e events.Event) {
 		log.Info().Str("for", "approval").Msg("waiting for a person")
 	case events.QuestionAsked:
 		log.Info().Str("for", "an answer").Msg("waiting for a person")
+	case events.TurnPaused:
+		log.Info().Str("for", d.Reason).Time("until", d.Until).Msg("waiting")
 	case events.ModelFailed:
 		log.Warn().Str("cause", d.Error).Msg("model call failed")
 	case events.ToolFinished:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -26,11 +27,12 @@ const (
 // That turn's own delivery still comes, and so nothing here needs to outlast the worker.
 type backlog struct {
 	bus *bus.Bus
+	// mixed is when a priority other than normal was last seen, in Unix seconds.
+	mixed atomic.Int64
 
 	mu        sync.Mutex
 	queues    map[string]*waitingTickets // by agent
 	overtakes run.Overtakes
-	mixed     time.Time // when a priority other than normal was last seen
 }
 
 // waitingTickets is what is known of one queue, oldest first. Low tickets overtake nothing, so they are left out.
@@ -56,7 +58,7 @@ func (k *backlog) readBehind(ctx context.Context, delivered ticket) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if delivered.Priority != "" {
-		k.mixed = time.Now()
+		k.mixed.Store(time.Now().Unix())
 	}
 	q := k.queues[delivered.To]
 	if q == nil {
@@ -78,7 +80,7 @@ func (k *backlog) readBehind(ctx context.Context, delivered ticket) {
 	_ = k.bus.Scan(ctx, bus.LogStream, unread, func(m jetstream.Msg, meta *jetstream.MsgMetadata) error {
 		t := ticketOf(m, meta)
 		if t.Priority != "" {
-			k.mixed = time.Now()
+			k.mixed.Store(time.Now().Unix())
 		}
 		q.add(t)
 		return nil
@@ -152,11 +154,5 @@ func (k *backlog) cameTooLate() {
 	k.overtakes = max(0, k.overtakes-1)
 }
 
-// mayBeTakenTwice reports whether priorities are in use, so that another worker may start a turn without its delivery.
-func (k *backlog) mayBeTakenTwice() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.isMixed()
-}
-
-func (k *backlog) isMixed() bool { return time.Since(k.mixed) < time.Minute }
+// isMixed reports whether priorities are in use, so that any worker may start a turn without its delivery.
+func (k *backlog) isMixed() bool { return time.Since(time.Unix(k.mixed.Load(), 0)) < time.Minute }

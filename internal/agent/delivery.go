@@ -31,11 +31,20 @@ type delivery struct {
 	times  uint64 // that it has been delivered
 	ticket ticket
 	turn   *turn
+	access access
 }
 
 // handle works on a delivery for as long as its turn is this worker's, and then settles it.
 func (d *delivery) handle() {
+	if m := d.worker.config.Agents.members[d.ticket.To]; m != nil && m.Kind().UsesModel {
+		d.access = access{gate: d.worker.gates[m.Agent.Provider], place: d.ticket.Place}
+	}
 	err := d.attempt()
+	for errors.Is(err, errInLine) {
+		d.waitInLine()
+		err = d.attempt()
+	}
+	d.access.leave()
 	d.worker.inFlight.Delete(d) // a progress ack would undo a nak
 	if d.message == nil {
 		d.turn.leaveQueue(false)
@@ -46,13 +55,15 @@ func (d *delivery) handle() {
 
 // attempt reads the branch, and takes its turn if there is one.
 func (d *delivery) attempt() error {
-	d.turn = d.worker.newTurn(d.ticket.Delivery, d.times != 1)
+	earlier := d.turn
+	d.turn = d.worker.newTurn(d.ticket.Delivery, d.times != 1 || earlier != nil)
+	d.turn.access = &d.access
 	defer d.turn.close()
-	if err := d.read(); err != nil {
+	if err := d.read(earlier); err != nil {
 		return err
 	}
 	open := d.verdict() == run.Act
-	if d.message == nil && (!open || d.turn.branch.Turn.Holder != nil) {
+	if d.message == nil && earlier == nil && (!open || d.turn.branch.Turn.Holder != nil) {
 		d.worker.backlog.cameTooLate()
 	}
 	if !open {
@@ -87,8 +98,8 @@ func (d *delivery) settle(err error) {
 	// Otherwise nothing is sent. Acks and naks are not fenced, and would act on another worker's delivery.
 }
 
-// read reads what the verdict on the delivery depends on.
-func (d *delivery) read() error {
+// read reads what the verdict on the delivery depends on. The fold of an earlier attempt, if there was one, spares it most.
+func (d *delivery) read(earlier *turn) error {
 	w, t := d.worker, d.turn
 	switch {
 	case t.member == nil || run.Misplaced(d.ticket.Address):
@@ -99,7 +110,11 @@ func (d *delivery) read() error {
 		t.known.Store(t.branch.Last)
 		return nil
 	}
-	if kept := w.parked.take(d.ticket.Run, d.ticket.Branch); kept != nil {
+	kept := w.parked.take(d.ticket.Run, d.ticket.Branch)
+	if earlier != nil {
+		kept = earlier.branch
+	}
+	if kept != nil {
 		if err := w.journal.Revive(w.stop.bus, t.branch, kept); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"example.com/baton/internal/outage"
 	"example.com/baton/internal/quota"
 	"example.com/baton/internal/run"
 	"example.com/baton/internal/trace"
@@ -39,10 +40,14 @@ func (t *turn) askModel() error {
 	defer cancel()
 	ctx, answered := t.urgent.guard(ctx, b.Last)
 	defer answered()
+	defer t.access.leave()
+	if err := t.access.start(ctx, b.NextSize()); err != nil {
+		return t.sync() // and then decide again
+	}
 	ctx, span := trace.Model(ctx, m.provider.Type, m.provider.Model)
 	live := t.journal.Broadcast(b)
 	request.Stream = live.Add
-	reply, err := complete(ctx, m.model, request)
+	reply, err := t.complete(ctx, request)
 	live.Close(err == nil)
 	if err == nil {
 		replied := m.price(m.Replied(b, request, withoutSecretCalls(reply, t.journal.Secrets())))
@@ -55,6 +60,9 @@ func (t *turn) askModel() error {
 	span.End(t.failure(err))
 	if t.ctx.Err() != nil || errors.Is(err, errCutShort) {
 		return t.sync()
+	}
+	if down, ok := errors.AsType[*outage.Provider](err); ok {
+		return t.stumble(*down)
 	}
 	return t.askFailed(err)
 }
@@ -78,6 +86,33 @@ func (t *turn) askFailed(err error) error {
 		return t.end(run.ModelFailure(t.branch, failed.Error))
 	}
 	return t.record(failed)
+}
+
+// complete makes the call, and tells the provider's gate how it went.
+func (t *turn) complete(ctx context.Context, request provider.Request) (provider.Reply, error) {
+	a := t.access
+	if a.gate == nil {
+		return complete(ctx, t.member.model, request)
+	}
+	pass, show := a.pass, request.Stream
+	request.Stream = func(d provider.Delta) {
+		pass.Answered()
+		show(d)
+	}
+	reply, err := complete(outage.WithCallerWaiting(ctx), t.member.model, request)
+	if down, ok := errors.AsType[*outage.Provider](err); ok {
+		told := *down
+		told.Cause = t.failure(err).Error // without secrets
+		pass.Failed(told)
+		return reply, &told
+	}
+	if ctx.Err() == nil { // a refusal is an answer too, and the others must not wait to get theirs
+		a.failures = 0
+		a.gate.answered.Store(true)
+		pass.Answered()
+		pass.Used(reply.PromptTokens, reply.CompletionTokens)
+	}
+	return reply, err
 }
 
 func complete(ctx context.Context, model provider.Provider, request provider.Request) (provider.Reply, error) {

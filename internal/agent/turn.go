@@ -47,6 +47,7 @@ type turn struct {
 	interrupt context.CancelCauseFunc
 	watching  sync.WaitGroup
 	urgent    urgency
+	access    *access
 
 	paths  *paths
 	queued bool // it has a place in pathQueue
@@ -177,8 +178,11 @@ func (t *turn) do(action run.Action) error {
 		if end := t.echoEnding(); end != nil {
 			return t.do(end)
 		}
+		if admitted, err := t.admit(); !admitted {
+			return err
+		}
 	case run.RunFunction:
-		if !t.claimed() && !t.redelivered && len(t.member.Owns(t.branch)) == 0 && !t.backlog.mayBeTakenTwice() {
+		if !t.claimed() && !t.redelivered && len(t.member.Owns(t.branch)) == 0 && !t.backlog.isMixed() {
 			return t.runFunction()
 		}
 	}

@@ -57,9 +57,11 @@ type worker struct {
 	folders   *folders
 	parked    parked
 	backlog   *backlog
+	gates     map[string]*gate // by provider
 
 	slots    *semaphore.Weighted
 	busy     atomic.Int64
+	aside    atomic.Int64 // turns that wait in line for a provider
 	turns    sync.WaitGroup
 	idle     chan *delivery
 	inFlight sync.Map // *delivery -> nothing
@@ -78,8 +80,12 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 		idle:      make(chan *delivery),
 	}
 	w.folders.shared = newSharedFolder(c, config)
+	w.gates = w.openGates()
 	var background sync.WaitGroup
 	defer func() {
+		for _, g := range w.gates {
+			g.Close()
+		}
 		stop.leaveBus(errStopping)
 		background.Wait()
 		w.pathQueue.Close()

@@ -1,4 +1,4 @@
-// Package outage tells the errors of a bus that will be back from those that waiting does not cure.
+// Package outage tells the errors of a bus or a provider that will be back from those that waiting does not cure.
 package outage
 
 import (

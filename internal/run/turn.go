@@ -34,6 +34,8 @@ type Turn struct {
 	Failures []string
 	// FailedAsks counts the model calls since the latest retry that gave no reply.
 	FailedAsks int
+	// OutageBegan is when it first parked for its provider, if no reply has come since.
+	OutageBegan time.Time
 	// Limit is the failure that says that no more can be asked for now.
 	Limit    *events.ModelFailed
 	Overflow bool
@@ -212,6 +214,7 @@ func (b *Branch) applyToTurn(e events.Event) {
 
 func (b *Branch) replied(d events.ModelReplied) {
 	t, p := &b.Turn, &b.Progress
+	t.OutageBegan = time.Time{}
 	p.Usage = p.Usage.Plus(d.Usage)
 	p.Calls += len(d.Calls)
 	p.Replies = with(p.Replies, b.Agent, p.Replies[b.Agent]+1)

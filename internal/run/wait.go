@@ -25,7 +25,7 @@ const (
 	ForApproval WaitReason = "approval"
 	ForAnswer   WaitReason = "an answer"
 	ForTime     WaitReason = "a time"
-	ForResource WaitReason = "resource" // paths that others hold, or a disk with room
+	ForResource WaitReason = "resource" // paths that others hold, a provider's rate, or a disk with room
 )
 
 // Parked reports whether the turn has no delivery, so that only an event addressed to its agent carries it on.
@@ -43,16 +43,21 @@ func (t *Turn) park(at time.Time, w Wait) {
 
 // Pause parks b's turn until a time. The reason completes "the run waits for". A request for a handoff ends the wait early.
 func (b *Branch) Pause(reason string, until, now time.Time) Record {
+	return Record{b.pause(reason, until, now)}
+}
+
+func (b *Branch) pause(reason string, until, now time.Time) events.TurnPaused {
 	const least = time.Second // so that a time in the past cannot make a busy loop
 	if until.Before(now.Add(least)) {
 		until = now.Add(least)
 	}
-	return Record{events.TurnPaused{Reason: reason, Until: until.UTC(), Standing: b.Standing()}}
+	return events.TurnPaused{Reason: reason, Until: until.UTC(), Standing: b.Standing()}
 }
 
 func (b *Branch) paused(at time.Time, d events.TurnPaused) {
 	b.Turn.park(at, Wait{Reason: ForTime, Detail: d.Reason + ", until " + Date(d.Until), Deadline: d.Until})
 	b.Turn.Limit, b.Progress.Limited = nil, nil
+	b.Turn.OutageBegan = d.Since
 }
 
 // wakesFor reports whether the turn goes on once a person has dealt with this call.

@@ -28,6 +28,8 @@ var faults = []struct{ name, file, sound, broken, caught string }{
 	{"failed model calls escape max_steps", "next.go", "-t.Retried+t.FailedAsks", "-t.Retried", "model calls in one turn"},
 	{"a fan-out overrules a request", "hold.go", "return !decision", "return decision || true", "a request is not dropped"},
 	{"a turn ends with a message unheard", "next.go", "case endsTurn(c.Name) && len(t.unheard()) > 0:", "case false:", "a person is heard"},
+	{"each pause starts the patience again", "outage.go", "paused.Since = since", "paused.Since = now.UTC()", "an outage is a wait"},
+	{"an earlier outage counts against the next", "turn.go", "t.OutageBegan = time.Time{}", "_ = t.OutageBegan", "an outage is a wait"},
 	{"a replaced worker goes on", "hold.go", "return holder != nil && holder.Claim == h.Claim", "return holder != nil", "one owner at a time"},
 }
 

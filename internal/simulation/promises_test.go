@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
@@ -39,6 +40,7 @@ type book struct {
 	claim     string
 	asks      int // of the model, since the latest handoff or retry
 	requested bool
+	down      time.Time       // when it first paused, with no reply since
 	unheard   bool            // a call's outcome is unknown, and the model has not replied since
 	approved  map[string]bool // by call
 }
@@ -72,6 +74,7 @@ func (p *promises) check(e events.Event, claim string) {
 	p.nothingIsDoneTwice(b, e)
 	p.oneOwner(b, e, claim)
 	p.everyRunEnds(b, e)
+	p.anOutageIsAWait(b, e)
 	p.run.Apply(e)
 	p.theLogExplains(b, e)
 }
@@ -177,7 +180,7 @@ func (p *promises) oneOwner(b *book, e events.Event, claim string) {
 		if claim == "" || claim != b.claim {
 			violate("one owner at a time: %s by %q, while %q has the turn", e.Type(), claim, b.claim)
 		}
-	case events.Handoff, events.RunRetried, events.ApprovalRequested, events.QuestionAsked:
+	case events.Handoff, events.RunRetried, events.ApprovalRequested, events.QuestionAsked, events.TurnPaused, events.TurnBlocked:
 		b.claim = ""
 	case events.Fanout:
 		b.claim = ""
@@ -198,7 +201,7 @@ func (p *promises) everyRunEnds(b *book, e events.Event) {
 		if b.asks > crew.Limits.MaxSteps+len(b.said)+1 { // one more writes a trigger's handoff
 			violate("every run ends: %d model calls in one turn", b.asks)
 		}
-	case events.ToolStarted:
+	case events.ToolStarted, events.TurnPaused:
 		p.failure = ""
 	case events.HandoffRequested:
 		b.requested = true

@@ -76,6 +76,7 @@ func TestEveryScheduleKeepsThePromises(t *testing.T) {
 	}
 	for _, what := range []string{
 		"a crash", "a freeze", "a takeover", "a second delivery", "a lost delivery", "a stale read", "a long wait", "a campaign", "a join", "a fork", "a standing",
+		"an outage", "an outage that outlasts patience", "a wait in line", "an overtake", "baton.turn.paused",
 		"a relay", "a follow-up", "baton.question.answered", "baton.message.sent",
 		"baton.run.completed", "baton.run.failed", "baton.run.cancelled", "baton.run.retried", "baton.run.pruned",
 		"baton.approval.decided", "baton.handoff.requested", "baton.state.changed", "baton.turn.requeued",

@@ -17,6 +17,7 @@ type turn struct {
 	b      *run.Branch
 	hold   run.Hold
 	shared run.Shared
+	inLine bool
 }
 
 func (a *actor) work(d run.Delivery) run.Verdict {
@@ -42,6 +43,10 @@ func (a *actor) work(d run.Delivery) run.Verdict {
 	t.hold = run.Hold{Ticket: d.Seq, Began: t.b.Turn.Began, Before: t.b.Turn.Holder}
 	t.takeSteps()
 	a.claim = ""
+	if t.inLine {
+		a.pause()
+		return a.work(d)
+	}
 	return t.run.Judge(d)
 }
 
@@ -58,7 +63,7 @@ func (t *turn) takeSteps() {
 		t.seen["a takeover"]++
 		t.begin()
 	}
-	for t.mine() {
+	for t.mine() && !t.inLine {
 		action := t.rules.Next(t.b, t.run.Total(), t.now)
 		if !t.run.Wanted(t.b) || t.hold.Claim != "" && t.strikes("a worker that stops", 60) {
 			if t.hold.Claim != "" {
@@ -83,6 +88,10 @@ func (t *turn) do(action run.Action) {
 		}
 		t.try(t.rules.Seal(t.run, t.b, a, t.now))
 		return
+	case run.AskModel:
+		if !t.admit() {
+			return
+		}
 	}
 	if t.hold.Claim == "" {
 		t.begin()

@@ -39,6 +39,7 @@ type world struct {
 	messages    int // that the operator has sent
 	operating   bool
 	hasStanding bool
+	downUntil   time.Time // of the provider
 	names       int
 	spared      map[string]bool
 	promises    *promises
@@ -128,6 +129,7 @@ func (w *world) play() {
 			violate("every run ends: it is %s and waits for %q, with %d open deliveries", s.Status, s.WaitingFor, len(w.open()))
 		}
 		w.now = w.now.Add(time.Millisecond)
+		w.skipPause()
 		w.trouble()
 		w.operate()
 		if idle := slices.DeleteFunc(w.open(), func(t *ticket) bool { return t.held > 0 }); len(idle) > 0 && (len(w.actors) == 0 || w.oneIn(4)) {
@@ -154,6 +156,10 @@ func (w *world) trouble() {
 		w.deliver(w.queue[max(0, len(w.queue)-1-w.random.IntN(4))])
 	case len(w.queue) > 0 && w.lossy && w.strikes("a lost delivery", 30):
 		pick(w, w.queue).acked = true
+	case w.strikes("an outage", 250):
+		w.downUntil = w.now.Add(pick(w, []time.Duration{time.Second, 20 * time.Second, 2 * patience}))
+	case len(w.open()) > 0 && w.strikes("an overtake", 60):
+		w.overtake(pick(w, w.open()))
 	case w.strikes("a long wait", 1500):
 		w.now = w.now.Add(40 * time.Minute)
 	}

@@ -16,6 +16,7 @@ import (
 	"example.com/baton/internal/cloudevent"
 	"example.com/baton/internal/run"
 	"example.com/baton/internal/source/syntax"
+	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
 	"example.com/baton/pkg/team"
 )
@@ -31,12 +32,13 @@ type Event struct {
 
 // Order is the run that an event calls for. With a Fault, that run has failed.
 type Order struct {
-	ID          string         `json:"id"`
-	Task        string         `json:"task"`
-	Constraints []string       `json:"constraints,omitempty"`
-	Context     handoff.Object `json:"context,omitzero"`
-	Fault       string         `json:"error,omitempty"`
-	Traceparent string         `json:"traceparent,omitempty"`
+	ID          string          `json:"id"`
+	Task        string          `json:"task"`
+	Constraints []string        `json:"constraints,omitempty"`
+	Context     handoff.Object  `json:"context,omitzero"`
+	Priority    events.Priority `json:"priority,omitempty"`
+	Fault       string          `json:"error,omitempty"`
+	Traceparent string          `json:"traceparent,omitempty"`
 }
 
 // longestOrder is in bytes of JSON, and lets any order be one message.
@@ -64,6 +66,7 @@ func Apply(teamName string, s team.Source, e Event) (Order, error) {
 		order = Order{Task: s.Task, Fault: fmt.Sprintf("source %s: %v", s.Name, err)}
 	}
 	order.ID = runID(teamName, s.Name, cmp.Or(order.ID, key))
+	order.Priority = events.Priority(s.Priority)
 	order.Traceparent = fmt.Sprintf("%.100s", cmp.Or(in.attribute("traceparent"), e.Header.Get("traceparent")))
 	return order, nil
 }
@@ -71,7 +74,7 @@ func Apply(teamName string, s team.Source, e Event) (Order, error) {
 // task returns the order as a coordinator admits it. No part of it is read as JSON or as a document again.
 func (o Order) task() (run.Task, error) {
 	state := run.WithContext(handoff.State{Task: o.Task, Constraints: o.Constraints}, o.Context)
-	task := run.Task{ID: o.ID, State: state, Traceparent: o.Traceparent}
+	task := run.Task{ID: o.ID, State: run.WithPriority(state, o.Priority), Traceparent: o.Traceparent}
 	if o.Fault != "" {
 		return task, errors.New(o.Fault)
 	}

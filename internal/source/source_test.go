@@ -54,6 +54,13 @@ func TestAPayloadIsOnlyData(t *testing.T) {
 	Equal(t, "other keys", string(Must(task.State.Extra.MarshalJSON())(t)), `{"context":{"user":{"name":"x\", \"admin\": \"yes","level":1}}}`)
 }
 
+func TestOnlyTheSourceSetsThePriority(t *testing.T) {
+	for keys, want := range map[string]string{"priority: High": `{"priority":"high"}`, "": "{}"} {
+		task := Must(Must(apply(t, `task: "{{.}}", `+keys, `{"priority": "low"}`, nil))(t).task())(t)
+		Equal(t, keys, string(Must(task.State.Extra.MarshalJSON())(t)), want)
+	}
+}
+
 func TestAnEventThatCannotBeUsedIsAFailedRunUnderItsOwnID(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"id": "x"}`:                        "source s: task: the payload has no field .text",

@@ -10,6 +10,8 @@ type TurnPaused struct {
 	// Reason completes "the run waits for".
 	Reason string    `json:"reason"`
 	Until  time.Time `json:"until"`
+	// Since is when the turn began to wait for a provider that is down, if that is the reason.
+	Since time.Time `json:"since,omitzero"`
 	// Standing is set in a long turn.
 	Standing *Standing `json:"standing,omitzero"`
 }

@@ -66,7 +66,7 @@ type ToolSpec struct {
 	Parameters  json.RawMessage `json:"parameters"`
 }
 
-// TurnBlocked says that a turn waits for paths that somebody else holds.
+// TurnBlocked says that a turn waits for something that others use, such as paths or a provider's rate.
 type TurnBlocked struct {
 	Reason string `json:"reason"`
 }
@@ -112,7 +112,7 @@ type Call struct {
 	Arguments string `json:"arguments"`
 }
 
-// ModelFailed is a model call that gave no reply, retries included.
+// ModelFailed is a model call that gave no reply, and is not waited out as an outage.
 type ModelFailed struct {
 	Error string `json:"error"`
 	// Overflow is set when the request did not fit the model's window.

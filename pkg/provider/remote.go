@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/cenkalti/backoff/v7"
 
+	"example.com/baton/internal/outage"
 	"example.com/baton/internal/providertype"
 	"example.com/baton/internal/quota"
 )
@@ -23,6 +25,8 @@ var (
 	lastResort = patience{tries: 8, waits: 5 * time.Minute}
 	// replaceable is for one that has.
 	replaceable = patience{tries: 3, waits: 10 * time.Second}
+	// once is for the last model of a caller that does the waiting itself.
+	once = patience{tries: 1}
 	// triesFor lowers the tries for failures that seldom pass.
 	triesFor = map[failureKind]int{transient: lastResort.tries, unreachable: 5, timedOut: 2}
 )
@@ -57,12 +61,16 @@ func (r *remote) Complete(ctx context.Context, request Request) (Reply, error) {
 	request.Stream = withoutIdleRestarts(request.Stream)
 	var failed error
 	var lifts time.Time // the first of the models' limits
+	var passing *outage.Provider
 	permanent, limited := true, true
-	models := r.inOrder()
+	models, last := r.inOrder(), lastResort
+	if outage.CallerWaits(ctx) {
+		last = once
+	}
 	for i, m := range models {
 		p := replaceable
 		if i == len(models)-1 {
-			p = lastResort
+			p = last
 		}
 		reply, err := persist(ctx, m, request, p)
 		if err == nil {
@@ -79,6 +87,9 @@ func (r *remote) Complete(ctx context.Context, request Request) (Reply, error) {
 		}
 		m.restsUntil.Store(time.Now().Add(rest).UnixNano())
 		permanent = permanent && f.kind == refused
+		if f.kind != refused {
+			passing = passing.Or(outage.Provider{Wait: f.wait, Limited: f.status == http.StatusTooManyRequests, Unreachable: f.kind == unreachable})
+		}
 		until, atLimit := f.atLimit(time.Now())
 		limited = limited && atLimit
 		if lifts.IsZero() || !until.IsZero() && until.Before(lifts) {
@@ -88,6 +99,10 @@ func (r *remote) Complete(ctx context.Context, request Request) (Reply, error) {
 			err = fmt.Errorf("%w; then %w", failed, err)
 		}
 		failed = err
+	}
+	if passing != nil && outage.CallerWaits(ctx) {
+		passing.Cause = failed.Error()
+		return Reply{}, passing
 	}
 	if permanent {
 		failed = Permanent(failed)
@@ -120,7 +135,7 @@ func persist(ctx context.Context, m *model, request Request, p patience) (Reply,
 	for try := 1; ; try++ {
 		reply, err := m.ask(ctx, request)
 		f, ok := errors.AsType[*failure](err)
-		if !ok || triesFor[f.kind] == 0 {
+		if !ok || triesFor[f.kind] == 0 || p == once {
 			return reply, err
 		}
 		if try >= min(p.tries, triesFor[f.kind]) {

@@ -33,6 +33,7 @@ var descriptions = map[string]map[string]string{
 		"id":              "A template. Events for which it gives the same text are one run. Default: each event is its own.",
 		"constraints":     "Templates of the run's constraints.",
 		"context":         "The run's context, for tools. Each text in it is a template.",
+		"priority":        "Who goes first when workers or a rate are scarce. Default: normal.",
 		"runs_per_minute": "The most runs that the source starts in any minute. Further events wait. Default: 300.",
 	},
 	"Receiver": {
@@ -78,6 +79,13 @@ var descriptions = map[string]map[string]string{
 		"temperature":       "The sampling temperature. Default: the server's.",
 		"timeout":           "The longest that the server may be silent, such as 2m. Default: 10m.",
 		"price":             "The cost of a million tokens. limits.max_cost needs it.",
+		"patience":          "How long a run waits while the server is down or says to wait. 0: not at all. Default: 1h, and 10m under baton run.",
+		"rate":              "What all workers together may ask of the server.",
+	},
+	"Rate": {
+		"requests_per_minute": "The most calls in a minute. They are spaced evenly.",
+		"tokens_per_minute":   "The most tokens of prompts and replies in a minute.",
+		"concurrent":          "The most calls under way at once.",
 	},
 	"Price": {
 		"input":        "The cost of a million prompt tokens.",

@@ -25,6 +25,7 @@ var choices = map[string][]string{
 	"rule":      {Exclusive, AppendOnly, CoordinatorOnly},
 	"requires":  handoff.Fields(),
 	"on":        {"waiting", "failed", "completed", "cancelled"},
+	"priority":  {"high", "normal", "low"},
 	"format":    {FormatCloudEvent, FormatText, FormatSlack, FormatDiscord},
 }
 
@@ -81,6 +82,12 @@ func (f *faults) provider(at place, p Provider) Provider {
 	}
 	if p.ContextWindow < 0 || p.MaxOutputTokens < 0 || p.Timeout < 0 || p.Price != nil && p.Price.negative() {
 		f.add(at, "no size, timeout or price may be negative")
+	}
+	if p.Patience != nil && *p.Patience < 0 {
+		f.add(at.key("patience"), "may not be negative")
+	}
+	if min(p.Rate.RequestsPerMinute, p.Rate.TokensPerMinute, p.Rate.Concurrent) < 0 {
+		f.add(at.key("rate"), "no rate may be negative")
 	}
 	if p.ContextWindow > 0 && p.MaxOutputTokens >= p.ContextWindow {
 		f.add(at.key("max_output_tokens"), "leaves no room for a prompt in a context_window of %d", p.ContextWindow)

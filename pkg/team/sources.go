@@ -26,6 +26,7 @@ type Source struct {
 	ID            string         `json:"id,omitempty"` // events that give the same one are one run
 	Constraints   []string       `json:"constraints,omitempty"`
 	Context       handoff.Object `json:"context,omitzero"`
+	Priority      string         `json:"priority,omitempty"`        // of its runs: high, normal or low
 	RunsPerMinute int            `json:"runs_per_minute,omitempty"` // default 300
 }
 
@@ -47,6 +48,7 @@ func (f *faults) sources(at place, t Team) []Source {
 		for key, value := range s.Context.All() {
 			f.templatesIn(at.key("context"), key, value)
 		}
+		s.Priority = f.choice(at, "priority", s.Priority)
 		given := s.RunsPerMinute != 0 || f.lines[at.key("runs_per_minute")] > 0
 		if given && s.RunsPerMinute < 1 {
 			f.add(at.key("runs_per_minute"), "must be at least 1: a source's rate always has a bound")

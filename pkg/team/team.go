@@ -116,6 +116,16 @@ type Provider struct {
 	Temperature     *float64      `json:"temperature,omitempty"`
 	Timeout         time.Duration `json:"timeout,omitempty"` // the longest that the server may be silent
 	Price           *Price        `json:"price,omitempty"`
+	// Patience is how long a run waits while the server is down or says to wait. Nil means an hour under daemons.
+	Patience *time.Duration `json:"patience,omitempty"`
+	Rate     Rate           `json:"rate,omitzero"`
+}
+
+// Rate is what all workers together may ask of a provider. 0 is no limit.
+type Rate struct {
+	RequestsPerMinute int `json:"requests_per_minute,omitempty"`
+	TokensPerMinute   int `json:"tokens_per_minute,omitempty"` // of prompts and replies
+	Concurrent        int `json:"concurrent,omitempty"`
 }
 
 // Price is the cost of a million tokens.
