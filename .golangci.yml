@@ -80,9 +80,10 @@ linters:
             - {pkg: example.com/baton/internal/lease, desc: imports point downward}
             - {pkg: example.com/baton/internal/rate, desc: imports point downward}
             - {pkg: example.com/baton/internal/saved, desc: imports point downward}
+            - {pkg: example.com/baton/internal/usage, desc: imports point downward}
             - {pkg: example.com/baton/internal/workspace, desc: imports point downward}
         storage:
-          files: ["**/internal/{bus,damage,filetree,host,index,journal,lease,rate,saved,trace,workspace}/*.go", "!$test"]
+          files: ["**/internal/{bus,damage,filetree,host,index,journal,lease,rate,saved,trace,usage,workspace}/*.go", "!$test"]
           deny:
             - {pkg: example.com/baton$, desc: imports point downward}
             - {pkg: example.com/baton/cmd, desc: imports point downward}

@@ -2,11 +2,13 @@ package baton
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"sync"
+	"time"
 
 	"example.com/baton/internal/coordinator"
 	"example.com/baton/internal/notify"
-	"example.com/baton/internal/run"
 	"example.com/baton/internal/source"
 )
 
@@ -17,39 +19,75 @@ type Coordinator struct {
 	Teams []Team
 	// Ready, if set, is called once tasks are being admitted.
 	Ready func()
+	// Changes, if set, brings teams that take the place of Teams. If they are wrong, that is logged, and the old ones stay.
+	Changes <-chan []Team
+	// Retain, if positive, is how long runs are kept after their end. The coordinator then prunes them.
+	Retain time.Duration
 }
 
 // Coordinate admits tasks, starts and joins parallel branches, ends overdue runs and
 // keeps the run index, for every team, until ctx ends. Any number may run at once.
 func (c *Client) Coordinate(ctx context.Context, o Coordinator) error {
-	stopNotifying, err := notify.Start(ctx, c.control, c.log, o.Teams...)
-	if err != nil {
-		return unlessStopped(ctx, err)
-	}
-	defer stopNotifying()
-	for _, t := range o.Teams {
-		if err := c.Register(ctx, t); err != nil {
-			return unlessStopped(ctx, err)
+	if o.Retain > 0 {
+		if err := c.control.MayPrune(ctx); err != nil {
+			return unlessStopped(ctx, fmt.Errorf("to retain runs for a time, a coordinator must be able to prune: %w", err))
 		}
 	}
 	running := &coordinator.Coordinator{Control: c.control, Log: c.log, Ready: o.Ready}
-	stopSources, err := source.Server{Control: c.control, Admit: running.Admit, Hooks: &c.hooks, Log: c.log}.Start(ctx, o.Teams...)
+	stopTeams, err := c.takeTeams(ctx, running, o.Teams)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
-	defer stopSources()
+	defer func() { stopTeams() }()
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	background.Go(func() { c.keepUsage(working) })
+	if o.Retain > 0 {
+		background.Go(func() { c.retain(working, o.Retain) })
+	}
+	background.Go(func() {
+		teams := o.Teams
+		eachChange(working, o.Changes, func(next []Team) {
+			stopNext, err := c.takeTeams(ctx, running, next)
+			c.logChange(ctx, err, next...)
+			if err == nil {
+				teams = next
+			} else if stopNext, err = c.takeTeams(ctx, running, teams); err != nil { // the attempt may have changed their queues and hooks
+				return
+			}
+			stopTeams()
+			stopTeams = stopNext
+		})
+	})
 	return unlessStopped(ctx, running.Run(ctx))
+}
+
+// takeTeams registers teams, and serves their receivers and sources until stop is called.
+func (c *Client) takeTeams(ctx context.Context, running *coordinator.Coordinator, teams []Team) (stop func(), err error) {
+	stopNotifying, err := notify.Start(ctx, c.control, c.log, teams...)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range teams {
+		if err := c.Register(ctx, t); err != nil {
+			stopNotifying()
+			return nil, err
+		}
+	}
+	stopSources, err := source.Server{Control: c.control, Admit: running.Admit, Hooks: &c.hooks, Log: c.log}.Start(ctx, teams...)
+	if err != nil {
+		stopNotifying()
+		return nil, err
+	}
+	return func() {
+		stopSources()
+		stopNotifying()
+	}, nil
 }
 
 // Webhooks returns the handler of POST /hooks/TEAM/NAME, for the sources that [Client.Coordinate] serves at the time.
 // It checks each request's signature itself.
 func (c *Client) Webhooks() http.Handler { return &c.hooks }
-
-// Register makes a team known on the bus, so that tasks for it are admitted. Serving a team does that too.
-func (c *Client) Register(ctx context.Context, t Team) error {
-	t, err := t.Resolve()
-	if err != nil {
-		return err
-	}
-	return c.control.Register(ctx, run.RosterOf(t), true)
-}

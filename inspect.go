@@ -84,7 +84,7 @@ func (c *Client) Runs(ctx context.Context, f Filter) (list []Status, err error) 
 			return nil, err
 		}
 	}
-	if list, err = c.control.Index.List(ctx, index.Filter(f)); err != nil {
+	if list, err = c.indexed(ctx, index.Filter(f)); err != nil {
 		return nil, err
 	}
 	for _, s := range waiting {
@@ -97,6 +97,19 @@ func (c *Client) Runs(ctx context.Context, f Filter) (list []Status, err error) 
 		list = list[:min(f.Limit, len(list))]
 	}
 	return list, nil
+}
+
+// indexed lists runs as [Client.Status] has them. The index does not know which wait for an agent that is gone.
+func (c *Client) indexed(ctx context.Context, f index.Filter) ([]Status, error) {
+	wider := f
+	if f.Status != "" && !f.Status.Ended() {
+		wider.Status, wider.Open, wider.Limit = "", true, 0
+	}
+	list, err := c.control.Index.List(ctx, wider)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(c.control.WithStranded(ctx, list...), func(s Status) bool { return !f.Matches(s) }), nil
 }
 
 // Events returns every event of a run in the order of the log, or [ErrNotFound].

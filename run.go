@@ -32,6 +32,9 @@ func (c *Client) Run(ctx context.Context, w Worker, t Task) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+	if err := c.registerPassing(ctx, config.Agents.Team, r.Status()); err != nil {
+		return Status{}, err
+	}
 	config.Only, config.From = t.ID, r.OldestTicket()
 
 	group, working := errgroup.WithContext(ctx)

@@ -14,6 +14,7 @@ import (
 
 	"example.com/baton/internal/agent"
 	"example.com/baton/internal/notify"
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/provider"
 	"example.com/baton/pkg/tools"
 )
@@ -41,6 +42,9 @@ type Worker struct {
 	Grace time.Duration
 	// Ready, if set, is called once the worker takes work.
 	Ready func()
+	// Changes, if set, brings teams that take the place of Team during [Client.Serve]. Turns under way go on as they
+	// began. If a team is wrong, that is logged, and the old one stays.
+	Changes <-chan Team
 
 	// Approve, if set, decides gated calls during [Client.Run], one at a time.
 	// Nil approves the call, and an error denies it with that reason.
@@ -67,8 +71,46 @@ func (c *Client) Serve(ctx context.Context, w Worker) error {
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
-	defer stopNotifying()
+	defer func() { stopNotifying() }()
+	if err := c.register(ctx, run.RosterOf(config.Agents.Team)); err != nil {
+		return unlessStopped(ctx, err)
+	}
+	config.Changes = func(takeUp func(*agent.Agents) error) {
+		eachChange(ctx, w.Changes, func(t Team) {
+			stopNext, err := c.changeTeam(ctx, w, t, takeUp)
+			c.logChange(ctx, err, t)
+			if err == nil {
+				stopNotifying()
+				stopNotifying = stopNext
+			}
+		})
+	}
 	return unlessStopped(ctx, agent.Serve(ctx, c.control, config))
+}
+
+// changeTeam has a serving worker take up t, and tells its receivers until stopNotifying is called.
+func (c *Client) changeTeam(ctx context.Context, w Worker, t Team, takeUp func(*agent.Agents) error) (stopNotifying func(), err error) {
+	if !strings.EqualFold(strings.TrimSpace(t.Name), strings.TrimSpace(w.Team.Name)) {
+		return nil, fmt.Errorf("this worker serves the team %s, and only a restart can change that to %s", w.Team.Name, t.Name)
+	}
+	w.Team = t
+	next, err := c.prepare(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if stopNotifying, err = notify.Start(ctx, c.control, c.log, next.Agents.Team); err != nil {
+		next.Agents.Close()
+		return nil, err
+	}
+	if err = c.register(ctx, run.RosterOf(next.Agents.Team)); err == nil {
+		err = takeUp(next.Agents)
+	}
+	if err != nil {
+		stopNotifying()
+		next.Agents.Close()
+		return nil, err
+	}
+	return stopNotifying, nil
 }
 
 // unlessStopped drops the error of a daemon that was told to stop while it started.
@@ -120,7 +162,7 @@ func (w Worker) prepare(ctx context.Context, log zerolog.Logger, hidden, secrets
 	}
 	// Another process may keep its store, and so its token, in the workspace.
 	config.Hidden = append(config.Hidden, filepath.Join(config.Workspace, dataDirName))
-	resolved, err := w.Team.Resolve()
+	resolved, err := resolve(w.Team)
 	if err != nil {
 		return config, err
 	}

@@ -54,6 +54,7 @@ type HandoffRequest struct {
 }
 
 // RequestHandoff asks the agent at work to hand off once its present step is done.
+// If the team no longer has that agent and no worker holds the turn, the run moves at once.
 func (c *Client) RequestHandoff(ctx context.Context, id string, r HandoffRequest) error {
 	return c.control.RequestHandoff(bus.RefuseWhenFull(ctx), id, cmp.Or(r.Branch, events.MainBranch), r.To)
 }

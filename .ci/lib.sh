@@ -4,6 +4,7 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/baton-ci
 mkdir -p "$cache"
 work=$(mktemp -d)
+sudo=$([[ $EUID == 0 ]] || echo sudo)
 
 # spawn NAME COMMAND... runs a command in the background, in a process group of its own, and keeps its output.
 spawn() {
@@ -52,6 +53,18 @@ venv() {
   python3 -m venv "${!#}"
   "${!#}/bin/pip" install --quiet --disable-pip-version-check "${@:1:$#-1}"
 }
+
+# debian_files PACKAGE FOLDER unpacks a package without installing it, so that it starts no service.
+debian_files() (
+  mkdir -p "$2" && cd "$2" || exit
+  $sudo apt-get update -qq
+  apt-get download -qq "$1"
+  dpkg-deb --extract "$1"_*.deb .
+  rm "$1"_*.deb
+)
+
+python_example=python-example-$(cksum <examples/python/requirements.txt | cut -d ' ' -f 1)
+install_python_example() { once "$python_example" venv --requirement examples/python/requirements.txt; }
 
 install_llama() { once llama.cpp conda 'llama.cpp=9222=cpu*'; }
 

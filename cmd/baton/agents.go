@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/control"
 	"example.com/baton/pkg/kvstate"
 )
 
@@ -25,6 +29,7 @@ func agentsCommand(bus *cli.Bus) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer warnOfVersions(cmd, up)
 			if asJSON {
 				return cli.PrintJSON(cmd.OutOrStdout(), append([]kvstate.Presence{}, up...))
 			}
@@ -52,12 +57,22 @@ func printAgents(cmd *cobra.Command, up []kvstate.Presence, queues []baton.Queue
 	var rows [][]string
 	for _, p := range up {
 		rows = append(rows, []string{p.Team, p.Agent, strconv.Itoa(queued[[2]string{p.Team, p.Agent}]),
-			fmt.Sprintf("%d/%d", p.Busy, p.Slots), p.Host, strconv.Itoa(p.PID), ago(p.Started), p.Version})
+			fmt.Sprintf("%d/%d", p.Busy, p.Slots), p.Host, strconv.Itoa(p.PID), ago(p.Started), p.Version, cmp.Or(p.TeamVersion, "-")})
 	}
-	term.Table(cmd.OutOrStdout(), []string{"TEAM", "AGENT", "QUEUED", "BUSY", "HOST", "PID", "STARTED", "VERSION"}, rows)
+	term.Table(cmd.OutOrStdout(), []string{"TEAM", "AGENT", "QUEUED", "BUSY", "HOST", "PID", "STARTED", "VERSION", "TEAM VERSION"}, rows)
 	for _, q := range queues {
 		if !slices.ContainsFunc(up, func(p kvstate.Presence) bool { return p.Team == q.Team && p.Agent == q.Agent }) {
 			term.Printf(cmd.ErrOrStderr(), "No worker has announced itself for %s of team %s.\n", q.Agent, q.Team)
+		}
+	}
+}
+
+func warnOfVersions(cmd *cobra.Command, up []kvstate.Presence) {
+	versions := control.TeamVersions(up)
+	for _, team := range slices.Sorted(maps.Keys(versions)) {
+		if len(versions[team]) > 1 {
+			term.Printf(cmd.ErrOrStderr(), "Warning: the workers of team %s disagree, with the versions %s. Give them the same file, and send each SIGHUP.\n",
+				team, strings.Join(versions[team], " and "))
 		}
 	}
 }

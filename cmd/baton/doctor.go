@@ -137,7 +137,7 @@ func checkTools(ctx context.Context, t team.Team, dir string) []finding {
 	if err := checkWorkspace(dir); err != nil {
 		return []finding{found("tools", err, "")}
 	}
-	t.Sandbox, t.Limits.MaxCost = string(tools.SandboxOff), 0
+	t.Sandbox, t.Limits.MaxCost, t.Limits.MaxCostPerDay = string(tools.SandboxOff), 0, 0
 	setup := agent.Setup{Team: t, Workspace: dir, Providers: map[string]provider.Provider{}}
 	for _, name := range providersOf(t) {
 		setup.Providers[name] = provider.Echo{}

@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 	group("Follow", statusCommand(bus), watchCommand(bus), waitCommand(bus), showCommand(bus), reportCommand(bus), eventsCommand(bus), diffCommand(bus), filesCommand(bus))
 	group("Steer", answerCommand(bus), sayCommand(bus), continueCommand(bus), approveCommand(bus), denyCommand(bus), handoffCommand(bus), cancelCommand(bus), landCommand(bus))
 	group("Recover", retryCommand(bus), forkCommand(bus), recoverCommand(bus), replayCommand(bus), backupCommand(bus), restoreCommand(bus), repairCommand(bus), pruneCommand(bus))
-	group("Inspect and connect", uiCommand(bus), agentsCommand(bus), sourcesCommand(), locksCommand(bus), stateCommand(bus), docCommand(), toolsCommand(bus), doctorCommand(bus))
+	group("Inspect and connect", uiCommand(bus), agentsCommand(bus), usageCommand(bus), sourcesCommand(), locksCommand(bus), stateCommand(bus), docCommand(), toolsCommand(bus), doctorCommand(bus))
 	group("Coding assistants", setupCommand(), pickupCommand(bus), mcpCommand(bus), hookCommand(bus))
 	completeRuns(root, bus)
 	return root

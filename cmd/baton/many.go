@@ -70,7 +70,7 @@ func (m *manyRuns) check(cmd *cobra.Command, ids []string) error {
 	case m.age == "":
 		return nil
 	}
-	age, err := parseAge("--since", m.age)
+	age, err := cli.ParseAge("--since", m.age)
 	m.since = time.Now().Add(-age)
 	return err
 }

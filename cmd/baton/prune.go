@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -59,18 +58,5 @@ func parsePruneAge(text string) (time.Duration, error) {
 	if text == "" {
 		return 0, errors.New("say which runs to remove, as in: baton prune --older-than 720h")
 	}
-	return parseAge("--older-than", text)
-}
-
-// parseAge reads a flag's Go duration, or number of days.
-func parseAge(flag, text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
-	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789") == "" && len(days) <= len("99999") {
-		age, err = time.ParseDuration(days + "h")
-		age *= 24
-	}
-	if err != nil || age < 0 {
-		return 0, fmt.Errorf("%s %q is not an age such as 720h or 30d", flag, text)
-	}
-	return age, nil
+	return cli.ParseAge("--older-than", text)
 }

@@ -10,6 +10,7 @@ import (
 	"example.com/baton"
 	"example.com/baton/cmd/internal/cli"
 	"example.com/baton/cmd/internal/term"
+	"example.com/baton/internal/run"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
@@ -25,6 +26,10 @@ func sayIfUnserved(cmd *cobra.Command, c *baton.Client, s baton.Status) {
 	if unadmitted(s) {
 		term.Printf(cmd.ErrOrStderr(), "%s is stored, and waits for a coordinator, which rejects it unless it knows the team %s.\n"+
 			"Start one with the team's file: coordinatord --config FILE\n", s.ID, s.Team)
+		return
+	}
+	if run.IsStranded(s) {
+		term.Printf(cmd.ErrOrStderr(), "%s waits for %s.\n", s.ID, s.WaitingFor)
 		return
 	}
 	if s.Status.Ended() || s.State.Task == "" {

@@ -71,6 +71,7 @@ func (s *Agents) Close() {
 	for _, server := range s.servers {
 		_ = server.Close()
 	}
+	clear(s.servers)
 }
 
 func (s *Agents) prepare(ctx context.Context, setup Setup) error {

@@ -15,13 +15,18 @@ func (t *turn) tryAppend(d events.Data) (stored bool, err error) {
 	if t.stop.steps.Err() != nil {
 		t.stop.pullers.Wait() // or the event could be sent to this worker just as it stops listening
 	}
-	e, err := t.journal.Extend(t.stop.bus, t.branch, d)
+	e := t.branch.Event(d)
+	if !t.claimed() { // it is the claim, or part of a turn that needs none
+		e.TeamVersion = t.member.Team.Version
+	}
+	e, err = t.journal.Write(t.stop.bus, e, t.branch.Last)
 	switch {
 	case errors.Is(err, journal.ErrConflict):
 		return false, t.sync()
 	case err != nil:
 		return false, err
 	}
+	t.branch.Apply(e)
 	t.known.Store(e.Seq)
 	logEvent(t.log, e)
 	return true, nil

@@ -103,6 +103,9 @@ func (w watch) look() error {
 			if d.FollowUp != nil {
 				return errUnwanted
 			}
+			if e.Branch == w.branch { // a person has moved the turn
+				return errReplaced
+			}
 		case events.RunRetried:
 			if e.Branch == w.branch {
 				return errReplaced

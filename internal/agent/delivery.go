@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -24,6 +25,7 @@ var (
 // delivery is a message from an agent's queue. It finds out whether there is a turn to take, and is settled afterwards.
 type delivery struct {
 	worker   *worker
+	shift    *shift
 	message  jetstream.Msg // nil if the turn overtakes, and so is taken before its message comes
 	received time.Time
 	slots    int64 // of the worker's, that it takes up
@@ -32,12 +34,13 @@ type delivery struct {
 	ticket ticket
 	turn   *turn
 	access access
+	inLine atomic.Bool // while it waits for its provider's rate
 }
 
 // handle works on a delivery for as long as its turn is this worker's, and then settles it.
 func (d *delivery) handle() {
-	if m := d.worker.config.Agents.members[d.ticket.To]; m != nil && m.Kind().UsesModel {
-		d.access = access{gate: d.worker.gates[m.Agent.Provider], place: d.ticket.Place}
+	if m := d.shift.members[d.ticket.To]; m != nil && m.Kind().UsesModel {
+		d.access = access{gate: d.shift.gates[m.Agent.Provider], place: d.ticket.Place}
 	}
 	err := d.attempt()
 	for errors.Is(err, errInLine) {
@@ -56,7 +59,7 @@ func (d *delivery) handle() {
 // attempt reads the branch, and takes its turn if there is one.
 func (d *delivery) attempt() error {
 	earlier := d.turn
-	d.turn = d.worker.newTurn(d.ticket.Delivery, d.times != 1 || earlier != nil)
+	d.turn = d.worker.newTurn(d.shift, d.ticket.Delivery, d.times != 1 || earlier != nil)
 	d.turn.access = &d.access
 	defer d.turn.close()
 	if err := d.read(earlier); err != nil {
@@ -104,7 +107,7 @@ func (d *delivery) read(earlier *turn) error {
 	switch {
 	case t.member == nil || run.Misplaced(d.ticket.Address):
 		return nil // it belongs to no run, and the coordinator records that
-	case w.stop.steps.Err() != nil:
+	case d.shift.taking.Err() != nil:
 		return errStopping
 	case t.branch.IsMain() && !t.redelivered && d.justStored() && d.adopt():
 		t.known.Store(t.branch.Last)

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nuid"
+
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/outage"
 	"example.com/baton/internal/providertype"
@@ -45,9 +47,9 @@ type gate struct {
 }
 
 // openGates returns a gate for each provider that has a server or a rate, by name.
-func (w *worker) openGates() map[string]*gate {
+func (w *worker) openGates(agents *Agents) map[string]*gate {
 	gates := map[string]*gate{}
-	for _, m := range w.config.Agents.members {
+	for _, m := range agents.members {
 		name, p := m.Agent.Provider, m.provider
 		kind, builtIn := providertype.Find(p.Type)
 		if m.model == nil || gates[name] != nil || builtIn && !kind.RunsModel && p.Rate == (team.Rate{}) {
@@ -58,7 +60,7 @@ func (w *worker) openGates() map[string]*gate {
 			c := ProviderConfig(p)
 			account = []string{c.Type, strings.TrimRight(c.BaseURL, "/"), c.Model, c.APIKey}
 		}
-		config := rate.Config{Account: strings.Join(account, "\n"), Limits: p.Rate, Worker: w.life.id + "/" + name, Lease: w.config.Lease, Log: w.config.Log}
+		config := rate.Config{Account: strings.Join(account, "\n"), Limits: p.Rate, Worker: nuid.Next(), Lease: w.config.Lease, Log: w.config.Log}
 		gates[name] = &gate{Gate: rate.Open(w.bus, config), provider: p, attended: w.config.Only != "", waitsFor: rateOf(name, p.Rate)}
 	}
 	return gates
@@ -172,9 +174,11 @@ func (t *turn) stepAside() error {
 	return errInLine
 }
 
-// waitInLine frees the delivery's slot until its pass is ready, or the worker stops.
+// waitInLine frees the delivery's slot until its pass is ready, or its shift ends.
 func (d *delivery) waitInLine() {
 	w := d.worker
+	d.inLine.Store(true)
+	defer d.inLine.Store(false)
 	defer w.aside.Add(-1)
 	if w.aside.Add(1) <= mostAside {
 		w.slots.Release(d.slots)
@@ -184,9 +188,9 @@ func (d *delivery) waitInLine() {
 	}
 	select {
 	case <-d.access.pass.Ready():
-	case <-w.stop.steps.Done():
+	case <-d.shift.taking.Done():
 	}
-	if d.slots == 0 && w.slots.Acquire(w.stop.steps, 1) == nil {
+	if d.slots == 0 && w.slots.Acquire(d.shift.taking, 1) == nil {
 		d.slots = 1
 	}
 }

@@ -11,7 +11,7 @@ import (
 // price fills in who gave a reply, and what it cost.
 func (m *member) price(d events.ModelReplied) events.ModelReplied {
 	d.Provider, d.Model = m.provider.Type, cmp.Or(d.Model, m.provider.Model)
-	if d.Usage.Tokens() == 0 && m.LimitsSpend() { // a server that reports no usage must not lift the limit
+	if d.Usage.Tokens() == 0 && (m.LimitsSpend() || m.Team.Limits.MaxCostPerDay > 0) { // a server that reports no usage must not lift the limit
 		d.Usage.PromptTokens, d.Usage.CompletionTokens = d.Estimate, handoff.EstimateTokens(d.Content)
 		for _, c := range d.Calls {
 			d.Usage.CompletionTokens += handoff.EstimateTokens(c.Arguments)

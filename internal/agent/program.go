@@ -22,9 +22,9 @@ const summaryTokens = 16000
 // runProgram runs an agent that is a command. Like run_command, it is never repeated after a crash.
 func (t *turn) runProgram() error {
 	agent, b := t.member.Agent, t.branch
-	input := []byte(b.State.Markdown())
-	if agent.Input != "markdown" {
-		input, _ = json.Marshal(run.WithContext(b.State, b.Progress.Context))
+	input, err := programInput(agent.Input, b)
+	if err != nil {
+		return err
 	}
 	arguments, _ := json.Marshal(map[string][]string{"command": agent.Command})
 	call := events.Call{ID: b.NextCallID(1), Name: run.ProgramCall}
@@ -43,6 +43,18 @@ func (t *turn) runProgram() error {
 		return err
 	}
 	return t.recordResult(finished)
+}
+
+// programInput returns the state in the form that a program reads. Only Baton's own JSON has the context: the other two are shown to models.
+func programInput(form string, b *run.Branch) ([]byte, error) {
+	switch form {
+	case "markdown":
+		return []byte(b.State.Markdown()), nil
+	case "handoffkit":
+		state, _, err := b.State.HandoffKit() // keys that neither knows stay in the run's state
+		return state, err
+	}
+	return json.Marshal(run.WithContext(b.State, b.Progress.Context))
 }
 
 func (t *turn) programFinished(call events.Call, ran tools.CommandRun, failure error) (events.ToolFinished, error) {

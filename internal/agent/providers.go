@@ -86,8 +86,12 @@ func (setup Setup) model(name string) (team.Provider, provider.Provider, error) 
 
 func (setup Setup) checkPrice(name string, p team.Provider) error {
 	kind, builtIn := providertype.Find(p.Type)
-	if setup.Team.Limits.MaxCost > 0 && p.Price == nil && (kind.RunsModel || !builtIn) {
+	switch limits := setup.Team.Limits; {
+	case p.Price != nil, builtIn && !kind.RunsModel:
+	case limits.MaxCost > 0:
 		return fmt.Errorf("max_cost needs a price for provider %s", name)
+	case limits.MaxCostPerDay > 0:
+		return fmt.Errorf("max_cost_per_day needs a price for provider %s", name)
 	}
 	return nil
 }

@@ -34,6 +34,9 @@ type turn struct {
 	hidden    []string
 	member    *member
 	log       zerolog.Logger
+	// taking ends when the worker's team has changed, or it stops. A turn that has no claim by then is given back.
+	taking      context.Context
+	dailyBudget func(context.Context) (limit, spent float64, err error)
 
 	run         *run.Run
 	branch      *run.Branch
@@ -74,7 +77,10 @@ func (t *turn) work() error {
 	// Whoever sent the task may not have known this worker's secrets.
 	leak := t.journal.CheckWords(b.State)
 	for t.mine() {
-		action := t.member.Next(b, t.run.Total(), time.Now())
+		action, err := t.withinBudget(t.member.Next(b, t.run.Total(), time.Now()))
+		if err != nil {
+			return err
+		}
 		if leak != nil {
 			action = run.End{State: b.State, Error: leak.Error()}
 		}
@@ -134,7 +140,7 @@ func (t *turn) mustLeave(action run.Action) error {
 	}
 	switch action.(type) {
 	case run.AskModel, run.RunTool, run.RunProgram, run.RunFunction:
-		if t.stop.steps.Err() != nil {
+		if t.stop.steps.Err() != nil || t.taking.Err() != nil && !t.claimed() {
 			return errStopping
 		}
 		return context.Cause(t.ctx)

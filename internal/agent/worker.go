@@ -41,6 +41,9 @@ type Config struct {
 	Version string
 	Log     zerolog.Logger
 	Ready   func()
+	// Changes, if set, is called once the worker is ready, and must return when it stops.
+	// With takeUp it gives the worker other agents of the same team.
+	Changes func(takeUp func(*Agents) error)
 }
 
 // worker serves some agents of one team.
@@ -57,17 +60,19 @@ type worker struct {
 	folders   *folders
 	parked    parked
 	backlog   *backlog
-	gates     map[string]*gate // by provider
+	presence  presence
+
+	shift  atomic.Pointer[shift] // the latest
+	shifts sync.WaitGroup
 
 	slots    *semaphore.Weighted
 	busy     atomic.Int64
 	aside    atomic.Int64 // turns that wait in line for a provider
-	turns    sync.WaitGroup
 	idle     chan *delivery
 	inFlight sync.Map // *delivery -> nothing
 }
 
-// Serve works until ctx ends. It then finishes the steps under way, gives their turns back, and returns.
+// Serve works for a registered team until ctx ends. It then finishes the steps under way, gives their turns back, and returns.
 func Serve(ctx context.Context, c *control.Control, config Config) error {
 	stop := newShutdown(ctx)
 	w := &worker{
@@ -80,33 +85,24 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 		idle:      make(chan *delivery),
 	}
 	w.folders.shared = newSharedFolder(c, config)
-	w.gates = w.openGates()
 	var background sync.WaitGroup
 	defer func() {
-		for _, g := range w.gates {
-			g.Close()
-		}
 		stop.leaveBus(errStopping)
 		background.Wait()
 		w.pathQueue.Close()
 		w.folders.removeAll()
 	}()
-	c.Journal.Conceal(config.Agents.Secrets...)
 
 	inbox, err := c.Bus.Conn.Subscribe(w.life.inbox(), w.answer)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = inbox.Unsubscribe() }()
-	if err := c.Register(ctx, run.RosterOf(config.Agents.Team), config.Only == ""); err != nil {
-		return err
-	}
-	queues, err := w.queues(ctx)
-	if err != nil {
-		return err
-	}
 	w.started = time.Now()
-	w.announce(ctx)
+	stop.pullers.Add(1) // for as long as a shift may start
+	if err := w.takeUp(config.Agents); err != nil {
+		return err
+	}
 	background.Go(w.keepDeliveries)
 	background.Go(w.life.keepContact)
 	background.Go(w.keepPresence)
@@ -116,27 +112,21 @@ func Serve(ctx context.Context, c *control.Control, config Config) error {
 	if config.Ready != nil {
 		config.Ready()
 	}
-	stop.pullers.Add(len(queues))
-	for _, q := range queues {
-		go w.pull(q, len(queues))
+	if config.Changes != nil {
+		config.Changes(w.takeUp)
 	}
+	stop.pullers.Done()
 	<-ctx.Done()
-	stop.pullers.Wait()
-	w.turns.Wait()
-	if config.Only != "" {
-		for _, q := range queues {
-			q.Delete()
-		}
-	}
+	w.shifts.Wait()
 	return nil
 }
 
 // queues returns each agent's durable queue, or for one run a passing queue of its own.
-func (w *worker) queues(ctx context.Context) ([]*bus.Queue, error) {
-	teamName := w.config.Agents.Team.Name
+func (w *worker) queues(ctx context.Context, agents *Agents) ([]*bus.Queue, error) {
+	teamName := agents.Team.Name
 	var configs []jetstream.ConsumerConfig
 	var filters []string
-	for name := range w.config.Agents.members {
+	for name := range agents.members {
 		address := events.Address{Team: teamName, To: name, Run: "*", Branch: "*"}
 		configs = append(configs, jetstream.ConsumerConfig{Durable: bus.QueueName(teamName, name), FilterSubject: address.Subject()})
 		address.Run = w.config.Only
@@ -162,18 +152,17 @@ func (w *worker) queues(ctx context.Context) ([]*bus.Queue, error) {
 }
 
 // pull takes deliveries for its share of the free slots.
-func (w *worker) pull(q *bus.Queue, queues int) {
-	defer w.stop.pullers.Done()
+func (w *worker) pull(s *shift, q *bus.Queue, queues int) {
 	const most = 64
-	for w.slots.Acquire(w.stop.steps, 1) == nil && w.stop.steps.Err() == nil {
+	for w.slots.Acquire(s.taking, 1) == nil {
 		w.slots.Release(1)
-		q.Pull(w.stop.steps, min(most, max(1, (w.config.Concurrency-int(w.busy.Load()))/queues)), w.dispatch)
+		q.Pull(s.taking, min(most, max(1, (w.config.Concurrency-int(w.busy.Load()))/queues)), func(m jetstream.Msg) { w.dispatch(s, m) })
 	}
 }
 
 // dispatch starts a turn. Another agent's queue may have filled the slots
 // meanwhile, and then the delivery soon goes back for another worker.
-func (w *worker) dispatch(m jetstream.Msg) {
+func (w *worker) dispatch(s *shift, m jetstream.Msg) {
 	meta, err := m.Metadata()
 	if err != nil {
 		w.config.Log.Warn().Err(err).Msg("the turn will be delivered again")
@@ -192,8 +181,8 @@ func (w *worker) dispatch(m jetstream.Msg) {
 		}
 	}
 	w.busy.Add(1)
-	w.turns.Add(1)
-	d := &delivery{worker: w, message: m, ticket: delivered, times: meta.NumDelivered, slots: 1, received: time.Now()}
+	s.turns.Add(1)
+	d := &delivery{worker: w, shift: s, message: m, ticket: delivered, times: meta.NumDelivered, slots: 1, received: time.Now()}
 	if shared {
 		d.ticket = w.backlog.choose(w.stop.steps, delivered)
 	}
@@ -215,7 +204,7 @@ func (w *worker) handleAll(d *delivery) {
 		d.handle()
 		w.busy.Add(-1)
 		w.slots.Release(d.slots)
-		w.turns.Done()
+		d.shift.turns.Done()
 		select {
 		case d = <-w.idle:
 		case <-w.stop.steps.Done():
@@ -241,11 +230,11 @@ func (w *worker) keepDeliveries() {
 }
 
 // newTurn returns the turn that a delivery is about, with nothing read yet.
-func (w *worker) newTurn(d run.Delivery, redelivered bool) *turn {
+func (w *worker) newTurn(s *shift, d run.Delivery, redelivered bool) *turn {
 	r := run.New(d.Run)
 	return &turn{
 		bus: w.bus, journal: w.journal, stop: w.stop, life: w.life, pathQueue: w.pathQueue, folders: w.folders, backlog: w.backlog,
-		workspace: w.config.Workspace, hidden: w.config.Hidden, member: w.config.Agents.members[d.To],
+		workspace: w.config.Workspace, hidden: w.config.Hidden, member: s.members[d.To], taking: s.taking, dailyBudget: w.dailyBudget,
 		log:    w.config.Log.With().Str("run", d.Run).Str("branch", d.Branch).Str("agent", d.To).Logger(),
 		shared: &sharedState{journal: w.journal, mirror: w.mirror, team: d.Team, run: d.Run, agent: d.To},
 		run:    r, branch: r.Branch(d.Branch), hold: run.Hold{Ticket: d.Seq}, redelivered: redelivered,

@@ -7,8 +7,10 @@
 // Streams are copied one after another while work goes on, in the order in
 // which things flow: a task moves into the log, and the log refers to payloads
 // that were stored before. So each copy has all that the earlier ones need.
+// The ledger of usage goes first, as plain JSON: it may lag behind the log, but not be ahead of it.
 // The run index and the mirror of shared state follow from the log, and leases
-// and presence belong to live workers, so none of these is copied.
+// and presence belong to live workers, so none of these is copied. Nor is what
+// sources keep, or the record of the CloudEvents that have come.
 package backup
 
 import (
@@ -19,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -27,7 +30,10 @@ import (
 	"example.com/baton/pkg/kvstate"
 )
 
-const manifestName = "manifest.json"
+const (
+	manifestName = "manifest.json"
+	usageName    = "usage.json"
+)
 
 // ErrDamaged marks a file that is not a whole backup.
 var ErrDamaged = errors.New("not a Baton backup, or a damaged one")
@@ -91,7 +97,22 @@ func verify(archive *zip.Reader) (m Manifest, err error) {
 			return m, damaged(s.entry(), err)
 		}
 	}
+	if _, err := readUsage(archive); err != nil {
+		return m, damaged(usageName, err)
+	}
 	return m, nil
+}
+
+// readUsage returns the pages of the ledger. A backup of the first release has none.
+func readUsage(archive fs.FS) (pages map[string][]byte, err error) {
+	data, err := fs.ReadFile(archive, usageName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &pages)
+	return pages, err
 }
 
 func readManifest(archive *zip.Reader) ([]byte, error) {

@@ -14,8 +14,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/journal"
 	"example.com/baton/internal/jsapi"
 	"example.com/baton/internal/retry"
+	"example.com/baton/internal/usage"
 )
 
 // ErrNotEmpty means that a restore would overwrite runs or tasks.
@@ -109,6 +111,13 @@ func replaceAll(ctx context.Context, b *bus.Bus, archive fs.FS, m Manifest, log 
 	// The index's checkpoint counts in the sequences of the log that is replaced.
 	if err := b.KV.Bucket(bus.RunsBucket).Remove(ctx, ">"); err != nil {
 		return err
+	}
+	pages, err := readUsage(archive)
+	if err == nil {
+		err = usage.New(b, journal.New(b)).Import(ctx, pages)
+	}
+	if err != nil {
+		return fmt.Errorf("restore the usage: %w", err)
 	}
 	hasLog := false
 	for _, s := range slices.Backward(m.Streams) {

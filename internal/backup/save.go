@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/journal"
+	"example.com/baton/internal/usage"
 	"example.com/baton/pkg/events"
 )
 
@@ -52,6 +54,9 @@ func write(ctx context.Context, b *bus.Bus, w io.Writer, m *Manifest) error {
 		header.SetMode(0o600)
 		return archive.CreateHeader(header)
 	}
+	if err := writeUsage(ctx, b, create); err != nil {
+		return fmt.Errorf("copy the usage: %w", err)
+	}
 	for _, name := range streams {
 		entry, err := create(Stream{Name: name}.entry())
 		if err != nil {
@@ -70,4 +75,16 @@ func write(ctx context.Context, b *bus.Bus, w io.Writer, m *Manifest) error {
 		return err
 	}
 	return errors.Join(json.NewEncoder(entry).Encode(m), archive.Close())
+}
+
+func writeUsage(ctx context.Context, b *bus.Bus, create func(name string) (io.Writer, error)) error {
+	pages, err := usage.New(b, journal.New(b)).Export(ctx)
+	if err != nil || len(pages) == 0 {
+		return err
+	}
+	entry, err := create(usageName)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(entry).Encode(pages)
 }

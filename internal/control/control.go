@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +15,7 @@ import (
 	"example.com/baton/internal/journal"
 	"example.com/baton/internal/retry"
 	"example.com/baton/internal/run"
+	"example.com/baton/internal/usage"
 	"example.com/baton/pkg/events"
 )
 
@@ -35,6 +34,7 @@ type Control struct {
 	Bus     *bus.Bus
 	Journal *journal.Journal
 	Index   *index.Index
+	Ledger  *usage.Ledger
 
 	rosters    sync.Map // team name -> cachedRoster
 	registered sync.Map // the rosters that this process has registered, by team
@@ -43,7 +43,7 @@ type Control struct {
 // New returns the controls of a bus.
 func New(b *bus.Bus) *Control {
 	j := journal.New(b)
-	return &Control{Bus: b, Journal: j, Index: index.New(b, j)}
+	return &Control{Bus: b, Journal: j, Index: index.New(b, j), Ledger: usage.New(b, j)}
 }
 
 func mustBeOpen(r *run.Run) error {
@@ -71,29 +71,6 @@ func (c *Control) cancelWith(ctx context.Context, id string, ending func(*run.Ru
 		}
 		return r.Main(), ending(r), mustBeOpen(r)
 	})
-}
-
-// RequestHandoff asks the agent at work on a branch to hand off, to another agent or to itself.
-func (c *Control) RequestHandoff(ctx context.Context, id, branch, to string) error {
-	to = strings.ToLower(to)
-	_, err := c.Journal.Amend(ctx, id, func(r *run.Run) (*run.Branch, events.Data, error) {
-		if err := mustBeOpen(r); err != nil {
-			return nil, nil, err
-		}
-		b := r.Branch(branch)
-		switch {
-		case !b.Exists() || b.Ended() || !r.Wanted(b):
-			return nil, nil, refused("run %s has no open branch %q", id, branch)
-		case b.Fanout != nil:
-			return nil, nil, refused("run %s waits for parallel branches: name one of them", id)
-		}
-		roster, err := c.Roster(ctx, b.Team)
-		if err == nil && to != "" && !slices.Contains(roster.Agents, to) {
-			err = refused("team %s has no agent %q: it has %s", b.Team, to, strings.Join(roster.Agents, ", "))
-		}
-		return b, events.HandoffRequested{To: to}, err
-	})
-	return err
 }
 
 // Retry opens a run again at its last event, with fresh limits. Its failed branches are redone first.

@@ -88,6 +88,12 @@ func (c *Control) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 	return total, err
 }
 
+// MayPrune returns an error if this NATS user may not remove events. It asks to remove those of a subject that has none.
+func (c *Control) MayPrune(ctx context.Context) error {
+	nowhere := events.Address{Team: events.Nobody, To: events.Nobody, Run: events.Nobody, Branch: events.Nobody}
+	return c.purge(ctx, bus.LogStream, nowhere.Subject(), 0)
+}
+
 // survey lists what each run id holds, except those of tasks that wait for a coordinator, and all objects.
 func (c *Control) survey(ctx context.Context) ([]*remains, []*jetstream.ObjectInfo, error) {
 	if err := c.Bus.Retry(ctx, c.Bus.CreateMissing); err != nil {

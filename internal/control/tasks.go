@@ -96,5 +96,5 @@ func (c *Control) Status(ctx context.Context, id string) (events.Status, error) 
 	if needsRoom && c.Bus.Room(ctx) != nil {
 		s.Status, s.WaitingFor = events.Waiting, "room in the store, which is full" // the log cannot say so
 	}
-	return s, nil
+	return c.WithStranded(ctx, s)[0], nil
 }

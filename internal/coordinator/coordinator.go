@@ -42,6 +42,7 @@ type Coordinator struct {
 
 	deadlines deadlines
 	awaited   awaited
+	atBudget  atBudget
 	repeats   repeats
 }
 
@@ -66,6 +67,7 @@ func (c *Coordinator) Run(ctx context.Context) error {
 	wg.Go(func() { c.serve(ctx, branches, c.handleBranches) })
 	wg.Go(func() { c.enforceDeadlines(ctx) })
 	wg.Go(func() { c.sweep(ctx) })
+	wg.Go(func() { c.watchBudgets(ctx) })
 	c.Index.Keep(ctx, index.Observer{
 		Changed:   func(r *run.Run) { c.observe(ctx, r) },
 		Misplaced: func(e journal.Entry) { c.recordMisplaced(ctx, e) },
@@ -133,6 +135,7 @@ func (c *Coordinator) observe(ctx context.Context, r *run.Run) {
 	main := r.Main()
 	c.deadlines.set(r.ID, r.Deadline(), main.Ended())
 	c.awaited.set(r.ID, control.Tickets(r))
+	c.atBudget.set(r.ID, main.Team, len(r.AtBudget()) > 0)
 	if main.Ended() {
 		return
 	}

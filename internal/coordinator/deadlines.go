@@ -101,6 +101,9 @@ func (c *Coordinator) recallDeadlines(ctx context.Context) error {
 		if deadline := run.Earliest(s.Deadline, s.WaitDeadline); !deadline.IsZero() {
 			c.deadlines.set(s.ID, deadline, false)
 		}
+		if run.WaitsForBudget(s) {
+			c.atBudget.set(s.ID, s.Team, true)
+		}
 	}
 	return err
 }

@@ -125,7 +125,7 @@ func TestShippedCluster(t *testing.T) {
 			Equal(t, info.Config.Name, info.Config.Replicas, 3)
 			n++
 		}
-		Equal(t, "streams", n, 10)
+		Equal(t, "ten streams, and any that were made on demand", n >= 10, true)
 	})
 
 	t.Run("a submitter submits, waits and reads", func(t *testing.T) {

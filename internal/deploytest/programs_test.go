@@ -89,8 +89,14 @@ func (s shell) submit(team, task string, flags ...string) string {
 	return s.run(append([]string{"baton", "wait", id, "--timeout", Patience.String()}, flags...)...)
 }
 
+// process is a daemon, and a way to read its log.
+type process struct {
+	*os.Process
+	said func() string
+}
+
 // daemon returns once the program is ready. When the test ends it must stop cleanly on SIGTERM.
-func (s shell) daemon(argv ...string) {
+func (s shell) daemon(argv ...string) process {
 	s.t.Helper()
 	if runtime.GOOS == "windows" {
 		s.t.Skip("needs Unix signals")
@@ -115,6 +121,7 @@ func (s shell) daemon(argv ...string) {
 		}
 		return strings.Contains(said(), `"message":"ready"`)
 	})
+	return process{cmd.Process, said}
 }
 
 // shipped returns the absolute path of a file of the repository.

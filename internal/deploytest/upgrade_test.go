@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/baton"
 	"example.com/baton/internal/bus"
+	"example.com/baton/internal/mockmodel"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
@@ -27,12 +29,39 @@ hand: [{text: Helped}]
 `
 )
 
-func TestReleasedDaemonsLeaveWhatIsNewToNewOnes(t *testing.T) {
-	released := os.Getenv("BATON_TEST_RELEASED")
-	if released == "" {
+func releasedDaemons(t *testing.T) (dir string) {
+	dir = os.Getenv("BATON_TEST_RELEASED")
+	if dir == "" {
 		t.Skip("set BATON_TEST_RELEASED to a folder with the first release's agentd and coordinatord")
 	}
 	programs.Dir(t) // before the test's time begins to run
+	return dir
+}
+
+func TestAReleasedWorkerLeavesARunThatWaitedForItsProvider(t *testing.T) {
+	released := releasedDaemons(t)
+	ctx, s, url := begin(t), newShell(t), startWith(t, "").ClientURL()
+	s.env = []string{"HOME=" + t.TempDir(), "NATS_URL=" + url}
+	down := mockmodel.Start(t, mockmodel.Options{Reply: func(mockmodel.Request) mockmodel.Reply { return mockmodel.Fail(503, "", "Overloaded.") }})
+	const teamWith = "{team: t, providers: {default: {%s}}, agents: [{name: a, role: Work.}]}"
+	s.write("down.yaml", fmt.Sprintf(teamWith, fmt.Sprintf("base_url: %q, model: mock", down.URL)))
+	s.write("up.yaml", fmt.Sprintf(teamWith, "type: echo"))
+	s.daemon("coordinatord", "--http", "off")
+	first := s.daemon("agentd", "--config", "down.yaml", "--lease", "1s")
+	c := connect(ctx, t, baton.Options{URL: url})
+	id := Must(c.Submit(ctx, baton.Task{Team: "t", Text: "Work"}))(t)
+	await[events.TurnPaused](ctx, t, c, id)
+	first.crash()
+
+	old := s.daemon(filepath.Join(released, "agentd"), "--config", "up.yaml", "--lease", "1s")
+	Eventually(t, "its refusal", func() bool { return strings.Contains(old.said(), "written by a newer Baton") })
+	Equal(t, "ended", Must(c.Status(ctx, id))(t).Status.Ended(), false)
+	s.daemon("agentd", "--config", "up.yaml", "--lease", "1s")
+	ends(ctx, t, c, id, events.Completed)
+}
+
+func TestReleasedDaemonsLeaveWhatIsNewToNewOnes(t *testing.T) {
+	released := releasedDaemons(t)
 	ctx, s, url := begin(t), newShell(t), startWith(t, "").ClientURL()
 	s.env = []string{"HOME=" + t.TempDir(), "NATS_URL=" + url}
 	s.write("team.yaml", upgradedTeam)

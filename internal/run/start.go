@@ -24,12 +24,17 @@ type Roster struct {
 	MaxHops int `json:"max_hops,omitempty"`
 	// ReadsPacks is set if all of the team's agents can find a file in a pack. An external one need not.
 	ReadsPacks bool `json:"reads_packs,omitempty"`
+
+	Version       string  `json:"version,omitempty"`
+	MaxCostPerDay float64 `json:"max_cost_per_day,omitempty"`
+	// Passing is set if no daemon registered the team, but a process that served one run. The next such process replaces it.
+	Passing bool `json:"passing,omitempty"`
 }
 
 // RosterOf returns the roster of a resolved team.
 func RosterOf(t team.Team) Roster {
 	r := Roster{Team: t.Name, RunTimeout: max(0, t.Limits.RunTimeout), WaitTimeout: max(0, t.Limits.WaitTimeout), PerRun: t.Workspace == team.PerRun}
-	r.ReadsPacks = true
+	r.ReadsPacks, r.Version, r.MaxCostPerDay = true, t.Version, max(0, t.Limits.MaxCostPerDay)
 	for _, a := range t.Agents {
 		r.Agents = append(r.Agents, a.Name)
 		if !KindOf(a).Served {

@@ -9,6 +9,7 @@ import (
 
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/handoff"
+	"example.com/baton/pkg/team"
 )
 
 // trigger returns the trigger that fires before the next model call, if one does.
@@ -63,9 +64,10 @@ func newPhase(phase string) events.Trigger {
 	return events.Trigger{Kind: events.PhaseTrigger, Detail: fmt.Sprintf("the phase is now %q", phase)}
 }
 
+// requestedTarget need not be in r's team: the request was checked against the registered one, which may be newer.
 func (r Rules) requestedTarget(b *Branch) string {
-	if to, ok := r.Team.Agent(b.Turn.Request.To); ok {
-		return to.Name
+	if to := b.Turn.Request.To; team.ValidName(to) {
+		return strings.ToLower(to)
 	}
 	return b.Agent
 }
@@ -89,14 +91,19 @@ func (r Rules) wrapUp(b *Branch, total events.Tally, now time.Time) Action {
 	if mayAsk && len(t.Steps) > 0 && (r.Kind().Converses || b.wrapupFits()) {
 		return AskModel{}
 	}
-	state := b.State
+	return r.endFromLog(b, to)
+}
+
+// endFromLog returns the handoff of a turn whose trigger has fired, from what has been recorded.
+func (r Rules) endFromLog(b *Branch, to string) End {
+	trigger, state := b.Turn.Trigger, b.State
 	for _, u := range append([]handoff.Update{r.account(b)}, b.modelsAccount()...) {
 		if merged, err := state.Merge(u, b.Agent, b.Progress.Fixed); err == nil {
 			state = merged
 		}
 	}
-	state.Reason = fmt.Sprintf("%s trigger: %s", kind, t.Trigger.Detail)
-	return End{State: state, To: to, Cause: kind}
+	state.Reason = fmt.Sprintf("%s trigger: %s", trigger.Kind, trigger.Detail)
+	return End{State: state, To: to, Cause: trigger.Kind}
 }
 
 // modelsAccount returns what the model gave when it was asked for a handoff.

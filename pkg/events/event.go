@@ -25,7 +25,9 @@ type Event struct {
 	Traceparent string
 	// Priority is the run's, on an event that gives an agent work.
 	Priority Priority
-	Data     Data
+	// TeamVersion is that of the team as the writer had it, on the event with which a worker takes a turn.
+	TeamVersion string
+	Data        Data
 	// DataRef names the object that holds the payload, when it is too large
 	// for the bus. Data is then absent from the wire, or only a digest.
 	DataRef string
@@ -57,6 +59,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	}
 	if e.Priority != "" {
 		ce.SetExtension("priority", string(e.Priority))
+	}
+	if e.TeamVersion != "" {
+		ce.SetExtension("teamversion", e.TeamVersion)
 	}
 	if e.DataRef != "" {
 		ce.SetExtension("dataref", e.DataRef)
@@ -109,6 +114,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 	*e = Event{ID: ce.ID(), Time: ce.Time(), Agent: text("agent"), Traceparent: text("traceparent"), DataRef: text("dataref")}
 	e.Address, _ = ParseSubject(ce.Subject())
 	e.Run, e.Branch, e.Priority = text("run"), text("branch"), Priority(text("priority"))
+	e.TeamVersion = text("teamversion")
 	e.Seq, _ = strconv.ParseUint(text("sequence"), 10, 64)
 	if e.DataRef != "" && !isEnding(ce.Type()) {
 		e.Data = Unknown{Name: ce.Type()}

@@ -103,6 +103,7 @@ func eventSchema(defs definitions) *schema {
 		"agent":           {Type: "string", Description: "Whose work the event is about."},
 		"batonformat":     {Type: "integer", Maximum: new(float64(NewestFormat))},
 		"priority":        text("The run's, high or low, on an event that gives an agent work."),
+		"teamversion":     text("The version of the team as the writer had it, on the event with which a worker takes a turn."),
 		"traceparent":     text("W3C trace context."),
 		"dataref":         text("RUN/SHA256: the object that holds the real data."),
 		"sequence":        {Type: "string", Pattern: `^\d+$`, Description: "The place in the stream. Only printed events have it."},

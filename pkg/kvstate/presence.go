@@ -17,13 +17,16 @@ type Presence struct {
 	Agent   string    `json:"agent"`
 	Host    string    `json:"host"`
 	PID     int       `json:"pid"`
-	Busy    int       `json:"busy"`  // turns under way
-	Slots   int       `json:"slots"` // turns it can run at once
+	Busy    int       `json:"busy"`  // turns of this agent under way
+	Slots   int       `json:"slots"` // turns it can run at once, of all its agents together
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
 	Seen    time.Time `json:"seen"` // set by Announce
 	// ReadsPacks is set if the worker can find a run's files in packs.
 	ReadsPacks bool `json:"reads_packs,omitempty"`
+	// TeamVersion is that of the team as the worker has it, and MaxCostPerDay its limit, if it has one.
+	TeamVersion   string  `json:"team_version,omitempty"`
+	MaxCostPerDay float64 `json:"max_cost_per_day,omitempty"`
 }
 
 func (p Presence) key() string {

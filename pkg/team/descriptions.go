@@ -114,6 +114,9 @@ var descriptions = map[string]map[string]string{
 		"max_branches": "Parallel branches in a run, nested ones included. Default: 32.",
 		"max_tokens":   "Tokens in a run. Default: no limit.",
 		"max_cost":     "The cost of a run, in the currency of the providers' prices. Default: no limit.",
+
+		"max_cost_per_day": "The cost of all the team's runs from midnight UTC. At the limit they wait for the next day. Default: no limit.",
+
 		"tool_timeout": "The longest that one tool call may take. Default: 10m.",
 		"turn_timeout": "The longest that one turn may take. Default: 30m.",
 		"wait_timeout": "The longest that an approval or a question waits for a person. The call is then denied, or the model is told that no answer came. Default: no limit.",

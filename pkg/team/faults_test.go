@@ -51,6 +51,7 @@ func TestEachFaultIsNamedOnceWithItsLine(t *testing.T) {
 		{minimal + "mcp_servers: {files: {}}", "line 5: mcp_servers.files: needs either a command or a url"},
 		{minimal + "conflict_zones: [{path: a, rule: apend_only}]", `line 5: conflict_zones[0].rule: unknown value "apend_only"; did you mean "append_only"?`},
 		{minimal + "triggers: {context: 80}", "line 5: triggers.context: is a share of at most 1"},
+		{minimal + "limits: {max_cost_per_day: 5}", `line 5: limits.max_cost_per_day: needs a price on the provider "default"`},
 		{minimal + "limits: {max_cost: 5}", `line 5: limits.max_cost: needs a price on the provider "default"`},
 		{minimal + "limits: {max_hops: -1}", `line 5: limits.max_hops: "-1" is negative`},
 		{minimal + "limits:\n  max_cost: 1,5", `line 6: limits.max_cost: "1,5" is not a plain number`},

@@ -18,13 +18,14 @@ func Load(path string) (Team, error) {
 	if err != nil {
 		return Team{}, fmt.Errorf("read the team file: %w", err)
 	}
-	t, err := parseIn(data, filepath.Dir(path))
+	t, root, err := parseIn(data, filepath.Dir(path))
 	if err != nil {
 		return Team{}, errors.New(path + ": " + strings.ReplaceAll(err.Error(), "\n", "\n"+path+": "))
 	}
 	if t.Dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
 		return Team{}, err
 	}
+	t.Version = version(root, t)
 	for name, p := range t.Providers {
 		if p.File != "" && !filepath.IsAbs(p.File) {
 			p.File = filepath.Join(t.Dir, p.File)
@@ -47,24 +48,27 @@ func readFile(path string) ([]byte, error) {
 // Parse reads and resolves a team file of at most 256 KiB, in YAML or JSON. In
 // the values of providers, MCP servers and receivers it replaces ${VAR} and
 // ${VAR:-default} from the environment.
-func Parse(data []byte) (Team, error) { return parseIn(data, ".") }
+func Parse(data []byte) (Team, error) {
+	t, _, err := parseIn(data, ".")
+	return t, err
+}
 
-func parseIn(data []byte, dir string) (Team, error) {
+func parseIn(data []byte, dir string) (Team, *node, error) {
 	root, err := parseYAML(data)
 	if err != nil {
-		return Team{}, err
+		return Team{}, nil, err
 	}
 	if root.kind != mapping {
-		return Team{}, fmt.Errorf("line %d: a team file has keys with values, starting with team and agents", root.line)
+		return Team{}, nil, fmt.Errorf("line %d: a team file has keys with values, starting with team and agents", root.line)
 	}
 	var t Team
 	f := decode(root, dir, &t)
 	t = f.resolve(t)
 	f.checkProviderNames(t)
 	if err := f.err(); err != nil {
-		return Team{}, err
+		return Team{}, nil, err
 	}
-	return t, nil
+	return t, root, nil
 }
 
 // checkProviderNames is for files only: Go code may supply providers elsewhere.

@@ -21,7 +21,7 @@ var choices = map[string][]string{
 	"type":      providertype.Names(),
 	"tool_mode": {"native", "json"},
 	"api":       {"chat", "responses"},
-	"input":     {"json", "markdown"},
+	"input":     {"json", "markdown", "handoffkit"},
 	"rule":      {Exclusive, AppendOnly, CoordinatorOnly},
 	"requires":  handoff.Fields(),
 	"on":        {"waiting", "failed", "completed", "cancelled"},
@@ -139,6 +139,8 @@ func (f *faults) limits(at place, l Limits) Limits {
 		TurnTimeout: limit(f, at.key("turn_timeout"), l.TurnTimeout, 30*time.Minute),
 		RunTimeout:  limit(f, at.key("run_timeout"), l.RunTimeout, Unlimited),
 		WaitTimeout: limit(f, at.key("wait_timeout"), l.WaitTimeout, Unlimited),
+
+		MaxCostPerDay: limit(f, at.key("max_cost_per_day"), l.MaxCostPerDay, Unlimited),
 	}
 }
 
@@ -151,11 +153,14 @@ func limit[T int | float64 | time.Duration](f *faults, at place, value, fallback
 
 // checkPrices refuses a spend limit that some model would never count towards.
 func (f *faults) checkPrices(t Team) {
-	named := map[string]bool{}
+	at, named := place("limits.max_cost"), map[string]bool{}
+	if t.Limits.MaxCost <= 0 {
+		at = "limits.max_cost_per_day"
+	}
 	for _, a := range t.Agents {
-		if t.Limits.MaxCost > 0 && a.Kind() == ModelAgent && t.Providers[a.Provider].Price == nil && !named[a.Provider] {
+		if max(t.Limits.MaxCost, t.Limits.MaxCostPerDay) > 0 && a.Kind() == ModelAgent && t.Providers[a.Provider].Price == nil && !named[a.Provider] {
 			named[a.Provider] = true
-			f.add("limits.max_cost", "needs a price on the provider %.80q, as in price: {input: 0.15, output: 0.60}", a.Provider)
+			f.add(at, "needs a price on the provider %.80q, as in price: {input: 0.15, output: 0.60}", a.Provider)
 		}
 	}
 }

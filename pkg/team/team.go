@@ -60,6 +60,9 @@ type Team struct {
 	Notify        []Receiver           `json:"notify,omitempty"`
 	Sources       []Source             `json:"sources,omitempty"` // served by a coordinator that is given the team
 	Dir           string               `json:"-"`                 // the folder of the file, set by Load
+	// Version tells one edition of the team from another. Load derives it from the file's values, before
+	// variables are replaced. Where it is empty, a worker derives it from the fields.
+	Version string `json:"-"`
 }
 
 // Agent is one member of a team: a model with a Role, a coding assistant that
@@ -78,7 +81,7 @@ type Agent struct {
 	OnLimit         string   `json:"on_limit,omitempty"`     // who takes over when its quota or usage limit is spent
 	ACP             []string `json:"acp,omitempty"`          // claude, codex, gemini, opencode, or a command that speaks the Agent Client Protocol
 	Command         []string `json:"command,omitempty"`      // a program instead of a model
-	Input           string   `json:"input,omitempty"`        // what Command reads: json (the default) or markdown
+	Input           string   `json:"input,omitempty"`        // what Command reads: json (the default), markdown or handoffkit
 	Env             []string `json:"env,omitempty"`          // names of secrets that its commands may see
 	Handoffs        []string `json:"handoffs,omitzero"`      // nil: the next agent; empty: nobody
 	Finish          *bool    `json:"finish,omitempty"`       // may end the run; nil: only the last agent
@@ -176,6 +179,8 @@ type Limits struct {
 	TurnTimeout time.Duration `json:"turn_timeout,omitempty"` // default 30 minutes
 	RunTimeout  time.Duration `json:"run_timeout,omitempty"`
 	WaitTimeout time.Duration `json:"wait_timeout,omitempty"` // for an approval or an answer
+	// MaxCostPerDay bounds all of the team's runs together, from midnight UTC. At the limit they wait.
+	MaxCostPerDay float64 `json:"max_cost_per_day,omitempty"`
 }
 
 // Agent returns the agent of that name, in any letter case.

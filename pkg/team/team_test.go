@@ -48,7 +48,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 	}
 	dir, _ := filepath.Abs("testdata")
 	wantEqual(t, got, Team{
-		Name: "shop", Protocol: handoff.HybridMin, Workspace: PerRun, Sandbox: "required", Dir: dir,
+		Name: "shop", Protocol: handoff.HybridMin, Workspace: PerRun, Sandbox: "required", Dir: dir, Version: got.Version,
 		Prepare: "npm ci", Caches: []string{"/var/cache/npm"}, AllowCommands: []string{"rm -rf dist"}, Coordinator: "checker",
 		Providers: map[string]Provider{
 			"default": {
@@ -78,7 +78,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 		ConflictZones: []Zone{{Path: "CHANGELOG.md", Rule: AppendOnly}},
 		Triggers:      Triggers{Context: 0.7, Errors: Unlimited, Time: 0.8},
 		Limits: Limits{
-			MaxHops: Unlimited, MaxSteps: 20, MaxBranches: 32, MaxTokens: 2_000_000, MaxCost: 1.5,
+			MaxHops: Unlimited, MaxSteps: 20, MaxBranches: 32, MaxTokens: 2_000_000, MaxCost: 1.5, MaxCostPerDay: Unlimited,
 			ToolTimeout: 10 * time.Minute, TurnTimeout: 30 * time.Minute, RunTimeout: 36 * time.Hour, WaitTimeout: 2 * time.Hour,
 		},
 	})
@@ -90,7 +90,7 @@ func TestDefaults(t *testing.T) {
 		Agents:   []Agent{{Name: "a", Role: "r", Provider: "default", Handoffs: []string{}, Finish: new(true)}},
 		Triggers: Triggers{Context: 0.8, Errors: 5, Time: 0.8},
 		Limits: Limits{
-			MaxHops: 50, MaxSteps: 50, MaxBranches: 32, MaxTokens: Unlimited, MaxCost: Unlimited,
+			MaxHops: 50, MaxSteps: 50, MaxBranches: 32, MaxTokens: Unlimited, MaxCost: Unlimited, MaxCostPerDay: Unlimited,
 			ToolTimeout: 10 * time.Minute, TurnTimeout: 30 * time.Minute, RunTimeout: Unlimited, WaitTimeout: Unlimited,
 		},
 	})

@@ -25,7 +25,8 @@ func Agent() *cobra.Command {
 
 It waits for a bus: the one of --nats, or the server of the data directory.
 On SIGTERM it finishes the steps under way and gives its turns back. After a
-second signal, or a crash, another copy goes on from the last event.`,
+second signal, or a crash, another copy goes on from the last event.
+On SIGHUP it takes up a changed team file, unless that is wrong.`,
 		Example: `  agentd --config baton.yaml
   agentd --config baton.yaml --agent coder --workspace ~/src/app --nats nats://bus:4222`,
 		Args: cobra.NoArgs,
@@ -34,6 +35,7 @@ second signal, or a crash, another copy goes on from the last event.`,
 			if err != nil {
 				return err
 			}
+			w.Changes = onHangup(cmd.Context(), o.Logger, func() (baton.Team, error) { return loadTeam(config) })
 			if w.Team, err = loadTeam(config); err != nil {
 				return err
 			}
@@ -44,7 +46,8 @@ second signal, or a crash, another copy goes on from the last event.`,
 			return watched.connect(cmd, o, func(c *baton.Client) error {
 				w.Ready = func() {
 					watched.ready.Store(true)
-					o.Logger.Info().Str("team", w.Team.Name).Strs("agents", served(w)).Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
+					o.Logger.Info().Str("team", w.Team.Name).Str("team_version", w.Team.Version).Strs("agents", served(w)).
+						Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
 				}
 				defer context.AfterFunc(cmd.Context(), func() { o.Logger.Info().Msg("stopping once the steps under way are done") })()
 				return c.Serve(cmd.Context(), w)

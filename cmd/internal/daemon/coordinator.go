@@ -1,8 +1,10 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +21,14 @@ func Coordinator() *cobra.Command {
 		watched monitor
 		server  serverFlags
 		configs []string
+		retain  string
 	)
 	cmd := &cobra.Command{
 		Use:   "coordinatord",
 		Short: "Serve the bus, admit tasks and join parallel branches",
 		Long: `Admit tasks, start and join parallel branches, end overdue runs and keep the run index.
 Serve the sources of the teams in --config: their subjects, webhooks and schedules.
+On SIGHUP it takes up changed team files, unless one is wrong.
 
 Without --nats it also serves the data directory with an embedded NATS server,
 and writes that server's URL, with its token, to bus.url there.
@@ -41,19 +45,26 @@ It serves the web page too, and prints the link that signs a browser in on stand
 			if err := server.apply(&o); err != nil {
 				return err
 			}
-			teams, names, err := loadTeams(configs)
-			if err != nil {
+			load := func() ([]baton.Team, error) {
+				teams, err := loadTeams(configs)
+				if watched.web.Address == off && slices.ContainsFunc(teams, hasWebhook) {
+					o.Logger.Warn().Msg("with --http off, no webhook reaches this coordinator")
+				}
+				return teams, err
+			}
+			coordinator := baton.Coordinator{Changes: onHangup(cmd.Context(), o.Logger, load)}
+			if coordinator.Retain, err = parseRetention(retain); err != nil {
 				return err
 			}
-			if watched.web.Address == off && slices.ContainsFunc(teams, hasWebhook) {
-				o.Logger.Warn().Msg("with --http off, no webhook reaches this coordinator")
+			if coordinator.Teams, err = load(); err != nil {
+				return err
 			}
 			return watched.connect(cmd, o, func(c *baton.Client) error {
-				ready := func() {
+				coordinator.Ready = func() {
 					watched.ready.Store(true)
-					o.Logger.Info().Strs("teams", names).Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
+					o.Logger.Info().Strs("teams", namesOf(coordinator.Teams)).Str("bus", c.Address()).Str("version", baton.Version()).Msg("ready")
 				}
-				return c.Coordinate(cmd.Context(), baton.Coordinator{Teams: teams, Ready: ready})
+				return c.Coordinate(cmd.Context(), coordinator)
 			})
 		},
 	}
@@ -61,7 +72,19 @@ It serves the web page too, and prints the link that signs a browser in on stand
 	watched.bind(cmd, true)
 	server.bind(cmd)
 	cmd.Flags().StringArrayVar(&configs, "config", nil, "register the team in `FILE`, and serve its sources; may be repeated")
+	cmd.Flags().StringVar(&retain, "retain", "", "prune the runs that ended more than `AGE` ago, such as 30d (default keep all)")
 	return cmd
+}
+
+func parseRetention(text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	age, err := cli.ParseAge("--retain", text)
+	if err == nil && age == 0 {
+		return 0, errors.New("--retain must be above 0: to keep all runs, leave it out")
+	}
+	return age, err
 }
 
 // serverFlags say how the bus is served and stored.
@@ -92,18 +115,25 @@ func (s serverFlags) apply(o *baton.Options) error {
 	return nil
 }
 
-func loadTeams(files []string) (teams []baton.Team, names []string, err error) {
+func loadTeams(files []string) (teams []baton.Team, err error) {
 	for _, file := range files {
 		t, err := loadTeam(file)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if i := slices.Index(names, t.Name); i >= 0 {
-			return nil, nil, fmt.Errorf("%s and %s both declare the team %s", files[i], file, t.Name)
+		if i := slices.Index(namesOf(teams), t.Name); i >= 0 {
+			return nil, fmt.Errorf("%s and %s both declare the team %s", files[i], file, t.Name)
 		}
-		teams, names = append(teams, t), append(names, t.Name)
+		teams = append(teams, t)
 	}
-	return teams, names, source.Check(teams...)
+	return teams, source.Check(teams...)
+}
+
+func namesOf(teams []baton.Team) (names []string) {
+	for _, t := range teams {
+		names = append(names, t.Name)
+	}
+	return names
 }
 
 func hasWebhook(t baton.Team) bool {

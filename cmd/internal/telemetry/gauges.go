@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/baton"
+	"example.com/baton/internal/control"
 )
 
 // scrapeTimeout leaves time to serve the counters when the bus is away.
@@ -18,8 +19,11 @@ var (
 	queueWaiting = gauge("queue_waiting", "Deliveries for an agent that no worker has taken.", "team", "agent")
 	queueTaken   = gauge("queue_taken", "Deliveries for an agent that are taken and not yet settled.", "team", "agent")
 	workers      = gauge("workers", "Workers that serve an agent.", "team", "agent")
-	turnsBusy    = gauge("turns_busy", "Turns under way, as the workers last announced.", "team", "agent")
+	turnsBusy    = gauge("turns_busy", "Turns of an agent under way, as the workers last announced.", "team", "agent")
 	leases       = gauge("leases", "Leases on paths that are held, or waited for.", "state")
+	teamVersions = gauge("team_versions", "Versions of a team that its workers have.", "team")
+	budgetLimit  = gauge("budget_limit", "A team's max_cost_per_day.", "team")
+	budgetSpent  = gauge("budget_spent", "What a team with a max_cost_per_day has spent since midnight UTC.", "team")
 )
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
@@ -30,17 +34,18 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 type busGauges struct{ client *baton.Client }
 
 func (busGauges) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{busUp, queueWaiting, queueTaken, workers, turnsBusy, leases} {
+	for _, d := range []*prometheus.Desc{busUp, queueWaiting, queueTaken, workers, turnsBusy, leases, teamVersions, budgetLimit, budgetSpent} {
 		out <- d
 	}
 }
 
 func (g busGauges) Collect(out chan<- prometheus.Metric) {
-	set := func(d *prometheus.Desc, value int, labels ...string) {
-		if m, err := prometheus.NewConstMetric(d, prometheus.GaugeValue, float64(value), labels...); err == nil {
+	measure := func(d *prometheus.Desc, value float64, labels ...string) {
+		if m, err := prometheus.NewConstMetric(d, prometheus.GaugeValue, value, labels...); err == nil {
 			out <- m
 		}
 	}
+	set := func(d *prometheus.Desc, count int, labels ...string) { measure(d, float64(count), labels...) }
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	queues, queuesErr := g.client.Queues(ctx)
@@ -66,5 +71,13 @@ func (g busGauges) Collect(out chan<- prometheus.Metric) {
 			set(queueWaiting, q.Waiting, q.Team, q.Agent)
 			set(queueTaken, q.Taken, q.Team, q.Agent)
 		}
+	}
+	for team, versions := range control.TeamVersions(present) {
+		set(teamVersions, len(versions), team)
+	}
+	budgets, _ := g.client.Budgets(ctx) // a first reading of a long log may outlast a scrape, and the next goes on from there
+	for _, b := range budgets {
+		measure(budgetLimit, b.Limit, b.Team)
+		measure(budgetSpent, b.Spent, b.Team)
 	}
 }

@@ -22,7 +22,7 @@ function agentCard(queue, present) {
 
 function workerRow(same) {
   const [p] = same;
-  return [h('code', null, p.worker), `${p.host}, pid ${p.pid}`, p.team, same.map(q => q.agent).join(', '),
+  return [h('code', null, p.worker), `${p.host}, pid ${p.pid}`, p.team_version ? `${p.team} (${p.team_version})` : p.team, same.map(q => q.agent).join(', '),
     `${same.reduce((sum, q) => sum + q.busy, 0)} of ${p.slots}`, p.version, ago(p.started)];
 }
 
