@@ -89,10 +89,11 @@ func (s shell) submit(team, task string, flags ...string) string {
 	return s.run(append([]string{"baton", "wait", id, "--timeout", Patience.String()}, flags...)...)
 }
 
-// process is a daemon, and a way to read its log.
+// process is a daemon, with a way to read its log and one to kill it without failing the test.
 type process struct {
 	*os.Process
-	said func() string
+	said  func() string
+	crash func()
 }
 
 // daemon returns once the program is ready. When the test ends it must stop cleanly on SIGTERM.
@@ -121,7 +122,12 @@ func (s shell) daemon(argv ...string) process {
 		}
 		return strings.Contains(said(), `"message":"ready"`)
 	})
-	return process{cmd.Process, said}
+	crash := func() {
+		NoError(s.t, cmd.Process.Kill())
+		<-exited
+		exited <- nil
+	}
+	return process{cmd.Process, said, crash}
 }
 
 // shipped returns the absolute path of a file of the repository.
