@@ -80,6 +80,8 @@ type Landing struct {
 	Check string
 	// Output gets what Check prints, and a line whenever the landing waits or starts again.
 	Output io.Writer
+	// Guarded refuses a repository whose own git settings may start a program. Set it when somebody else asks for the landing.
+	Guarded bool
 }
 
 // Landed is what came of a landing. Its Outcome is one of the constants below.
@@ -115,5 +117,5 @@ func (c *Client) newBase(ctx context.Context, id string, f FollowUp) (*run.NewBa
 		return nil, err
 	}
 	seed := func(dir string) (*events.Files, error) { return c.seed(ctx, id, dir, roster) }
-	return landing.Rebase(ctx, c.changeReader(), id, landing.Options{Repository: f.Repository, Into: f.Onto}, seed)
+	return landing.Rebase(ctx, c.changeReader(), id, landing.Options{Repository: f.Repository, Into: f.Onto, Guarded: f.Guarded}, seed)
 }

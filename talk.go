@@ -54,8 +54,9 @@ type FollowUp struct {
 	To   string // default: the team's first agent
 	By   string // default: USER@HOST
 	// Onto is a git branch whose head becomes the run's base. The run goes on in a folder of its own, with
-	// its changes merged in, and markers where they conflict. Repository is as in a [Landing].
+	// its changes merged in, and markers where they conflict. Repository and Guarded are as in a [Landing].
 	Onto, Repository string
+	Guarded          bool
 }
 
 // Continue carries an ended run on under the same id, with its ledger, its files and fresh limits.

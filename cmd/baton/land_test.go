@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -113,13 +112,16 @@ func TestARunLandsOverHTTP(t *testing.T) {
 	s, shell := newRepositorySite(t, "doer: [{calls: [{tool: write_file, arguments: {path: new, content: new}}]}, {text: Done}]")
 	shell("baton submit --team crew --files . --id r1 --wait 'Add a file'").exits(0)
 	ui := s.start("baton", "ui", "--http", "127.0.0.1:0", "--data", "repo/.baton")
-	s.await(ui.stdout, "\n")
-	link := regexp.MustCompile(`(http://\S+)/\?token=(\S+)`).FindStringSubmatch(s.read(ui.stdout))
-	request := Must(http.NewRequestWithContext(t.Context(), http.MethodPost, link[1]+"/api/runs/r1/land", strings.NewReader(`{"into": "main"}`)))(t)
-	request.Header.Set("Authorization", "Bearer "+link[2])
-	response, err := http.DefaultTransport.RoundTrip(request)
-	NoError(t, err)
-	defer response.Body.Close()
-	Contains(t, string(Must(io.ReadAll(response.Body))(t)), `"outcome":"committed"`, strings.TrimSpace(shell("git rev-parse main").exits(0)))
+	address, key := ui.link()
+	post := func(act, body string) string {
+		_, answer := s.fetch(http.MethodPost, address+"/api/runs/r1/"+act, key, body)
+		return answer
+	}
+	Contains(t, post("land", `{"into": "--output=x"}`), "has no branch")
+	shell(`git config filter.own.smudge 'touch ../filtered; cat'; mkdir -p .git/info; echo '* filter=own' > .git/info/attributes`).exits(0)
+	Contains(t, post("land", `{"into": "main"}`), "filter.own.smudge")
+	Contains(t, post("continue", `{"text": "Again", "onto": "main"}`), "filter.own.smudge")
+	shell("test ! -e ../filtered; git config --remove-section filter.own; git remote add origin ../elsewhere; git config user.name Other").exits(0)
+	Contains(t, post("land", `{"into": "main"}`), `"outcome":"committed"`, strings.TrimSpace(shell("git rev-parse main").exits(0)))
 	s.holds(s.read("repo/new"), "new", 1)
 }

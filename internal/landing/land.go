@@ -24,6 +24,8 @@ type Options struct {
 	Check string
 	// Output gets what Check prints, and a line whenever the landing waits or starts again.
 	Output io.Writer
+	// Guarded refuses a repository whose own git settings may start a program. Set it when somebody else asks for the landing.
+	Guarded bool
 }
 
 // Outcome is how a landing ended.
@@ -63,7 +65,7 @@ func Land(ctx context.Context, reader changes.Reader, id string, o Options) (Res
 		return Result{}, errors.New("a check needs a branch to land into")
 	}
 	o.Output = cmp.Or(o.Output, io.Discard)
-	w, done, err := begin(ctx, reader, id, o.Repository, func() { fmt.Fprintln(o.Output, "Waiting for another landing in this repository.") })
+	w, done, err := begin(ctx, reader, id, o, func() { fmt.Fprintln(o.Output, "Waiting for another landing in this repository.") })
 	if err != nil {
 		return Result{}, err
 	}

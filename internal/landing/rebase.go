@@ -16,7 +16,7 @@ import (
 // Rebase returns new files for a run that has ended. They start from the head of the branch o.Into, which seed
 // stores, and hold the run's changes, with markers where the two conflict. The repository stays as it is.
 func Rebase(ctx context.Context, reader changes.Reader, id string, o Options, seed func(dir string) (*events.Files, error)) (*run.NewBase, error) {
-	w, done, err := begin(ctx, reader, id, o.Repository, func() {})
+	w, done, err := begin(ctx, reader, id, o, func() {})
 	if err != nil {
 		return nil, err
 	}

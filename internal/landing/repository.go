@@ -66,7 +66,7 @@ func openAt(ctx context.Context, dir string, base events.Base) (repository, erro
 	if err != nil || base.Commit == "" {
 		return r, err
 	}
-	found, err := r.resolve(ctx, base.Commit+"^{commit}")
+	found, err := r.with("GIT_NO_LAZY_FETCH=1").resolve(ctx, base.Commit+"^{commit}") // its settings are not checked yet
 	if err == nil && found == "" {
 		err = refused("%s does not have commit %.12s, from which the run started: fetch it, or land in another repository", r.dir, base.Commit)
 	}

@@ -20,7 +20,7 @@ type work struct {
 }
 
 // begin reads a run, and takes its repository until done is called.
-func begin(ctx context.Context, reader changes.Reader, id, dir string, waiting func()) (w *work, done func(), err error) {
+func begin(ctx context.Context, reader changes.Reader, id string, o Options, waiting func()) (w *work, done func(), err error) {
 	w = &work{reader: reader}
 	r, err := reader.Journal.Load(ctx, id)
 	if err != nil {
@@ -39,8 +39,13 @@ func begin(ctx context.Context, reader changes.Reader, id, dir string, waiting f
 	if w.all.Unrecorded {
 		return nil, nil, refused("run %s cannot be landed. %s", id, strings.Join(w.all.Notes, " "))
 	}
-	if w.repository, err = find(ctx, dir, w.all.Base); err != nil {
+	if w.repository, err = find(ctx, o.Repository, w.all.Base); err != nil {
 		return nil, nil, err
+	}
+	if o.Guarded {
+		if err := w.checkSettings(ctx); err != nil {
+			return nil, nil, err
+		}
 	}
 	if done, err = w.lock(ctx, waiting); err != nil {
 		return nil, nil, err

@@ -17,5 +17,5 @@ type landing struct {
 }
 
 func (a api) land(ctx context.Context, id string, in landing) (baton.Landed, error) {
-	return a.Land(ctx, id, baton.Landing{Into: in.Into})
+	return a.Land(ctx, id, baton.Landing{Into: in.Into, Guarded: true})
 }

@@ -111,5 +111,5 @@ func (a api) carryOn(ctx context.Context, id string, in followUp) (baton.Status,
 	if err := in.check(); err != nil {
 		return baton.Status{}, err
 	}
-	return a.Continue(ctx, id, baton.FollowUp{Text: in.Text, To: in.To, Onto: in.Onto, By: in.name(ctx)})
+	return a.Continue(ctx, id, baton.FollowUp{Text: in.Text, To: in.To, Onto: in.Onto, Guarded: true, By: in.name(ctx)})
 }
