@@ -63,6 +63,7 @@ func (p process) answers(statuses map[string]int) {
 func TestANewUserApprovesACallWithNoModelAndNoDaemon(t *testing.T) {
 	s := newSite(t, "")
 	s.baton("init", "--force")
+	s.start("baton", "ui").says("there is no data directory").exits(2)
 	s.start("baton", "ui", "--model", "m").says("add --serve").exits(2)
 	ui := s.start("baton", "ui", "--serve", "--http", "127.0.0.1:0").says("no model runs")
 	address, key := ui.link()

@@ -39,6 +39,9 @@ If the default port is taken, it uses a free one.`,
 					return fmt.Errorf("--%s is for the agents that --serve runs: add --serve", flag)
 				}
 			}
+			if !serve && bus.Absent() && !cmd.Flags().Changed("data") {
+				return fmt.Errorf("there is no data directory %s, and no --nats: go to the project's folder, or add --serve to start a team here", bus.DataDir())
+			}
 			if serve {
 				if w.Team, err = teamOrBuiltin(cmd, config); err != nil {
 					return err
