@@ -89,7 +89,7 @@ func (c *Client) Runs(ctx context.Context, f Filter) (list []Status, err error) 
 	}
 	for _, s := range waiting {
 		if index.Filter(f).Matches(s) && !slices.ContainsFunc(list, func(known Status) bool { return known.ID == s.ID }) {
-			list = append(list, s.Brief())
+			list = append(list, index.Listed(s))
 		}
 	}
 	slices.SortStableFunc(list, func(a, b Status) int { return b.Updated.Compare(a.Updated) })
@@ -179,6 +179,8 @@ func (c *Client) Locks(ctx context.Context) (holders, waiters []kvstate.Lease, e
 type Queue struct {
 	Team  string `json:"team"`
 	Agent string `json:"agent"`
+	// External is set if a program of the user's serves the agent, and not one of Baton's workers.
+	External bool `json:"external,omitempty"`
 	// Served is false until a daemon has served the agent. The counts are then not known.
 	Served bool `json:"served"`
 	// Waiting counts deliveries that no worker has taken, and Taken those that are not settled yet.
@@ -195,7 +197,7 @@ func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
 	queues := []Queue{}
 	for _, r := range rosters {
 		for _, name := range r.Agents {
-			q := Queue{Team: r.Team, Agent: name}
+			q := Queue{Team: r.Team, Agent: name, External: slices.Contains(r.External, name)}
 			info, err := c.control.Bus.QueueInfo(ctx, r.Team, name)
 			if err != nil {
 				return nil, err

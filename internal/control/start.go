@@ -187,6 +187,7 @@ func (c *Control) Fork(ctx context.Context, id string, n int, newID string, edit
 	if err != nil {
 		return refused("%v", err)
 	}
+	first.ForkOf = &events.ForkOf{Run: id, Hop: n}
 	if err := c.checkWords(first); err != nil {
 		return err
 	}

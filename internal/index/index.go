@@ -48,6 +48,16 @@ type entry struct {
 	Seq uint64 `json:"seq"`
 }
 
+// Listed returns a status as lists have it: in brief, but with enough of the task to search by.
+func Listed(s events.Status) events.Status {
+	const most = 2000
+	brief := s.Brief()
+	if task := strings.TrimSpace(s.State.Task); task != s.Title {
+		brief.Excerpt = events.Shorten(task, most)
+	}
+	return brief
+}
+
 // Filter picks runs. Its zero value picks all.
 type Filter struct {
 	Team      string

@@ -247,7 +247,7 @@ func (k *keeper) write(ctx context.Context, at change, c *cached, end *journal.M
 		}
 		return nil
 	}
-	e := entry{Status: c.run.Status().Brief()}
+	e := entry{Status: Listed(c.run.Status())}
 	for _, b := range c.run.Live() {
 		e.Seq = max(e.Seq, b.Last)
 	}

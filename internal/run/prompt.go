@@ -34,7 +34,8 @@ func (r Rules) Prompt(b *Branch, s Surroundings) events.Prompt {
 	own := r.Specs(b, s.Window)
 	slices.Reverse(own)
 	p := events.Prompt{System: r.system(b), Tools: slices.Concat(s.Tools, own), Window: s.Window, Drift: s.Drift}
-	whole := b.budget(s.Window, share(r.Team.Triggers.Context))
+	p.Threshold = share(r.Team.Triggers.Context)
+	whole := b.budget(s.Window, p.Threshold)
 	// left is the room that the parts so far leave. Constraints are always shown whole.
 	left := func() int {
 		return whole - Estimate(Opening(p)) - handoff.EstimateTokens(strings.Join(b.State.Constraints, "\n- "))

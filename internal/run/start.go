@@ -20,6 +20,8 @@ type Roster struct {
 	RunTimeout  time.Duration `json:"run_timeout_ns,omitempty"`
 	WaitTimeout time.Duration `json:"wait_timeout_ns,omitempty"`
 	PerRun      bool          `json:"per_run,omitempty"`
+	// External has the agents that Baton's workers do not serve.
+	External []string `json:"external,omitempty"`
 	// MaxHops is set if the team has external agents, which may not keep to it.
 	MaxHops int `json:"max_hops,omitempty"`
 	// ReadsPacks is set if all of the team's agents can find a file in a pack. An external one need not.
@@ -38,6 +40,7 @@ func RosterOf(t team.Team) Roster {
 	for _, a := range t.Agents {
 		r.Agents = append(r.Agents, a.Name)
 		if !KindOf(a).Served {
+			r.External = append(r.External, a.Name)
 			r.ReadsPacks = false
 			r.MaxHops = max(0, t.Limits.MaxHops)
 		}

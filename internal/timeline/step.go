@@ -16,7 +16,7 @@ type Kind string
 
 // The kinds, with what each has besides its time and status.
 const (
-	Task             Kind = "task"              // State: the first handoff of a branch
+	Task             Kind = "task"              // State: the first handoff of a branch; ForkOf
 	Handoff          Kind = "handoff"           // State
 	FollowUp         Kind = "follow_up"         // State; Text: the new request to a run that had ended; By
 	HandoffRequested Kind = "handoff_requested" // Name: to whom
@@ -37,7 +37,7 @@ const (
 	BranchEnd        Kind = "branch_end"        // Text: the output or the error
 	Retry            Kind = "retry"
 	Malformed        Kind = "malformed" // Text: the cause
-	RunEnd           Kind = "run_end"   // State, From, Run
+	RunEnd           Kind = "run_end"   // State, From, Run; Text: the error or the output
 )
 
 // Step is one thing that happened. A tool, an approval or a question is open from one event to another, and then has no End.
@@ -62,6 +62,7 @@ type Step struct {
 	Before string `json:"before,omitempty"`
 	// From has the turns with an edge to the run's end.
 	From     []uint64                `json:"from,omitempty"`
+	ForkOf   *events.ForkOf          `json:"fork_of,omitzero"`
 	Prompt   *events.Prompt          `json:"prompt,omitzero"`
 	Reply    *events.ModelReplied    `json:"reply,omitzero"`
 	Calls    []*Call                 `json:"-"`
@@ -186,7 +187,7 @@ func (m moment) handoff(d events.Handoff) *Step {
 		Status: events.Completed, Outcome: HandedOff, Succeeded: d.Cause != events.ErrorsTrigger, To: d.State.To, Output: d.State.Summary,
 	})
 	turn := m.begin(m.Seq, m.To)
-	turn.Handoff, turn.Cause = m.add(Step{Kind: kind, State: &d.State, Before: b.lastState}), d.Cause
+	turn.Handoff, turn.Cause = m.add(Step{Kind: kind, State: &d.State, Before: b.lastState, ForkOf: d.ForkOf}), d.Cause
 	b.from, b.lastState, b.Now = []uint64{turn.ID}, turn.Handoff.ID, Activity{}
 	return turn.Handoff
 }
@@ -241,5 +242,6 @@ func (t *Timeline) runEnd(m moment) *Step {
 	}
 	status := t.run.Status()
 	t.end = m.add(Step{Kind: RunEnd, Status: status.Status, State: &status.State, Before: m.branch.lastState, From: m.branch.from, Run: &status})
+	t.end.Text = cmp.Or(status.Error, status.Output)
 	return t.end
 }

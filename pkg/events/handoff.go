@@ -17,6 +17,14 @@ type Handoff struct {
 	Cause TriggerKind `json:"cause,omitempty"`
 	// FollowUp is set if the handoff opens an ended run again.
 	FollowUp *FollowUp `json:"follow_up,omitzero"`
+	// ForkOf is set on the first handoff of a fork.
+	ForkOf *ForkOf `json:"fork_of,omitzero"`
+}
+
+// ForkOf names the handoff from which a run was forked.
+type ForkOf struct {
+	Run string `json:"run"`
+	Hop int    `json:"hop"`
 }
 
 func (h Handoff) validate() error { return h.State.Validate() }

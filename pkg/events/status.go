@@ -48,6 +48,8 @@ type Status struct {
 	// WaitDeadline is when the first of its waits runs out.
 	WaitDeadline time.Time `json:"wait_deadline,omitzero"`
 
+	// Excerpt is set in a list of runs, if the task is more than its title. It has the first 2,000 characters.
+	Excerpt string `json:"excerpt,omitempty"`
 	// Title is the start of the task.
 	Title      string         `json:"title,omitempty"`
 	Priority   Priority       `json:"priority,omitempty"`

@@ -33,6 +33,8 @@ type Prompt struct {
 	Tools  []ToolSpec `json:"tools,omitempty"`
 	// Window is the model's context window in tokens.
 	Window int `json:"window"`
+	// Threshold is the share of the window at which the team forces a handoff.
+	Threshold float64 `json:"threshold,omitzero"`
 	// Facts counts what the state records, and Shown how many of those the prompt holds.
 	Facts int `json:"facts"`
 	Shown int `json:"shown"`
