@@ -43,6 +43,8 @@ func (a api) routes() http.Handler {
 	mux.Handle("POST /api/runs/{id}/handoff", action(a.handoff))
 	mux.Handle("POST /api/runs/{id}/land", action(a.land))
 	mux.Handle("POST /api/runs/{id}/fork", action(a.fork))
+	mux.Handle("POST /api/read/handoff", action(readHandoff))
+	mux.Handle("POST /api/read/markdown", action(readMarkdown))
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		writeFault(w, fault{http.StatusNotFound, fmt.Sprintf("the API has no %s %.200s", r.Method, r.URL.Path)})
 	})

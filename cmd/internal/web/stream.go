@@ -69,9 +69,9 @@ func (a api) events(w http.ResponseWriter, r *http.Request) {
 	stream(a, w, r, live, func(e baton.Event) baton.Event { return e })
 }
 
-// timeline streams what each event of a run changes in its timeline.
+// timeline streams what each event of a run changes in its timeline, and the pieces of replies.
 func (a api) timeline(w http.ResponseWriter, r *http.Request) {
-	stream(a, w, r, false, timeline.New(r.PathValue("id")).Apply)
+	stream(a, w, r, true, timeline.New(r.PathValue("id")).Apply)
 }
 
 // stream sends a server-sent event for each event of a run, and then one named "end".

@@ -1,23 +1,34 @@
 // Who serves each agent, what waits for it, and who holds which paths.
 import { get, poll } from './api.js';
+import { crew, refreshCrew, stalledAgents, turnsOf, workersOf } from './crew.js';
 import { h, render } from './dom.js';
-import { ago, count, duration, number } from './format.js';
-import { badge, empty, firstSteps, panel, runLink } from './parts.js';
+import { ago, count, duration, ended, number } from './format.js';
+import { badge, empty, figure, firstSteps, panel, runLink, table } from './parts.js';
+import { refresh, store } from './runstore.js';
 
-const table = (head, rows, none) => rows.length
-  ? h('div.scrolls', null, h('table', null,
-    h('thead', null, h('tr', null, head.map(name => h('th', { scope: 'col' }, name)))),
-    h('tbody', null, rows.map(cells => h('tr', null, cells.map(cell => h('td', null, cell)))))))
-  : h('p.none', null, none);
+const MOST_LINKS = 5;
 
-function agentCard(queue, present) {
-  const workers = present.filter(p => p.team === queue.team && p.agent === queue.agent);
-  const busy = workers.reduce((sum, p) => sum + p.busy, 0);
-  const figure = (label, value) => h('div', null, h('dt', null, label), h('dd', null, value));
-  return h('article.agent', null,
-    h('header', null, h('h3', null, queue.agent), !workers.length ? badge('failed', 'no worker') : busy ? badge('running', 'working') : badge('completed', 'ready')),
-    h('dl.figures', null, figure('Queued', queue.served ? number(queue.waiting) : '–'), figure('Working', busy), figure('Workers', workers.length)),
-    !workers.length && h('small', null, 'Start one: ', h('code', null, `agentd --agent ${queue.agent}`)));
+function state({ external }, workers, working) {
+  if (working) return badge('running', 'working');
+  if (workers) return badge('completed', 'ready');
+  return external ? badge('queued', 'external') : badge('failed', 'no worker');
+}
+
+const advice = ({ team, agent, external }) => h('small', null, external
+  ? 'A program of yours serves it, and need not announce itself.'
+  : [`Start one with the file of team ${team}: `, h('code', null, `agentd --config FILE --agent ${agent}`)]);
+
+/** It counts the turns of open runs. A queue's own count has deliveries that are out of date, and is unknown until a worker has come. */
+function agentCard(queue, open) {
+  const { team, agent } = queue, runs = open.filter(run => run.team === team), workers = workersOf(team, agent).length;
+  const turns = runs.flatMap(turnsOf).filter(turn => turn.agent === agent), queued = turns.filter(turn => turn.status === 'queued').length;
+  const stalled = runs.filter(run => stalledAgents(run).includes(agent)), working = stalled.length ? 0 : turns.length - queued;
+  return h('article.agent', { 'data-key': agent },
+    h('header', null, h('h3', null, agent), state(queue, workers, working)),
+    h('dl.figures', null, figure('Queued', number(queued)), figure('Working', number(working)), figure('Workers', workers)),
+    stalled.length > 0 && h('p.fault', null, `Its worker is gone, in the midst of ${count(stalled.length, 'run')}:`,
+      stalled.slice(0, MOST_LINKS).map(run => [' ', h('a', { href: runLink(run.id) }, run.id)])),
+    !workers && advice(queue));
 }
 
 function workerRow(same) {
@@ -35,15 +46,15 @@ function leaseRow(lease, held) {
 export function agentsView(main, signal) {
   document.title = 'Agents · Baton';
   poll(async () => {
-    const [queues, present, locks] = await Promise.all(['/queues', '/agents', '/locks'].map(path => get(path, signal)));
-    const teams = [...Map.groupBy(queues, q => q.team)];
+    const [locks] = await Promise.all([get('/locks', signal), refreshCrew(signal), refresh(() => {}, signal)]);
+    const teams = [...Map.groupBy(crew.queues, q => q.team)], open = store.runs.filter(run => !ended(run.status));
     if (signal.aborted) return;
     render(main, h('div.page', null,
       h('h1', null, 'Agents'),
       !teams.length && empty('No team is registered yet', h('p', null, 'A team shows here once a daemon has its team file.'), firstSteps()),
-      teams.map(([team, own]) => panel(`Team ${team}`, count(own.length, 'agent'), h('div.cards', null, own.map(q => agentCard(q, present))))),
+      teams.map(([team, own]) => panel(`Team ${team}`, count(own.length, 'agent'), h('div.cards', null, own.map(q => agentCard(q, open))))),
       panel('Workers', '', table(['Worker', 'Process', 'Team', 'Serves', 'Turns', 'Version', 'Started'],
-        [...Map.groupBy(present, p => p.worker).values()].map(workerRow), 'No worker is up.')),
+        [...Map.groupBy(crew.present, p => p.worker).values()].map(workerRow), 'No worker is up.')),
       panel('Leases', '', table(['State', 'Paths', 'Agent', 'Holder', 'Workspace', 'Expires in'],
         [...locks.holders.map(l => leaseRow(l, true)), ...locks.waiters.map(l => leaseRow(l, false))],
         'No path is leased. A turn holds the paths that its agent owns or claims for as long as it runs.'))));

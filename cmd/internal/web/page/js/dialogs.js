@@ -1,64 +1,106 @@
-// The forms by which a person acts.
-import { get, post, runPath } from './api.js';
+// Modal forms, and those by which a person steers a run.
+import { get, post, repeatable, runPath } from './api.js';
 import { h } from './dom.js';
 import { parseExact } from './format.js';
-import { firstSteps, runLink, toast } from './parts.js';
+import { check, code, copyButton, field, HIDDEN, runLink, sendOnCtrlEnter } from './parts.js';
 
-/** Shows a modal form. It stays open, with what was typed, if act fails. */
-export function dialog(title, body, verb, act) {
-  if (document.querySelector('dialog')) return;
-  const fault = h('p.fault', { role: 'alert' });
-  const confirm = act && h('button.primary', null, verb);
-  const form = h('form', {
-    onkeydown: e => e.key === 'Enter' && (e.ctrlKey || e.metaKey) && form.requestSubmit(),
-    async onsubmit(e) {
-      e.preventDefault();
-      if (!act || confirm.disabled) return;
-      confirm.disabled = true;
-      try {
-        await act(Object.fromEntries(new FormData(form)));
-        el.close();
-      } catch (error) {
-        fault.textContent = error.message;
-        confirm.disabled = false;
-      }
-    },
-  }, h('h2', null, title), body, fault, h('footer', null, h('button', { type: 'button', onclick: () => el.close() }, 'Close'), confirm));
-  const el = h('dialog', { 'aria-label': title, onclose: () => el.remove() }, form);
+/** The forms that were closed with something typed in them, by key. */
+const unsent = new Map();
+
+function show(el) {
+  if (document.querySelector('dialog[open]')) return;
   document.body.append(el);
   el.showModal();
 }
 
-const field = (label, hint, input) => h('label.field', null, h('span', null, label, hint && h('small', null, hint)), input);
-const open = run => (location.hash = runLink(run.id));
-
-export async function submitDialog() {
-  const queues = await get('/queues').catch(error => toast(error.message));
-  if (!queues) return;
-  const teams = [...new Set(queues.map(q => q.team))];
-  if (!teams.length) {
-    return dialog('No team is registered yet', [h('p', null, 'Write a team file, and start its agents. Then come back here.'), firstSteps()]);
-  }
-  dialog('New run', [
-    field('Team', '', h('select', { name: 'team' }, teams.map(team => h('option', null, team)))),
-    field('Task', '', h('textarea', { name: 'task', rows: 5, required: true, autofocus: true, placeholder: 'What should the team do?' })),
-    field('Constraints', 'One a line. Every agent gets them word for word.', h('textarea', { name: 'constraints', rows: 2 })),
-  ], 'Start run', async ({ team, task, constraints }) =>
-    open(await post('/runs', { team, task, constraints: constraints.split('\n').map(line => line.trim()).filter(Boolean) })));
+function frame(title, body, buttons, props) {
+  const close = h('button', { type: 'button', onclick: () => el.close() }, 'Close');
+  const el = h('dialog', { 'aria-label': title, onclose: () => el.open || el.remove() },
+    h('form', props, h('h2', null, title), h('div.body', null, body), h('p.fault', { role: 'alert' }), h('footer', null, buttons(close))));
+  return el;
 }
 
-export const denyDialog = (id, call, done) =>
-  dialog(`Deny ${call.tool_name}`, field('Reason', 'The agent is told, and goes on without the call.', h('textarea', { name: 'reason', rows: 3 })),
-    'Deny', ({ reason }) => post(runPath(id) + '/deny', { call: call.id, reason }).then(done));
+/** Shows something to read. */
+export const dialog = (title, body, button) => show(frame(title, body, close => [button, close]));
+export const textDialog = (title, text) => dialog(title, code(text || 'Nothing.'), copyButton(text));
 
-export const cancelDialog = (id, done) =>
-  dialog('Cancel this run?', h('p', null, 'Calls under way are cut off on every branch. You can retry the run later, from its last event.'),
-    'Cancel run', () => post(runPath(id) + '/cancel').then(done));
+/** Shows a form. What was typed stays if act fails, and if the form is closed and opened again under the same key. */
+export function formDialog({ key, title, body, verb, act }) {
+  if (unsent.has(key)) return show(unsent.get(key));
+  const confirm = h('button.primary', null, verb);
+  const discard = h('button.quiet', { type: 'button', hidden: true, onclick: finish }, 'Discard');
+  const el = frame(title, body, close => [discard, close, confirm], { onkeydown: sendOnCtrlEnter, oninput: keep, onsubmit: send });
 
-export function forkDialog(id, turn) {
-  const original = JSON.stringify(turn.state, null, 2);
-  dialog(`Fork from handoff ${turn.hop}`, [
-    h('p', null, `A new run starts where ${turn.agent} did. This run stays as it is.`),
-    field('Handoff', 'Edit it to try another way.', h('textarea.mono', { name: 'state', rows: 14, spellcheck: 'false' }, original)),
-  ], 'Fork', async ({ state }) => open(await post(runPath(id) + '/fork', { hop: turn.hop, state: state === original ? undefined : parseExact(state) })));
+  function keep() {
+    unsent.set(key, el);
+    discard.hidden = false;
+  }
+
+  function finish() {
+    unsent.delete(key);
+    el.close();
+  }
+
+  async function send(e) {
+    e.preventDefault();
+    if (confirm.disabled) return;
+    confirm.disabled = true;
+    try {
+      await act(Object.fromEntries(new FormData(e.target)));
+      finish();
+    } catch (error) {
+      el.querySelector('form > .fault').textContent = error.message;
+      confirm.disabled = false;
+    }
+  }
+
+  show(el);
+}
+
+export const openRun = run => (location.hash = runLink(run.id));
+
+const escaped = c => c.split('').map(unit => '\\u' + unit.charCodeAt(0).toString(16).padStart(4, '0')).join('');
+const editable = value => JSON.stringify(value, null, 2).replace(HIDDEN, escaped);
+const editor = (name, text) => h('textarea.mono', { name, rows: 14, spellcheck: 'false' }, text);
+
+export const denyDialog = (id, call, done) => formDialog({
+  key: `deny ${id} ${call.id}`, title: `Deny ${call.tool_name}`, verb: 'Deny',
+  body: field('Reason', 'The agent is told, and goes on without the call.', h('textarea', { name: 'reason', rows: 3 })),
+  act: ({ reason }) => post(runPath(id) + '/deny', { call: call.id, reason }).then(done),
+});
+
+export const alwaysLabel = call => `Always approve ${call.tool_name === 'run_command' ? 'this command' : call.tool_name}`;
+
+export const editDialog = (id, call, done) => formDialog({
+  key: `edit ${id} ${call.id}`, title: `Edit ${call.tool_name}`, verb: 'Approve with edits',
+  body: [
+    field('Arguments', 'They replace the agent’s, and it is told.', editor('edited', editable(call.arguments))),
+    check('always', `${alwaysLabel(call)} in this run`),
+  ],
+  // Null would stand for no edit, and approve the call as it was.
+  act: ({ edited, always }) => post(runPath(id) + '/approve', { call: call.id, arguments: parseExact(edited) ?? '', always: Boolean(always) }).then(done),
+});
+
+export const cancelDialog = (id, done) => formDialog({
+  title: 'Cancel this run?', verb: 'Cancel run',
+  body: h('p', null, 'Calls under way are cut off on every branch. You can retry the run later, from its last event.'),
+  act: () => post(runPath(id) + '/cancel').then(done),
+});
+
+export function forkDialog(run, turn) {
+  const original = editable(turn.state), withId = repeatable();
+  formDialog({
+    key: `fork ${run.id} ${turn.id}`, title: `Fork from handoff ${turn.hop}`, verb: 'Fork',
+    body: [
+      h('p', null, `A new run starts where ${turn.agent} did. This run stays as it is.`),
+      !run.files && h('p.notice.waiting', null, 'The shared workspace is not rolled back. The fork finds the files as they are now, with this run’s later changes.'),
+      field('Handoff', 'Edit it to try another way.', editor('state', original)),
+    ],
+    async act({ state }) {
+      const fork = withId({ hop: turn.hop, state: state === original ? undefined : parseExact(state) });
+      // The id is taken if an earlier try got through.
+      const earlier = error => (error.status === 409 ? get(runPath(fork.id)).catch(() => Promise.reject(error)) : Promise.reject(error));
+      openRun(await post(runPath(run.id) + '/fork', fork).catch(earlier));
+    },
+  });
 }

@@ -33,12 +33,12 @@ export function sectionsOf({ state, before }) {
   }).filter(section => section.items.length);
 }
 
-export function handoffDocument(node, sections) {
-  const { state } = node;
+/** With no caption, it says who hands over to whom, and why. */
+export function handoffDocument({ state }, sections, caption) {
   return h('div.document', null,
     h('div.route', null,
-      node.hop ? [h('b', null, state.from_agent), ' → ', h('b', null, state.to_agent)] : h('b', null, 'As the run ended'),
-      state.phase && h('span.tag', null, state.phase), node.hop && state.reason && h('p', null, state.reason)),
+      caption ? h('b', null, caption) : [h('b', null, state.from_agent), ' → ', h('b', null, state.to_agent)],
+      state.phase && h('span.tag', null, state.phase), !caption && state.reason && h('p', null, state.reason)),
     state.task && h('section', null, h('h3', null, 'Task'), h('ul', null, h('li', null, state.task))),
     sections.map(({ title, items, show }) => h('section', null, h('h3', null, title),
       h('ul', null, items.map(({ item, isNew }) => h('li', { class: isNew && 'new' }, isNew && h('span.flag', null, 'new'), show(item)))))));

@@ -64,7 +64,7 @@ function update(old, next) {
     if (name === 'style') old.style.cssText = value;
     else old.setAttribute(name, value);
   }
-  for (const name of ['onclick', 'oninput', 'onscroll', 'onsubmit']) old[name] = next[name];
+  for (const name of ['onchange', 'onclick', 'oninput', 'onkeydown', 'onscroll', 'onsubmit']) old[name] = next[name];
   reconcile(old, [...next.childNodes]);
 }
 

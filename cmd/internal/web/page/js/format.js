@@ -5,7 +5,7 @@ const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFracti
 
 export const number = n => whole.format(n);
 export const short = n => compact.format(n).replace('K', 'k');
-export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+export const count = (n, noun, plural = noun + 's') => `${number(n)} ${n === 1 ? noun : plural}`;
 export const percent = share => `${Math.round(share * 100)}%`;
 export const tokens = usage => usage.prompt_tokens + usage.completion_tokens;
 export const cost = amount => (amount > 0 ? '$' + amount.toFixed(amount < 0.01 ? 4 : 2) : '–');
@@ -28,6 +28,11 @@ export function duration(ms) {
 export function ago(time) {
   const ms = Date.now() - Date.parse(time);
   return ms >= 5000 ? `${duration(ms).split(' ')[0].replace(/\.\d/, '')} ago` : 'just now';
+}
+
+export function until(time) {
+  const ms = Date.parse(time) - Date.now();
+  return ms >= 1000 ? `in ${duration(ms).replace(/\.\d/, '')}` : 'now';
 }
 
 export const elapsed = run => (run.created ? duration((ended(run.status) ? Date.parse(run.updated) : Date.now()) - Date.parse(run.created)) : '–');

@@ -37,22 +37,24 @@ function edge(from, to, lit) {
 }
 
 function turnCard(turn) {
+  const status = turn.failure ? 'model failing' : turn.status;
   const tag = turn.parents.length > 1 ? 'join' : turn.cause ?? (turn.branch.id !== 'main' && (turn.branch.label ?? turn.branch.id));
-  const facts = [turn.end ? duration(turn.end - turn.start) : turn.status, turn.tokens > 0 && `${short(turn.tokens)} tokens`, turn.cost > 0 && cost(turn.cost)];
+  const facts = [turn.end ? duration(turn.end - turn.start) : status, turn.retried && 'retried', turn.tokens > 0 && `${short(turn.tokens)} tokens`, turn.cost > 0 && cost(turn.cost)];
   return [
-    h('span.name', null, dot(turn.status), h('b', null, turn.agent), tag && h('span.tag', { class: turn.cause && 'forced' }, tag), h('small', null, turn.hop)),
+    h('span.name', null, dot(turn.failure ? 'failed' : turn.status), h('b', null, turn.agent), tag && h('span.tag', { class: turn.cause && 'forced' }, tag), h('small', null, turn.hop)),
     h('small', null, facts.filter(Boolean).join(' · ')),
-    turn.share > 0 && h('span.context', null, meter(turn.share), h('small', null, percent(turn.share))),
+    turn.share > 0 && h('span.context', null, meter(turn), h('small', null, percent(turn.share))),
   ];
 }
 
-export function graph(model, chosen, choose) {
+/** The run's end takes its colour from tone. */
+export function graph(model, chosen, choose, tone) {
   const at = layout(model), places = [...at.values()];
   const width = Math.max(0, ...places.map(p => p.x)) + WIDTH + MARGIN, height = lanesOf(model.main) * LANE - (LANE - HEIGHT) + 2 * MARGIN;
   return h('div.graph', null, h('div', { style: `width:${width}px;height:${height}px` },
     svg('svg', { width, height, 'aria-hidden': 'true' }, model.nodes.map(node => node.parents.map(parent => edge(at.get(parent), at.get(node), node === chosen)))),
     model.nodes.map(node => h('button.node', {
-      class: node.status + (node === model.finish ? ' finish' : ''), 'data-key': node.id, 'aria-pressed': String(node === chosen), onclick: () => choose(node),
+      class: node === model.finish ? `${tone} finish` : node.status, 'data-key': node.id, 'aria-pressed': String(node === chosen), onclick: () => choose(node),
       title: node.state.task?.slice(0, 200), style: `left:${at.get(node).x}px;top:${at.get(node).y}px;width:${WIDTH}px;height:${HEIGHT}px`,
-    }, node === model.finish ? h('span.name', null, dot(node.status), h('b', null, node.status)) : turnCard(node)))));
+    }, node === model.finish ? h('span.name', null, dot(tone), h('b', null, node.status)) : turnCard(node)))));
 }

@@ -1,11 +1,13 @@
 // The frame of the page: which view is shown, the theme, and the keys.
 import { agentsView } from './agents.js';
 import { connection, takeKey } from './api.js';
-import { dialog, submitDialog } from './dialogs.js';
+import { changesView } from './changes.js';
+import { dialog } from './dialogs.js';
 import { h, render } from './dom.js';
 import { empty } from './parts.js';
 import { runView } from './run.js';
 import { runsView } from './runs.js';
+import { submitDialog } from './submit.js';
 
 const main = document.querySelector('main');
 const byId = id => document.getElementById(id);
@@ -24,11 +26,11 @@ function enter(view) {
 
 function route() {
   const [path, query] = location.hash.slice(1).split('?');
-  const [, page, id] = path.split('/');
+  const [, page, id, part] = path.split('/');
   byId('nav-agents').ariaCurrent = page === 'agents' ? 'page' : null;
   byId('nav-runs').ariaCurrent = page === 'agents' ? null : 'page';
   if (page === 'agents') enter(signal => agentsView(main, signal));
-  else if (page === 'runs' && id) enter(signal => runView(main, signal, id));
+  else if (page === 'runs' && id) enter(signal => (part === 'changes' ? changesView : runView)(main, signal, id));
   else enter(signal => runsView(main, signal, new URLSearchParams(query)));
 }
 
@@ -40,7 +42,7 @@ connection.addEventListener('change', ({ detail }) => {
   const el = byId('connection');
   if (el.className === detail && detail !== 'locked') return;
   el.className = detail;
-  el.textContent = { live: 'Live', away: 'Reconnecting…', locked: 'Signed out' }[detail];
+  el.textContent = { live: 'Live', slow: 'No answer…', failing: 'Server error', away: 'Reconnecting…', locked: 'Signed out' }[detail];
   if (detail === 'locked') enter(signIn);
 });
 
@@ -54,9 +56,9 @@ function switchTheme() {
 }
 
 const shortcuts = [
-  ['n', 'New run'], ['1', 'Runs'], ['2', 'Agents'], ['/', 'Search runs'], ['j k', 'Next and previous run, or turn'], ['Enter', 'Open the run'],
-  ['a', 'Go to the Approve button'], ['f', 'Fork from the chosen turn'], ['Esc', 'Back to the runs'], ['t', 'Light or dark'],
-  ['Ctrl Enter', 'Send a form'],
+  ['n', 'New run'], ['1', 'Runs'], ['2', 'Agents'], ['/', 'Search runs, or calls'], ['j k', 'Next and previous run, or turn'], ['Enter', 'Open the run'],
+  ['a', 'Go to the Approve button'], ['s', 'Write to the run'], ['c', 'Changes'], ['f', 'Fork from the chosen turn'], ['Esc', 'Back'],
+  ['t', 'Light or dark'], ['Ctrl Enter', 'Send a form'],
 ];
 const help = () => dialog('Keyboard', h('dl.keys', null, shortcuts.map(([keys, does]) =>
   [h('dt', null, keys.split(' ').map(key => h('kbd', null, key))), h('dd', null, does)])));
@@ -76,5 +78,6 @@ byId('theme').onclick = switchTheme;
 byId('help').onclick = help;
 root.dataset.theme = localStorage.getItem('baton.theme') ?? '';
 takeKey();
+history.scrollRestoration = 'manual';
 addEventListener('hashchange', route);
 route();

@@ -2,15 +2,19 @@
 import { tokens } from './format.js';
 import { worded } from './words.js';
 
+/** The threshold of a turn whose prompt names none, as in the logs of the first release. */
+const USUAL_THRESHOLD = 0.8;
+
 const times = ({ start, end }) => ({ start: Date.parse(start), end: end && Date.parse(end) });
 
 /**
  * A turn has the `state` that it received, the state `before` that, and the `parents` that it came from.
+ * While it runs, its `failure` is the error of its last model call, if that failed.
  * The `finish` of a run has the same shape. The `groups` of a branch are the children of each of its fan-outs.
  */
 export function runModel() {
   const main = { id: 'main', groups: new Map() };
-  const branches = new Map([[main.id, main]]), turnsById = new Map(), withState = new Map(), lines = new Map();
+  const branches = new Map([[main.id, main]]), turnsById = new Map(), withState = new Map(), lines = new Map(), failures = [];
   const turnsOf = ids => (ids ?? []).map(id => turnsById.get(id)).filter(Boolean);
   const documentOf = step => ({ state: step.state, before: withState.get(step.before)?.state });
 
@@ -28,7 +32,16 @@ export function runModel() {
   }
 
   function addTurn({ id, branch, agent, cause, from }) {
-    const turn = { id, branch: branches.get(branch), agent, cause, parents: turnsOf(from), steps: [], ...documentOf(withState.get(String(id))) };
+    const turn = {
+      id, branch: branches.get(branch), agent, cause, parents: turnsOf(from), steps: [], ...documentOf(withState.get(String(id))),
+      get threshold() {
+        return this.prompt?.threshold ?? USUAL_THRESHOLD;
+      },
+      get failure() {
+        const last = this.status === 'running' && this.steps.findLast(step => step.kind === 'model');
+        return last?.status === 'failed' && last.text;
+      },
+    };
     turnsById.set(id, turn);
     // Hops are numbered in the order of the log, and parallel branches may arrive in another.
     const { turns } = model, at = turns.findLastIndex(other => other.id < id) + 1;
@@ -37,8 +50,12 @@ export function runModel() {
   }
 
   function takeStep(step) {
+    model.forkOf ??= step.fork_of;
+    if (step.kind === 'reply') model.drafts.delete(step.branch);
+    if (step.kind === 'run_end' && step.status === 'failed') failures.push(step);
     const turn = turnsById.get(step.turn);
     if (!turn) return;
+    if (step.kind === 'retry') turn.retried = true;
     turn.prompt ??= step.prompt;
     const words = worded(step, turn.prompt);
     if (!words) return;
@@ -50,12 +67,24 @@ export function runModel() {
     if (words.share) turn.share = Math.max(turn.share ?? 0, words.share);
   }
 
-  const finishOf = step => ({ id: 'end', branch: main, status: step.status, parents: turnsOf(step.from), end: Date.parse(step.end), ...documentOf(step) });
+  const finishOf = step => ({ id: 'end', stepId: step.id, branch: main, status: step.status, parents: turnsOf(step.from), end: Date.parse(step.end), ...documentOf(step) });
 
   const model = {
-    main, turns: [], finish: null,
+    main, turns: [], finish: null, forkOf: null,
+    /** For each branch, the parts of the reply that is being written. */
+    drafts: new Map(),
+    get pastFailures() {
+      return failures.filter(step => step.id !== this.finish?.stepId);
+    },
     get nodes() {
       return this.finish ? [...this.turns, this.finish] : this.turns;
+    },
+    hear({ branch, kind, call, tool_name: name, text, gap }) {
+      if (kind === 'restart') return this.drafts.delete(branch);
+      const parts = this.drafts.get(branch) ?? new Map(), part = parts.get(kind + call) ?? { kind, text: '' };
+      part.name ??= name;
+      part.text += (gap ? '…' : '') + text;
+      this.drafts.set(branch, parts.set(kind + call, part));
     },
     take(change) {
       const changed = [...(change.steps ?? []), ...(change.cut_off ?? [])];

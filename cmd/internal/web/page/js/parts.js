@@ -2,9 +2,6 @@
 import { h } from './dom.js';
 import { percent } from './format.js';
 
-/** The share of the context window at which a handoff is forced, unless a team sets another. */
-export const CONTEXT_LINE = 0.8;
-
 export const dot = status => h('span.dot', { class: status });
 export const badge = (status, label = status) => h('span.badge', { class: status }, dot(status), label);
 export const runLink = id => `#/runs/${encodeURIComponent(id)}`;
@@ -16,11 +13,27 @@ export const empty = (title, ...body) => h('div.empty', null, h('img', { src: '/
 
 export const firstSteps = () => h('pre.code', null, 'baton init          # write a team file\nbaton ui --serve    # run its agents, and this page');
 
-export const meter = share =>
-  h('span.meter', { class: share >= CONTEXT_LINE && 'over', title: `${percent(share)} of the context window` }, h('i', { style: `width:${percent(Math.min(1, share))}` }));
+export const figure = (label, value, title) => h('div', { title }, h('dt', null, label), h('dd', null, value));
 
-/** Spells out the characters that hide or reorder text, so that what is approved is what was seen. */
-const visible = text => text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, c => `‹U+${c.codePointAt(0).toString(16).toUpperCase().padStart(4, '0')}›`);
+export const table = (head, rows, none) => rows.length
+  ? h('div.scrolls', null, h('table', null,
+    h('thead', null, h('tr', null, head.map(name => h('th', { scope: 'col' }, name)))),
+    h('tbody', null, rows.map(cells => h('tr', null, cells.map(cell => h('td', null, cell)))))))
+  : h('p.none', null, none);
+
+export const field = (label, hint, input) => h('label.field', null, h('span', null, label, hint && h('small', null, hint)), input);
+export const check = (name, label, title) => h('label.check', { title, 'data-key': name }, h('input', { type: 'checkbox', name }), label);
+export const sendOnCtrlEnter = e => e.key === 'Enter' && (e.ctrlKey || e.metaKey) && e.currentTarget.requestSubmit();
+
+export const meter = ({ share, threshold }) =>
+  h('span.meter', { class: share >= threshold && 'over', style: `--line:${threshold}`, title: `${percent(share)} of the context window` },
+    h('i', { style: `width:${percent(Math.min(1, share))}` }));
+
+/** The characters that hide or reorder text. */
+export const HIDDEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Spells them out, so that what is approved is what was seen. */
+export const visible = text => text.replace(HIDDEN, c => `‹U+${c.codePointAt(0).toString(16).toUpperCase().padStart(4, '0')}›`);
 
 /** Shows a command, an output or a diff. */
 export function code(text) {
@@ -35,3 +48,16 @@ export function toast(message) {
   document.getElementById('toasts').append(el);
   setTimeout(() => el.remove(), 6000);
 }
+
+/** Uses the copy event, since navigator.clipboard is missing where the page comes over plain HTTP from another machine. */
+function copy(text) {
+  const fill = e => {
+    e.preventDefault();
+    e.clipboardData.setData('text/plain', text);
+  };
+  document.addEventListener('copy', fill);
+  toast(document.execCommand('copy') ? 'Copied.' : 'The browser does not let the page copy.');
+  document.removeEventListener('copy', fill);
+}
+
+export const copyButton = text => h('button.copy', { type: 'button', onclick: () => copy(text) }, 'Copy');

@@ -1,26 +1,41 @@
 // One run. Its status says where it stands and what may be done, and its timeline tells the story.
 import { follow, get, getText, poll, post, runPath } from './api.js';
+import { askCards } from './asks.js';
 import { contextPanel } from './context.js';
-import { cancelDialog, denyDialog, dialog, forkDialog } from './dialogs.js';
+import { agentsOf, refreshCrew, stalledAgents, standing } from './crew.js';
+import { cancelDialog, forkDialog, textDialog } from './dialogs.js';
 import { handoffDocument, sectionsOf } from './document.js';
 import { h, perFrame, render } from './dom.js';
-import { ago, cost, count, elapsed, ended, number, short, tokens } from './format.js';
+import { count, ended } from './format.js';
 import { graph } from './graph.js';
+import { cannotShow, heading, isLasting } from './heading.js';
 import { runModel } from './model.js';
-import { badge, code, empty, panel, toast } from './parts.js';
+import { notices, waitsForPerson } from './notices.js';
+import { nowPanel } from './now.js';
+import { panel, runLink, toast } from './parts.js';
+import { proseReader } from './prose.js';
 import { listLink } from './runs.js';
+import { talkBox } from './talk.js';
 import { timeline } from './timeline.js';
 
 export function runView(main, signal, id) {
   const path = runPath(id), model = runModel(), opened = new Set();
-  const redraw = perFrame(draw, signal);
-  let run, fault, chosenId, inSight, soon, asked = 0, answered = 0;
+  const redraw = perFrame(draw, signal), prose = proseReader(redraw);
+  const asks = askCards(id, { act, refresh: glance, prose }), talk = talkBox(id, act);
+  let run, fault, chosenId, inSight, soon, query = '', asked = 0, answered = 0;
 
-  const listen = follow(id, change => {
-    model.take(change);
-    redraw();
-    const isNews = change.steps?.some(step => Date.parse(step.end ?? step.start) > Date.parse(run.updated));
-    if (isNews) soon ??= setTimeout(() => refresh().then(() => (soon = null)), 50);
+  const listen = follow(id, {
+    opened: () => model.drafts.clear(),
+    hear(piece) {
+      model.hear(piece);
+      redraw();
+    },
+    see(change) {
+      model.take(change);
+      redraw();
+      const isNews = change.steps?.some(step => Date.parse(step.end ?? step.start) > Date.parse(run.updated));
+      if (isNews) soon ??= setTimeout(() => glance().then(() => (soon = null)), 50);
+    },
   }, signal);
 
   async function refresh() {
@@ -32,20 +47,34 @@ export function runView(main, signal, id) {
       if (!ended(status.status) || !model.finish || status.updated !== run?.updated) listen();
       [run, fault] = [status, null];
     } catch (error) {
-      if (error.status === 404 || error.status === 400 || error.status === 500) fault = error;
+      if (isLasting(error) || (!run && error.status)) fault = error;
+      throw error;
+    } finally {
+      redraw();
     }
-    redraw();
   }
 
-  const act = (verb, body) => post(`${path}/${verb}`, body).catch(error => toast(error.message)).then(refresh);
-  const show = (title, what) => getText(path + what).then(text => dialog(title, code(text || 'Nothing.')), error => toast(error.message));
+  /** Refreshes out of turn. If that fails, so will the next poll, which tells of it. */
+  function glance() {
+    return refresh().catch(() => {});
+  }
+
+  function act(verb, body) {
+    return post(`${path}/${verb}`, body).finally(glance);
+  }
+
+  const warn = error => toast(error.message);
   // Until a person chooses, the view keeps to the newest turn.
   const chosen = () => model.nodes.find(node => node.id === chosenId) ?? model.nodes.at(-1);
-  const fork = () => model.turns.length && forkDialog(id, chosen().hop ? chosen() : model.turns.at(-1));
+  const fork = () => model.turns.length && forkDialog(run, chosen().hop ? chosen() : model.turns.at(-1));
 
-  function choose(node) {
+  /** The element that was clicked, if one is given, stays under the pointer. */
+  function choose(node, clicked) {
+    const before = clicked?.getBoundingClientRect().top;
+    opened.add(chosen()?.id); // a turn that closed would move all below it
     chosenId = node?.id ?? chosenId;
-    redraw();
+    draw();
+    if (clicked) scrollBy(0, clicked.getBoundingClientRect().top - before);
   }
 
   function toggle(stepId) {
@@ -53,44 +82,39 @@ export function runView(main, signal, id) {
     redraw();
   }
 
-  const approval = call => h('section.notice.waiting.approval', { 'data-key': `call ${call.id}` },
-    h('header', null,
-      h('h2', null, `${call.agent} asks to call `, h('code', null, call.tool_name), call.branch && call.branch !== 'main' && ` on ${call.branch}`),
-      h('button.deny', { onclick: () => denyDialog(id, call, refresh) }, 'Deny…'),
-      h('button.primary.approve', { onclick: e => e.detail < 2 && act('approve', { call: call.id }) }, 'Approve')),
-    code(call.preview || JSON.stringify(call.arguments, null, 2)));
+  function search(e) {
+    query = e.target.value;
+    redraw();
+  }
 
-  const question = asked => h('section.notice.waiting', { 'data-key': `question ${asked.id}` },
-    h('h2', null, `${asked.agent} asks`, asked.branch && asked.branch !== 'main' && ` on ${asked.branch}`),
-    code([asked.question, ...(asked.options ?? []).map(option => `- ${option}`)].join('\n')),
-    h('p', null, 'Answer with ', h('code', null, `baton answer ${id} --id ${asked.id} TEXT`)));
-
-  const actions = () => h('div.actions', null,
-    run.files && h('button', { onclick: () => show('Changes', '/diff') }, 'Changes'),
-    !ended(run.status) && h('button', { 'data-key': 'cancel', onclick: () => cancelDialog(id, refresh) }, 'Cancel run'),
-    ended(run.status) && (run.status !== 'completed' || run.branches?.length > 0) && h('button', { 'data-key': 'retry', onclick: () => act('retry') }, 'Retry'));
+  const actions = () => [
+    !ended(run.status) && h('button', { 'data-key': 'cancel', onclick: () => cancelDialog(id, glance) }, 'Cancel run'),
+    ended(run.status) && (run.status !== 'completed' || run.branches?.length > 0) && h('button', { 'data-key': 'retry', onclick: () => act('retry').catch(warn) }, 'Retry'),
+  ];
 
   function story() {
     const node = chosen(), sections = sectionsOf(node), fresh = sections.flatMap(s => s.items).filter(item => item.isNew).length;
-    const showOutput = step => show(step.name, `/calls/${encodeURIComponent(step.callId)}`);
+    const showOutput = step => getText(`${path}/calls/${encodeURIComponent(step.callId)}`).then(text => textDialog(step.name, text), warn);
+    const finder = h('input', { type: 'search', 'aria-label': 'Search calls', placeholder: 'Search calls  /', oninput: search });
     return [
-      model.turns.length > 0 && panel('Handoffs', count(model.turns.length, 'turn'), graph(model, node, choose)),
+      model.turns.length > 0 && panel('Handoffs', count(model.turns.length, 'turn'), graph(model, node, choose, standing(run).tone)),
       h('div.columns', { 'data-key': 'columns' },
         h('div', null,
           contextPanel(model.turns, node, choose),
-          model.turns.length > 0 && panel('Timeline', legend(), timeline(model, { chosen: node, choose, opened, toggle, showOutput }))),
+          model.turns.length > 0 && panel('Timeline', [legend(), finder], timeline(model, { chosen: node, choose, opened, toggle, showOutput, query, prose }))),
         h('div.beside', null, panel(node.hop ? `Handoff ${node.hop}` : 'Final state',
           [fresh > 0 && h('span.flag', null, `${fresh} new`), node.hop && h('button.small.fork', { onclick: fork }, 'Fork from here')],
-          handoffDocument(node, sections)))),
+          handoffDocument(node, sections, !node.hop && 'As the run ended')))),
     ];
   }
 
   function draw() {
-    if (fault) return render(main, empty('This run cannot be shown', h('p', null, fault.message), h('a', { href: listLink }, 'Back to the runs')));
+    if (fault) return render(main, cannotShow(fault));
     if (!run) return;
     document.title = `${waitsForPerson(run) ? '● ' : ''}${run.title || id} · Baton`;
-    render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, actions()), run.approvals.map(approval), run.questions?.map(question),
-      notices(run, model), model.nodes.length > 0 && story()));
+    render(main, h('div.page.run', { 'data-key': 'run' }, heading(run, 'Story', actions()), asks.draw(run), notices(run, model, prose),
+      talk(run, agentsOf(run.team)), !stalledAgents(run).length && nowPanel(model), model.nodes.length > 0 && story()));
+    asks.measure();
     const node = main.querySelector('.node[aria-pressed=true]');
     if (node && node !== inSight) {
       const frame = node.closest('.graph');
@@ -99,45 +123,17 @@ export function runView(main, signal, id) {
     inSight = node;
   }
 
-  poll(refresh, 1000, signal);
+  poll(async () => {
+    await refresh();
+    if (!ended(run.status) || !agentsOf(run.team).length) await refreshCrew(signal).then(redraw);
+  }, 1000, signal);
   const move = by => choose(model.nodes[model.nodes.indexOf(chosen()) + by]);
-  return { j: () => move(1), k: () => move(-1), f: fork, a: () => main.querySelector('.approve')?.focus(), Escape: () => (location.hash = listLink) };
-}
-
-const waitsForPerson = run => run.approvals.length > 0 || run.questions?.length > 0;
-
-function heading(run, actions) {
-  const figure = (label, value, title) => h('div', { title }, h('dt', null, label), h('dd', null, value));
-  const { usage } = run;
-  return h('header.heading', null,
-    h('div.title', null,
-      h('p.crumbs', null, h('a', { href: listLink }, 'Runs'), ' / ', h('code', null, run.id), ` · team ${run.team} · started ${ago(run.created)}`),
-      h('div', null, h('h1', null, run.title || 'No task'), badge(run.status))),
-    h('dl.figures', null, figure('Hops', run.hops), figure('Time', elapsed(run)),
-      figure('Tokens', short(tokens(usage)), `${number(usage.prompt_tokens)} prompt, ${number(usage.completion_tokens)} completion`),
-      figure('Cost', cost(usage.cost), usage.cost ? null : 'Give the provider a price in the team file to see cost')),
-    actions);
-}
-
-/** Says who answered, if no model did. Echo with nothing to carry out logs no step, and so looks like a function or a worker that takes no claim. */
-function whoStoodIn(turns) {
-  const replies = turns.flatMap(turn => turn.steps).filter(step => step.kind === 'model');
-  if (replies.length) return replies.every(step => step.echo) && 'Every reply came from Echo.';
-  return turns.every(turn => turn.end) && turns.some(turn => turn.status === 'completed' && !turn.claimed) && 'Baton called none: Echo answered, or your own code did.';
-}
-
-function notices(run, model) {
-  const standIn = whoStoodIn(model.turns);
-  const notice = (status, title, ...text) => h('section.notice', { class: status, 'data-key': title }, h('h2', null, title), h('p', null, text));
-  const stuck = run.status === 'queued' && Date.now() - Date.parse(run.updated) > 3000;
-  return [
-    run.error && notice(run.status, run.status === 'cancelled' ? 'Cancelled' : 'Error', run.error),
-    run.output && notice(run.status, 'Output', run.output),
-    standIn && notice('queued', 'No model ran', `${standIn} Echo passes the state on, and obeys only tasks such as `,
-      h('code', null, 'run command echo hello'), '. For real work, set OPENAI_API_KEY or ANTHROPIC_API_KEY, or name a provider in the team file.'),
-    run.warnings?.length > 0 && notice('waiting', 'Warnings', run.warnings.join('\n')),
-    (stuck || run.status === 'waiting') && !waitsForPerson(run) && notice('waiting', 'Waiting for', `${run.waiting_for}. `, h('a', { href: '#/agents' }, 'See agents and leases')),
-  ];
+  const focus = selector => () => main.querySelector(selector)?.focus();
+  return {
+    j: () => move(1), k: () => move(-1), f: fork, a: focus('.approve'), s: focus('.talk textarea'), '/': focus('[type=search]'),
+    c: () => (location.hash = runLink(id) + '/changes'),
+    Escape: () => (document.activeElement.type === 'search' ? main.focus({ preventScroll: true }) : (location.hash = listLink)),
+  };
 }
 
 const legend = () => ['model', 'tool', 'approval', 'trigger'].map(kind => h('span.legend', null, h('i.mark', { class: kind }), kind));

@@ -1,22 +1,25 @@
 // The list of runs. Only the rows in sight are in the document.
-import { get, poll } from './api.js';
-import { submitDialog } from './dialogs.js';
+import { poll } from './api.js';
+import { crew, refreshCrew, standing } from './crew.js';
 import { h, perFrame, render } from './dom.js';
-import { ago, cost, count, elapsed, number, short, tokens } from './format.js';
+import { ago, cost, count, elapsed, ended, number, short, tokens } from './format.js';
 import { badge, dot, empty, firstSteps, runLink } from './parts.js';
 import { refresh, store } from './runstore.js';
+import { submitDialog } from './submit.js';
 
 const ROW = 56, SPARE_ROWS = 6, PAGE = 10;
 const STAGES = ['waiting', 'running', 'queued', 'completed', 'failed', 'cancelled'];
 
 /** Where the list was last, with its filters. */
 export let listLink = '#/';
+/** How far it was scrolled, and which run had the focus, when it was left. */
+let place;
 
 export function runsView(main, signal, query) {
   const filter = { status: query.get('status') ?? '', team: query.get('team') ?? '', q: query.get('q') ?? '' };
   const scroller = () => main.querySelector('.rows');
   const redraw = perFrame(draw, signal);
-  let shown = [], counts = {}, teams = [], hasTeam;
+  let shown = [], counts = {}, teams = [];
 
   function pick() {
     const words = filter.q.toLowerCase().split(/\s+/);
@@ -47,7 +50,7 @@ export function runsView(main, signal, query) {
 
   function draw() {
     if (!store.loaded) return;
-    if (!store.runs.length) return render(main, hasTeam !== undefined && welcome(hasTeam));
+    if (!store.runs.length) return render(main, crew.at > 0 && welcome(crew.queues.length > 0));
     const first = Math.max(0, Math.floor((scroller()?.scrollTop ?? 0) / ROW) - SPARE_ROWS);
     const inSight = shown.slice(first, first + Math.ceil(innerHeight / ROW) + 2 * SPARE_ROWS);
     render(main, h('div.page.list', { 'data-key': 'list' },
@@ -64,6 +67,13 @@ export function runsView(main, signal, query) {
           !shown.length && empty('No run matches', h('button', { onclick: clear }, 'Clear the filters'))))));
   }
 
+  function returnTo({ top, id }) {
+    draw();
+    scroller()?.scrollTo(0, top);
+    draw();
+    [...main.querySelectorAll('a.row')].find(el => el.dataset.key === id)?.focus({ preventScroll: true });
+  }
+
   function move(by) {
     const from = document.activeElement.dataset.index, list = scroller();
     if (!list || !shown.length) return;
@@ -75,9 +85,11 @@ export function runsView(main, signal, query) {
 
   document.title = 'Runs · Baton';
   set({});
+  if (place?.link === listLink) returnTo(place);
+  signal.addEventListener('abort', () => (place = { link: listLink, top: scroller()?.scrollTop ?? 0, id: document.activeElement.dataset.key }));
   poll(async () => {
     await refresh(pick, signal);
-    if (!store.runs.length) hasTeam = (await get('/queues', signal)).length > 0;
+    if (!store.runs.length || store.runs.some(run => !ended(run.status))) await refreshCrew(signal);
     redraw();
   }, 1000, signal);
   return {
@@ -87,11 +99,17 @@ export function runsView(main, signal, query) {
   };
 }
 
+function noteOf(run) {
+  if (run.approvals.length) return `approve ${run.approvals.map(call => call.tool_name).join(', ')}`;
+  if (run.questions?.length) return `asks: ${run.questions[0].question}`;
+  return run.waiting_for ? `waits for ${run.waiting_for}` : run.error;
+}
+
 function row(run, index) {
-  const note = run.approvals.length ? `approve ${run.approvals.map(call => call.tool_name).join(', ')}` : run.waiting_for ? `waits for ${run.waiting_for}` : run.error;
+  const { tone, label, note = noteOf(run) } = standing(run);
   return h('a.row', { href: runLink(run.id), 'data-key': run.id, 'data-index': index, style: `top:${index * ROW}px` },
-    h('span', null, badge(run.status)),
-    h('span.task', null, h('b', null, run.title || 'No task'), h('small', null, h('code', null, run.id), note && h('em', { class: run.status }, note))),
+    h('span', null, badge(tone, label)),
+    h('span.task', null, h('b', null, run.title || 'No task'), h('small', null, h('code', null, run.id), note && h('em', { class: tone }, note))),
     [run.team, run.agent, run.hops, tokens(run.usage) ? short(tokens(run.usage)) : '–', cost(run.usage.cost), elapsed(run)].map(cell => h('span', null, cell)),
     h('span', { title: new Date(run.started).toLocaleString() }, ago(run.created)));
 }

@@ -14,7 +14,7 @@ export const store = { runs: [], loaded: false };
 function take(list) {
   for (const run of list) {
     run.started = Date.parse(run.created ?? run.updated);
-    run.text = [run.id, run.title, run.team, run.agent, run.error].join(' ').toLowerCase();
+    run.text = [run.id, run.excerpt ?? run.title, run.team, run.agent, run.error].join(' ').toLowerCase();
     known.set(run.id, run);
   }
   store.runs = [...known.values()].sort((a, b) => b.started - a.started || (a.id < b.id ? -1 : 1));
