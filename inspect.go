@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"example.com/baton/internal/index"
 	"example.com/baton/internal/run"
+	"example.com/baton/internal/source"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
@@ -209,4 +211,24 @@ func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
 		}
 	}
 	return queues, nil
+}
+
+// ListedSource is a subject, a webhook or a schedule that starts runs.
+type ListedSource = source.Listed
+
+// Sources returns the sources of every registered team, without their tasks. Only a coordinator that has the team serves them.
+func (c *Client) Sources(ctx context.Context) ([]ListedSource, error) {
+	rosters, err := c.control.Rosters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []ListedSource{}
+	for _, r := range rosters {
+		list, err := source.List(r.Team, r.Sources, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, list...)
+	}
+	return all, nil
 }

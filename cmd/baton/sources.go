@@ -65,33 +65,17 @@ The exit status is 1 if the payload would be passed over, or its run would fail.
 	return cmd
 }
 
-// listedSource is a line of the list.
-type listedSource struct {
-	Team          string    `json:"team"`
-	Name          string    `json:"name"`
-	Kind          string    `json:"kind"`
-	From          string    `json:"from"`
-	Timezone      string    `json:"timezone,omitempty"`
-	Next          time.Time `json:"next,omitzero"`
-	RunsPerMinute int       `json:"runs_per_minute"`
-	Task          string    `json:"task"`
-}
-
-func listSources(cmd *cobra.Command, t baton.Team, asJSON bool) (err error) {
-	list, rows := []listedSource{}, [][]string{}
-	for _, s := range t.Sources {
-		line := listedSource{Team: t.Name, Name: s.Name, Kind: "subject", From: s.Subject, Timezone: s.Timezone, RunsPerMinute: s.RunsPerMinute, Task: s.Task}
+func listSources(cmd *cobra.Command, t baton.Team, asJSON bool) error {
+	list, err := source.List(t.Name, t.Sources, time.Now())
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, line := range list {
 		next := "-"
-		if s.Webhook {
-			line.Kind, line.From = "webhook", source.HookPath(t.Name, s.Name)
-		} else if s.Schedule != "" {
-			line.Kind, line.From = "schedule", s.Schedule
-			if line.Next, err = nextTick(s); err != nil {
-				return err
-			}
-			next = fmt.Sprintf("%s %s, in %s", line.Next.Format(time.DateTime), s.Timezone, progress.Duration(time.Until(line.Next)))
+		if !line.Next.IsZero() {
+			next = fmt.Sprintf("%s %s, in %s", line.Next.Format(time.DateTime), line.Timezone, progress.Duration(time.Until(line.Next)))
 		}
-		list = append(list, line)
 		rows = append(rows, []string{line.Name, line.Kind, line.From, strconv.Itoa(line.RunsPerMinute), next})
 	}
 	switch {

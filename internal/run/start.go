@@ -29,6 +29,8 @@ type Roster struct {
 
 	Version       string  `json:"version,omitempty"`
 	MaxCostPerDay float64 `json:"max_cost_per_day,omitempty"`
+	// Sources say where the team's runs come from. They are for lists, and have no templates.
+	Sources []team.Source `json:"sources,omitempty"`
 	// Passing is set if no daemon registered the team, but a process that served one run. The next such process replaces it.
 	Passing bool `json:"passing,omitempty"`
 }
@@ -44,6 +46,11 @@ func RosterOf(t team.Team) Roster {
 			r.ReadsPacks = false
 			r.MaxHops = max(0, t.Limits.MaxHops)
 		}
+	}
+	for _, s := range t.Sources {
+		r.Sources = append(r.Sources, team.Source{
+			Name: s.Name, Subject: s.Subject, Webhook: s.Webhook, Schedule: s.Schedule, Timezone: s.Timezone, RunsPerMinute: s.RunsPerMinute,
+		})
 	}
 	return r
 }

@@ -32,6 +32,9 @@ func (a api) routes() http.Handler {
 	mux.Handle("GET /api/agents", answer(a.agents))
 	mux.Handle("GET /api/queues", answer(a.queues))
 	mux.Handle("GET /api/locks", answer(a.locks))
+	mux.Handle("GET /api/sources", answer(a.sources))
+	mux.Handle("GET /api/usage", answer(a.usage))
+	mux.Handle("GET /api/budgets", answer(a.budgets))
 	mux.Handle("POST /api/runs", action(a.submit))
 	mux.Handle("POST /api/runs/{id}/approve", action(a.approve))
 	mux.Handle("POST /api/runs/{id}/deny", action(a.deny))
@@ -106,6 +109,8 @@ func (a api) output(r *http.Request) (plain, error) {
 
 func (a api) agents(r *http.Request) ([]kvstate.Presence, error) { return array(a.Agents(r.Context())) }
 func (a api) queues(r *http.Request) ([]baton.Queue, error)      { return a.Queues(r.Context()) }
+
+func (a api) sources(r *http.Request) ([]baton.ListedSource, error) { return a.Sources(r.Context()) }
 
 type locks struct {
 	Holders []kvstate.Lease `json:"holders"`

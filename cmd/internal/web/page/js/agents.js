@@ -1,8 +1,8 @@
-// Who serves each agent, what waits for it, and who holds which paths.
+// Who serves each agent, what waits for it, what starts runs, and who holds which paths.
 import { get, poll } from './api.js';
 import { crew, refreshCrew, stalledAgents, turnsOf, workersOf } from './crew.js';
 import { h, render } from './dom.js';
-import { ago, count, duration, ended, number } from './format.js';
+import { ago, count, duration, ended, number, until } from './format.js';
 import { badge, empty, figure, firstSteps, panel, runLink, table } from './parts.js';
 import { refresh, store } from './runstore.js';
 
@@ -37,6 +37,12 @@ function workerRow(same) {
     `${same.reduce((sum, q) => sum + q.busy, 0)} of ${p.slots}`, p.version, ago(p.started)];
 }
 
+function sourceRow({ team, name, kind, from, timezone, next, runs_per_minute: rate, run_prefix: prefix }) {
+  const runs = store.runs.filter(run => run.id.startsWith(prefix));
+  return [name, team, kind, [h('code', null, from), timezone && ` ${timezone}`], next ? until(next) : '–', `${number(rate)} a minute`,
+    runs.length ? h('a', { href: `#/?${new URLSearchParams({ team, q: prefix })}` }, `${number(runs.length)}, the last ${ago(runs[0].created)}`) : 'none'];
+}
+
 function leaseRow(lease, held) {
   const run = lease.holder.match(/^([\w-]+)\/(main|b\d+)$/)?.[1];
   return [held ? badge('running', 'held') : badge('waiting'), h('code', null, lease.patterns.join('  ')), lease.agent,
@@ -46,13 +52,15 @@ function leaseRow(lease, held) {
 export function agentsView(main, signal) {
   document.title = 'Agents · Baton';
   poll(async () => {
-    const [locks] = await Promise.all([get('/locks', signal), refreshCrew(signal), refresh(() => {}, signal)]);
+    const [locks, sources] = await Promise.all([get('/locks', signal), get('/sources', signal), refreshCrew(signal), refresh(() => {}, signal)]);
     const teams = [...Map.groupBy(crew.queues, q => q.team)], open = store.runs.filter(run => !ended(run.status));
     if (signal.aborted) return;
     render(main, h('div.page', null,
       h('h1', null, 'Agents'),
       !teams.length && empty('No team is registered yet', h('p', null, 'A team shows here once a daemon has its team file.'), firstSteps()),
       teams.map(([team, own]) => panel(`Team ${team}`, count(own.length, 'agent'), h('div.cards', null, own.map(q => agentCard(q, open))))),
+      sources.length > 0 && panel('Sources', 'A coordinator that has the team file serves them',
+        table(['Source', 'Team', 'Kind', 'From', 'Next tick', 'At most', 'Runs'], sources.map(sourceRow))),
       panel('Workers', '', table(['Worker', 'Process', 'Team', 'Serves', 'Turns', 'Version', 'Started'],
         [...Map.groupBy(crew.present, p => p.worker).values()].map(workerRow), 'No worker is up.')),
       panel('Leases', '', table(['State', 'Paths', 'Agent', 'Holder', 'Workspace', 'Expires in'],

@@ -8,6 +8,7 @@ import { empty } from './parts.js';
 import { runView } from './run.js';
 import { runsView } from './runs.js';
 import { submitDialog } from './submit.js';
+import { usageView } from './usage.js';
 
 const main = document.querySelector('main');
 const byId = id => document.getElementById(id);
@@ -27,11 +28,10 @@ function enter(view) {
 function route() {
   const [path, query] = location.hash.slice(1).split('?');
   const [, page, id, part] = path.split('/');
-  byId('nav-agents').ariaCurrent = page === 'agents' ? 'page' : null;
-  byId('nav-runs').ariaCurrent = page === 'agents' ? null : 'page';
-  if (page === 'agents') enter(signal => agentsView(main, signal));
-  else if (page === 'runs' && id) enter(signal => (part === 'changes' ? changesView : runView)(main, signal, id));
-  else enter(signal => runsView(main, signal, new URLSearchParams(query)));
+  const section = ['agents', 'usage'].includes(page) ? page : 'runs';
+  for (const link of document.querySelectorAll('.top nav a')) link.ariaCurrent = link.id === `nav-${section}` ? 'page' : null;
+  if (page === 'runs' && id) enter(signal => (part === 'changes' ? changesView : runView)(main, signal, id));
+  else enter(signal => ({ runs: runsView, agents: agentsView, usage: usageView })[section](main, signal, new URLSearchParams(query)));
 }
 
 const signIn = () => render(main, empty('Open the link to sign in',
@@ -56,14 +56,15 @@ function switchTheme() {
 }
 
 const shortcuts = [
-  ['n', 'New run'], ['1', 'Runs'], ['2', 'Agents'], ['/', 'Search runs, or calls'], ['j k', 'Next and previous run, or turn'], ['Enter', 'Open the run'],
+  ['n', 'New run'], ['1', 'Runs'], ['2', 'Agents'], ['3', 'Usage'], ['/', 'Search runs, or calls'], ['j k', 'Next and previous run, or turn'], ['Enter', 'Open the run'],
   ['a', 'Go to the Approve button'], ['s', 'Write to the run'], ['c', 'Changes'], ['f', 'Fork from the chosen turn'], ['Esc', 'Back'],
   ['t', 'Light or dark'], ['Ctrl Enter', 'Send a form'],
 ];
 const help = () => dialog('Keyboard', h('dl.keys', null, shortcuts.map(([keys, does]) =>
   [h('dt', null, keys.split(' ').map(key => h('kbd', null, key))), h('dd', null, does)])));
 
-const keys = { n: submitDialog, t: switchTheme, '?': help, 1: () => (location.hash = '#/'), 2: () => (location.hash = '#/agents') };
+const goTo = hash => () => (location.hash = hash);
+const keys = { n: submitDialog, t: switchTheme, '?': help, 1: goTo('#/'), 2: goTo('#/agents'), 3: goTo('#/usage') };
 
 addEventListener('keydown', e => {
   const typing = e.target.matches('input, textarea, select') && !(e.target.type === 'search' && ['ArrowDown', 'Escape'].includes(e.key));

@@ -46,6 +46,6 @@ export function notices(run, model, prose) {
     failing.length > 0 && notice('failed', 'The model is failing', failing.map(turn => `${turn.agent}: ${turn.failure}`).join('\n')),
     stalled.length > 0 && notice('failed', 'Stalled', `The worker of ${stalled.join(', ')} is gone. The next one to start carries the turn on. `, seeAgents()),
     held.length > 0 && notice('waiting', 'Waiting for', held.join('\n'), '. ',
-      run.wait_deadline && !waitsForPerson(run) ? `It goes on by itself, and next tries ${until(run.wait_deadline)}.` : seeAgents()),
+      run.wait_deadline && !waitsForPerson(run) ? `It tries again by itself, ${until(run.wait_deadline)}.` : seeAgents()),
   ];
 }
