@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -96,6 +97,44 @@ func (b tab) press(keys string) {
 		Must(chromedp.Call(b.browser, input.DispatchKeyEvent, *down))(b)
 		Must(chromedp.Call(b.browser, input.DispatchKeyEvent, *up))(b)
 	}
+}
+
+// visit goes to an address within the page.
+func (b tab) visit(hash string) { eval[string](b, fmt.Sprintf("location.hash = %q", hash)) }
+
+func (b tab) click(selector string) {
+	b.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// paste puts text in the box that has the focus, as the clipboard would.
+func (b tab) paste(text string) {
+	eval[bool](b, fmt.Sprintf(`document.activeElement.value = %q,
+		document.activeElement.dispatchEvent(new InputEvent('input', {inputType: 'insertFromPaste', bubbles: true}))`, text))
+}
+
+// submit presses Ctrl+Enter.
+func (b tab) submit() {
+	b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+}
+
+// intercept puts a handler in front of the server's own, until mend is called.
+func (b tab) intercept(pattern string, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) (mend func()) {
+	server, mux := b.server.routes.Load(), http.NewServeMux()
+	mux.Handle("/", server)
+	mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) })
+	b.server.routes.Store(mux)
+	return func() { b.server.routes.Store(server) }
+}
+
+// look checks that the view fits a phone, and saves pictures of it at both widths.
+func (b tab) look(name string) {
+	b.Helper()
+	b.shoot(name)
+	b.do(chromedp.EmulateViewport(390, 844))
+	b.until("document.documentElement.scrollWidth <= 390")
+	b.shoot(name + "-narrow")
+	b.do(chromedp.EmulateViewport(1440, 900))
 }
 
 // tabTo presses Tab until the control with that label has the focus.

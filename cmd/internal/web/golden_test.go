@@ -11,9 +11,11 @@ import (
 // drawn is what the page shows of an ended run, as text: with each turn chosen in turn, and every step open.
 const drawn = `(async () => {
   const frames = () => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+  const settled = async () => { do await frames(); while (document.querySelector('[aria-busy]')); };
   const all = selector => [...document.querySelectorAll(selector)];
   const words = el => el.innerText.replace(/\s+/g, ' ').trim();
   const place = el => el.getAttribute('style').replace(/(\.\d)\d+/g, '$1');
+  await settled();
   const lines = [
     ...all('.notice').map(words),
     ...all('.node').map(el => [el.className, el.style.left, el.style.top, words(el)].join(' | ')),
@@ -24,7 +26,7 @@ const drawn = `(async () => {
     node.click();
     await frames();
     for (const step of all('.chosen .step[aria-expanded=false]')) step.click();
-    await frames();
+    await settled();
     lines.push('', words(document.querySelector('.beside')));
     for (const step of all('.chosen .step')) {
       const bar = step.querySelector('.track i'), details = step.parentNode.querySelector(':scope > .details');
