@@ -59,7 +59,7 @@ export function agentsView(main, signal) {
       h('h1', null, 'Agents'),
       !teams.length && empty('No team is registered yet', h('p', null, 'A team shows here once a daemon has its team file.'), firstSteps()),
       teams.map(([team, own]) => panel(`Team ${team}`, count(own.length, 'agent'), h('div.cards', null, own.map(q => agentCard(q, open))))),
-      sources.length > 0 && panel('Sources', 'A coordinator that has the team file serves them',
+      sources.length > 0 && panel('Sources', 'Served by a coordinator',
         table(['Source', 'Team', 'Kind', 'From', 'Next tick', 'At most', 'Runs'], sources.map(sourceRow))),
       panel('Workers', '', table(['Worker', 'Process', 'Team', 'Serves', 'Turns', 'Version', 'Started'],
         [...Map.groupBy(crew.present, p => p.worker).values()].map(workerRow), 'No worker is up.')),

@@ -67,7 +67,7 @@ export function changesView(main, signal, id) {
     return h('section.panel.file', { 'data-key': `file ${file.path}` },
       h('button', { 'aria-expanded': String(isOpen), onclick: () => flip(file.path) },
         h('code', null, visible(file.path)), h('span.tag', null, file.kind), file.binary ? h('small', null, 'binary') : tally(file.added, file.removed)),
-      isOpen && file.patch && code(file.patch));
+      isOpen && file.patch && code(file.patch.replace(/^index \w+\.\.\w+.*\n/m, '')));
   }
 
   function body({ files, notes }) {

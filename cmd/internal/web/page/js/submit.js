@@ -77,8 +77,9 @@ function taskBox() {
   }
 
   return {
-    el: h('div.stack', { ondragover: drop, ondrop: drop }, field('Task', '', box),
-      h('small', null, 'Or paste, drop or ', h('button.link', { type: 'button', onclick: () => picker.click() }, 'choose'), ' a handoff: Markdown, JSON or HandoffKit.'), picker, shown),
+    el: h('div.stack', { ondragover: drop, ondrop: drop },
+      h('small', null, 'To start from a handoff, paste or drop it below, or ', h('button.link', { type: 'button', onclick: () => picker.click() }, 'choose its file'), '.'),
+      picker, field('Task', '', box), shown),
     /** Returns the task or the state, as a submission has them. */
     async value() {
       if (latest.error) reread();

@@ -7,7 +7,7 @@ import { badge, panel, table } from './parts.js';
 const DAY = 86_400_000;
 const PERIODS = { today: 1, '7 days': 7, '30 days': 30, all: 0 };
 const NAMES = { team: row => row.team, agent: row => `${row.team} / ${row.agent}`, model: row => row.model ?? '–', day: row => row.day };
-const FIGURES = ['calls', 'prompt_tokens', 'cached_tokens', 'completion_tokens', 'cost'];
+const FIGURES = ['cost', 'calls', 'prompt_tokens', 'cached_tokens', 'completion_tokens'];
 
 const total = (name, rows) => ({ name, ...Object.fromEntries(FIGURES.map(key => [key, rows.reduce((sum, row) => sum + (row[key] ?? 0), 0)])) });
 const cells = sum => [sum.name, ...FIGURES.map(key => (key === 'cost' ? cost : number)(sum[key]))];
@@ -35,7 +35,7 @@ export function usageView(main, signal, query) {
     render(main, h('div.page.usage', null,
       h('h1', null, 'Usage'),
       h('div.filters', null, tabs('by', NAMES), tabs('period', PERIODS)),
-      panel('Model calls', 'Days are in UTC', table([chosen.by, 'Calls', 'Prompt', 'Cached', 'Completion', 'Cost'], lines(rows, chosen.by), 'No model call is on record for that time.')),
+      panel('Model calls', 'Days are in UTC', table([chosen.by, 'Cost', 'Calls', 'Prompt', 'Cached', 'Completion'], lines(rows, chosen.by), 'No model call is on record for that time.')),
       budgets.length > 0 && panel('Daily budgets', '', table(['Team', 'Spent today', 'Limit'], budgets.map(budgetRow)))));
   }, 5000, signal);
 }
