@@ -135,11 +135,16 @@ func TestPageStreamsAndTalks(t *testing.T) {
 	// Landing runs git as the user, so cmd/baton tests it. Here its answer is given.
 	b.intercept("POST /api/runs/r1/land", func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		action(func(_ context.Context, _ string, in landing) (baton.Landed, error) {
+			if in.Into == "" {
+				return baton.Landed{Outcome: baton.LandCommitted, Branch: "baton/r1", Commit: "0123456789"}, nil
+			}
 			return baton.Landed{Outcome: baton.LandConflict, Conflicts: []string{"note.txt"}, Request: "Resolve it with " + in.Into}, nil
 		})(w, r)
 	})
 	b.press("c")
 	b.sees(".file .added", "+edited")
+	b.click(".land button")
+	b.sees(".landed.completed", "Landed on baton/r1 as 0123456")
 	b.click(".land input")
 	b.press("main" + kb.Enter)
 	b.sees(".landed", "conflicts in note.txt")

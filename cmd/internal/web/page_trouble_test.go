@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -105,8 +106,12 @@ func TestPageShowsWhatWentWrong(t *testing.T) {
 func TestPageTellsOfFailedBranchesInACompletedRun(t *testing.T) {
 	b := openTab(t, newIdleRig)
 	store, log := logtest.Store(t, b.dataDir), logtest.Read(t, "fanout")
-	store(log.Parts[0].Events)
-	store(log.Parts[1].Events)
+	untilJoined := slices.Concat(log.Parts[0].Events, log.Parts[1].Events)
+	last := &untilJoined[len(untilJoined)-1]
+	end := last.Data.(events.RunEnded)
+	end.Branches = []events.BranchStatus{{ID: "b2", Agent: "dev", Status: events.Failed}}
+	last.Data = end
+	store(untilJoined)
 	b.signIn()
 	b.sees("a.row:has(.badge.waiting)", "1 branch failed")
 	b.click("a.row")
@@ -118,7 +123,7 @@ func TestPageReadsARunOfFortyTurns(t *testing.T) {
 	const turns, calls = 40, 3
 	b := newTab(t)
 	b.serveModel(`{team: t, triggers: {context: 0.6, errors: 0}, limits: {max_hops: 50}, providers: {default: {type: echo, context_window: 32000}},
-		agents: [{name: a, role: A., tools: [list_files]}, {name: b, role: B., tools: [list_files]}]}`,
+		agents: [{name: a, role: A., tools: [list_files]}, {name: b, role: B., tools: [list_files], handoffs: [a]}]}`,
 		func(_ context.Context, in provider.Request) (provider.Reply, error) {
 			n, next := in.Origin.Replies, map[string]string{"a": "b", "b": "a"}[in.Origin.Agent]
 			switch {
@@ -173,7 +178,7 @@ func TestPageShowsSourcesUsageAndAnOutage(t *testing.T) {
 	b.sees("[data-key=Sources] a", "1, the last")
 	b.look("sources")
 	b.press("3")
-	b.sees("[data-key='Model calls'] tr", "ops11,200,000050,000$1.25")
+	b.sees("[data-key='Model calls'] tr", "ops$1.2511,200,000050,000")
 	b.sees("[data-key='Daily budgets'] tr", "$1.25$5.00")
 	b.click("[aria-label=by] :nth-child(2)")
 	b.sees("td", "ops / a")
