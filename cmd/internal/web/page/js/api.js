@@ -23,7 +23,9 @@ async function request(path, { signal, ...options }) {
   const headers = { Authorization: `Bearer ${localStorage.getItem(KEY) ?? ''}`, 'Content-Type': 'application/json' };
   let response, text;
   try {
-    response = await fetch('/api' + path, { ...options, headers, signal: AbortSignal.any([AbortSignal.timeout(GIVE_UP), signal].filter(Boolean)) });
+    const signals = [AbortSignal.timeout(GIVE_UP), signal].filter(Boolean);
+    // With its cache, a browser holds a request back behind a like one that hangs.
+    response = await fetch('/api' + path, { ...options, headers, cache: 'no-store', signal: AbortSignal.any(signals) });
     text = await response.text();
   } catch {
     throw Object.assign(new Error('The server does not answer.'), { status: 0 });
