@@ -47,6 +47,7 @@ type Gate struct {
 	starting  []*Pass
 	reports   []report
 	calls     int
+	played    bool
 	calmUntil time.Time
 	// skew is how far the bus's clock is ahead, as measured at skewAt.
 	skew   time.Duration
@@ -176,7 +177,7 @@ func (g *Gate) newRound() *round {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return &round{
-		worker: g.config.Worker, limits: g.config.Limits, lease: g.config.Lease, now: g.now(),
+		worker: g.config.Worker, limits: g.config.Limits, lease: g.config.Lease, now: g.now(), first: !g.played,
 		reports: slices.Clone(g.reports), starting: callsOf(g.starting), line: callsOf(g.line), calls: g.calls,
 	}
 }
@@ -193,6 +194,7 @@ func callsOf(passes []*Pass) []call {
 func (g *Gate) carryOut(r *round) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.played = true
 	g.reports = g.reports[len(r.reports):]
 	g.starting = g.starting[len(r.starting):]
 	for _, c := range r.starting {

@@ -18,6 +18,8 @@ type pace struct {
 	NextTokens  time.Time `json:"next_tokens,omitzero"`
 	// NextCalled is when there is room after the calls that have been called forward.
 	NextCalled time.Time `json:"next_called,omitzero"`
+	// Limits are those by which the three were last set.
+	Limits team.Rate `json:"limits,omitzero"`
 	// Spent has the tokens of the last minute, by second.
 	Spent []spent `json:"spent,omitempty"`
 	// Prompt and Reply are the usual sizes, for calls whose own are not known yet.
@@ -72,6 +74,7 @@ func (p *pace) opens(limits team.Rate, tokens int) time.Time {
 
 // book notes a call that is sent at that time.
 func (p *pace) book(limits team.Rate, tokens int, at time.Time) {
+	p.Limits = limits
 	if gap := p.requestGap(limits); gap > 0 {
 		p.NextRequest = at.Add(gap)
 	}
@@ -83,6 +86,13 @@ func (p *pace) book(limits team.Rate, tokens int, at time.Time) {
 		p.Spent[last].Tokens += tokens
 	} else {
 		p.Spent = append(p.Spent, spent{at.Unix(), tokens})
+	}
+}
+
+// takeUp ends the pauses that other limits have set. The tokens of the last minute still count.
+func (p *pace) takeUp(limits team.Rate, now time.Time) {
+	if p.Limits != limits {
+		p.Limits, p.NextRequest, p.NextTokens, p.NextCalled = limits, now, now, now
 	}
 }
 

@@ -77,6 +77,9 @@ type round struct {
 	limits team.Rate
 	lease  time.Duration
 	now    time.Time
+	// first is set until the worker has played a round with these limits. Only then are they taken up, or workers
+	// that disagree would keep ending each other's pauses.
+	first bool
 
 	reports  []report
 	starting []call
@@ -92,6 +95,9 @@ type round struct {
 
 func (r *round) play() {
 	r.Pace.forget(r.now)
+	if r.first {
+		r.Pace.takeUp(r.limits, r.now)
+	}
 	maps.DeleteFunc(r.Workers, func(_ string, s share) bool { return r.now.After(s.Lapses) })
 	if r.Trouble.stale(r.now) {
 		r.Trouble = nil

@@ -205,6 +205,27 @@ func TestTheServersLimitIsKeptAndUsed(t *testing.T) {
 	}
 }
 
+func TestAChangedRateHoldsAtOnce(t *testing.T) {
+	slow := team.Rate{RequestsPerMinute: 1, TokensPerMinute: 100}
+	for name, c := range map[string]struct {
+		limits team.Rate
+		first  bool
+		called int
+	}{
+		"raised":                    {team.Rate{RequestsPerMinute: 600, TokensPerMinute: 100_000}, true, 1},
+		"removed":                   {team.Rate{}, true, 1},
+		"the same in a newcomer":    {slow, true, 0},
+		"in a worker that dissents": {team.Rate{RequestsPerMinute: 600}, false, 0},
+		"raised too little":         {team.Rate{TokensPerMinute: 200}, true, 0},
+	} {
+		r := round{limits: c.limits, first: c.first, now: epoch.Add(time.Second), line: []call{{prompt: 50}}}
+		r.Pace.NextCalled = epoch.Add(time.Minute)
+		r.Pace.book(slow, 1000, epoch)
+		r.play()
+		Equal(t, "calls let through, with a rate "+name, len(r.called), c.called)
+	}
+}
+
 func TestChanceRefusalsDoNotHaltTheCalls(t *testing.T) {
 	w := newWorld(1, team.Rate{}, func(w *world, _ int) *outage.Provider { return tooMany(w.random.IntN(10) == 0) })
 	for i := range 600 {
