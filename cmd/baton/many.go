@@ -25,16 +25,16 @@ type manyRuns struct {
 	// suits has the stages that the act is for, and usual those that it picks without --status.
 	suits, usual []events.Stage
 
-	stage, team, age string
-	since            time.Time
-	dryRun, asJSON   bool
+	stage, team, since string
+	from               time.Time
+	dryRun, asJSON     bool
 }
 
 func (m *manyRuns) bind(cmd *cobra.Command, bus *cli.Bus) {
 	f := cmd.Flags()
 	f.StringVar(&m.stage, "status", "", fmt.Sprintf("pick the runs in this `STATUS`: %s (default %s)", listOf(m.suits), listOf(m.usual)))
 	f.StringVar(&m.team, "team", "", "pick the runs of `TEAM`")
-	f.StringVar(&m.age, "since", "", "pick the runs that ended, or if open started, within an `AGE` such as 2h or 7d")
+	f.StringVar(&m.since, "since", "", "pick the runs that ended, or if open started, since `WHEN`: an age such as 2h, or a date")
 	f.BoolVar(&m.dryRun, "dry-run", false, "only list the runs")
 	f.BoolVar(&m.asJSON, "json", false, "print the run's status as JSON, or an array unless one run is named")
 	cli.Choices(cmd, "status", strings.Split(listOf(m.suits), ", ")...)
@@ -50,7 +50,7 @@ func listOf(stages []events.Stage) string {
 	return strings.Join(names, ", ")
 }
 
-func (m *manyRuns) check(cmd *cobra.Command, ids []string) error {
+func (m *manyRuns) check(cmd *cobra.Command, ids []string) (err error) {
 	picks := false
 	for _, name := range []string{"status", "team", "since"} {
 		flag := cmd.Flag(name)
@@ -67,30 +67,36 @@ func (m *manyRuns) check(cmd *cobra.Command, ids []string) error {
 		return errors.New("name a run, or pick some with --status, --team or --since")
 	case m.stage != "" && !slices.Contains(m.suits, events.Stage(m.stage)):
 		return fmt.Errorf("--status is one of %s, not %q", listOf(m.suits), m.stage)
-	case m.age == "":
-		return nil
 	}
-	age, err := cli.ParseAge("--since", m.age)
-	m.since = time.Now().Add(-age)
+	m.from, err = cli.ParseSince(m.since)
 	return err
 }
 
 // isOne reports whether the act is on one run that was named.
 func (m *manyRuns) isOne(ids []string) bool { return len(ids) == 1 && !m.dryRun }
 
-// pick returns the runs that the flags mean, oldest first.
-func (m *manyRuns) pick(ctx context.Context, c *baton.Client) (ids []string, err error) {
-	runs, err := c.Runs(ctx, baton.Filter{Team: m.team, Status: events.Stage(m.stage)})
+// pick returns the runs that the flags mean, oldest first, and tells of those that never started.
+func (m *manyRuns) pick(cmd *cobra.Command, c *baton.Client) (ids []string, err error) {
+	runs, err := c.Runs(cmd.Context(), baton.Filter{Team: m.team, Status: events.Stage(m.stage)})
 	slices.SortFunc(runs, func(a, b baton.Status) int { return a.Created.Compare(b.Created) })
+	rejected := 0
 	for _, s := range runs {
 		at := s.Created
 		if s.Status.Ended() {
 			at = s.Updated
 		}
-		nothingToRedo := s.Status.Ended() && s.Hops == 0 || s.Status == events.Completed && len(s.Branches) == 0
-		if (m.stage != "" || slices.Contains(m.usual, s.Status)) && !at.Before(m.since) && !nothingToRedo {
+		matches := (m.stage != "" || slices.Contains(m.usual, s.Status)) && !at.Before(m.from)
+		nothingToRedo := s.Status == events.Completed && len(s.Branches) == 0
+		switch {
+		case !matches, nothingToRedo:
+		case s.Status.Ended() && s.Hops == 0:
+			rejected++
+		default:
 			ids = append(ids, s.ID)
 		}
+	}
+	if rejected > 0 {
+		term.Printf(cmd.ErrOrStderr(), "Left out %s that never started. To see why: baton status --status failed\n", progress.Count(rejected, "run"))
 	}
 	return ids, err
 }
@@ -99,7 +105,7 @@ func (m *manyRuns) pick(ctx context.Context, c *baton.Client) (ids []string, err
 func (m *manyRuns) run(cmd *cobra.Command, c *baton.Client, ids []string) (err error) {
 	ctx, do, done := cmd.Context(), m.do, "is "+m.done
 	if len(ids) == 0 {
-		if ids, err = m.pick(ctx, c); err != nil {
+		if ids, err = m.pick(cmd, c); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ Usage is kept by the day, in UTC, so --since counts all of the day that it reach
 			if by, err = parseUsageKeys(by); err != nil {
 				return err
 			}
-			from, err = parseFirstDay(since)
+			from, err = cli.ParseSince(since)
 			return err
 		},
 		RunE: bus.Existing(func(cmd *cobra.Command, c *baton.Client, _ []string) error {
@@ -87,20 +87,6 @@ func parseUsageKeys(given []string) ([]string, error) {
 		wanted["team"] = true
 	}
 	return slices.DeleteFunc(slices.Clone(usageKeys), func(key string) bool { return !wanted[key] }), nil
-}
-
-func parseFirstDay(text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day, nil
-	}
-	age, err := cli.ParseAge("--since", text)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%w, nor a date such as 2026-03-01", err)
-	}
-	return time.Now().Add(-age), nil
 }
 
 // groupUsage adds up the rows that agree in the keys. Days are in order, and within a day the dearest comes first.

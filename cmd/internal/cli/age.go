@@ -18,3 +18,18 @@ func ParseAge(flag, text string) (time.Duration, error) {
 	}
 	return age, nil
 }
+
+// ParseSince reads --since: an age, or a date in UTC. Without one it returns the zero time.
+func ParseSince(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day, nil
+	}
+	age, err := ParseAge("--since", text)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%w, nor a date such as 2026-03-01", err)
+	}
+	return time.Now().Add(-age), nil
+}
