@@ -63,7 +63,7 @@ func Apply(teamName string, s team.Source, e Event) (Order, error) {
 	}
 	if err != nil {
 		// It does not take the id of the template, which a whole event may yet bring.
-		order = Order{Task: s.Task, Fault: fmt.Sprintf("source %s: %v", s.Name, err)}
+		order = Order{Task: in.unused(s.Task), Fault: fmt.Sprintf("source %s: %v", s.Name, err)}
 	}
 	order.ID = runID(teamName, s.Name, cmp.Or(order.ID, key))
 	order.Priority = events.Priority(s.Priority)
@@ -82,15 +82,27 @@ func (o Order) task() (run.Task, error) {
 }
 
 // input is an event that has been read.
-type input struct{ syntax.Input }
+type input struct {
+	syntax.Input
+	text string
+}
 
 func read(e Event) (input, error) {
-	in := input{syntax.Input{Subject: e.Subject, Header: e.Header.Get}}
 	text, err := cloudevent.Text(e.Header, e.Body)
+	in := input{syntax.Input{Subject: e.Subject, Header: e.Header.Get}, text}
 	if err == nil {
 		in.Payload, err = syntax.ParsePayload(text)
 	}
 	return in, err
+}
+
+// unused returns the task of a run that failed its templates. It keeps the payload, which may be nowhere else.
+func (in input) unused(template string) string {
+	const mostCharacters = 64_000 // fit an order, however they are escaped
+	if in.text == "" {
+		return template
+	}
+	return template + "\n\nPayload: " + events.Shorten(in.text, mostCharacters)
 }
 
 // attribute returns a field of the payload that has a single value, or "".

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -80,6 +81,14 @@ func TestAnEventThatCannotBeUsedIsAFailedRunUnderItsOwnID(t *testing.T) {
 		order := Must(apply(t, keys, body, nil))(t)
 		Contains(t, order.Fault, want)
 		Equal(t, "id", order.ID, "t-s-key")
+		Equal(t, "it fits a message", len(Must(json.Marshal(order))(t)) <= longestOrder, true)
+	}
+}
+
+func TestAFailedRunKeepsItsPayload(t *testing.T) {
+	for _, body := range []string{`{"host": "h1"}`, `{"host": "h`} {
+		order := Must(apply(t, `task: "See {{.hots}}"`, body, nil))(t)
+		Equal(t, "task", order.Task, "See {{.hots}}\n\nPayload: "+body)
 	}
 }
 
