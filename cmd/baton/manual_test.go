@@ -48,7 +48,7 @@ func shipped(t *testing.T, patterns ...string) map[string]string {
 
 func manual(t *testing.T) map[string]string {
 	t.Helper()
-	return shipped(t, "README.md", "docs/*.md", "examples/*/README.md", "bench/README.md")
+	return shipped(t, "README.md", "CONTRIBUTING.md", "docs/*.md", "examples/*/README.md", "bench/README.md")
 }
 
 func TestTheManualsLinksResolve(t *testing.T) {
