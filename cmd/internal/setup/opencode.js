@@ -66,7 +66,8 @@ export const Baton = async ({ client, directory }) => {
       if (status === refused) throw new Error(err.trim())
     },
     event: async ({ event: { type, properties } }) => {
-      const id = properties?.sessionID
+      if (type !== "session.idle" && type !== "session.status" && type !== "session.compacted") return
+      const id = properties.sessionID
       if (type === "session.idle") await save(id, "Stop")
       if (type === "session.status" && properties.status.type === "retry") await save(id, "StopFailure", properties.status.message)
       if (type === "session.compacted") openings.set(id, save(id, "PreCompact").then(() => opening(id, "compact")))

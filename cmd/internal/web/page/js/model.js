@@ -33,7 +33,8 @@ export function runModel() {
 
   function addTurn({ id, branch, agent, cause, from }) {
     const turn = {
-      id, branch: branches.get(branch), agent, cause, parents: turnsOf(from), steps: [], ...documentOf(withState.get(String(id))),
+      id, branch: branches.get(branch), agent, cause, parents: turnsOf(from), steps: [], status: null, prompt: null,
+      ...documentOf(withState.get(String(id))),
       get threshold() {
         return this.prompt?.threshold ?? USUAL_THRESHOLD;
       },

@@ -9,7 +9,7 @@ const FORMS = { json: 'JSON', markdown: 'Markdown', handoffkit: 'HandoffKit' };
 
 /** Any text can be read as Markdown. It passes for a handoff if it has headings, and fills a field that a mere task would not. */
 const isHandoff = (text, { form, state }) =>
-  form !== 'markdown' || (/^(#{1,6} |\*\*|[-=]{3})/m.test(text) && sectionsOf({ state }).some(({ title }) => !['Current state', 'Notes'].includes(title)));
+  form !== 'markdown' || (/^(#{1,6} |\*\*|[-=]{3})/m.test(text) && sectionsOf({ state, before: null }).some(({ title }) => title !== 'Current state' && title !== 'Notes'));
 
 /** Unlike file.text(), this heeds the mark of UTF-16. */
 const textOf = file => new Promise((resolve, reject) => {

@@ -9,7 +9,7 @@ const typed = new Map();
 const sending = new Set();
 
 /** A box with a button. send gets the form's fields, and what was typed stays if it fails. */
-export function textForm(key, { label, verb, send, extras }) {
+export function textForm(key, { label, verb, send, extras = null }) {
   async function onsubmit(e) {
     e.preventDefault();
     if (sending.has(key)) return;

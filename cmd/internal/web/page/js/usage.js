@@ -9,6 +9,7 @@ const PERIODS = { today: 1, '7 days': 7, '30 days': 30, all: 0 };
 const NAMES = { team: row => row.team, agent: row => `${row.team} / ${row.agent}`, model: row => row.model ?? '–', day: row => row.day };
 const FIGURES = ['cost', 'calls', 'prompt_tokens', 'cached_tokens', 'completion_tokens'];
 
+/** @type {(name: string, rows: Record<string, number>[]) => Record<string, any>} */
 const total = (name, rows) => ({ name, ...Object.fromEntries(FIGURES.map(key => [key, rows.reduce((sum, row) => sum + (row[key] ?? 0), 0)])) });
 const cells = sum => [sum.name, ...FIGURES.map(key => (key === 'cost' ? cost : number)(sum[key]))];
 
