@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
+	"golang.org/x/time/rate"
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/cloudevent"
@@ -46,13 +47,14 @@ type Journal struct {
 	secrets *secrets
 	objects *objects
 	batcher *batcher
+	eager   *rate.Limiter // the pieces of replies that are sent at once
 	// Stored gets each event that this process appends. It may be replaced before first use.
 	Stored func(events.Event)
 }
 
 // New returns the log of a bus. The bus's own credentials are kept out of it.
 func New(b *bus.Bus) *Journal {
-	j := &Journal{bus: b, secrets: &secrets{}, objects: &objects{bus: b}, batcher: &batcher{bus: b}, Stored: func(events.Event) {}}
+	j := &Journal{bus: b, secrets: &secrets{}, objects: &objects{bus: b}, batcher: &batcher{bus: b}, eager: newEagerness(), Stored: func(events.Event) {}}
 	j.Conceal(b.Secrets()...)
 	return j
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/time/rate"
 
 	"example.com/baton/internal/run"
 	"example.com/baton/internal/secret"
@@ -16,8 +17,10 @@ import (
 )
 
 const (
-	// beat is how often a reply's new text is sent. All replies keep the same beat, and so share writes to the bus.
-	beat = 100 * time.Millisecond
+	// A process sends up to eagerPieces a second as they come. Any more text waits for the beat, which
+	// all replies keep, so that they share writes to the bus.
+	eagerPieces = 1000
+	beat        = 100 * time.Millisecond
 	// longestPiece is in bytes, and far below what a server takes in one message.
 	longestPiece = 16 << 10
 )
@@ -27,7 +30,7 @@ type Broadcast struct {
 	journal *Journal
 
 	mu     sync.Mutex
-	news   []delta // since the last beat
+	news   []delta // not sent yet
 	timer  *time.Timer
 	closed bool
 
@@ -72,7 +75,7 @@ func (b *Broadcast) Add(d provider.Delta) {
 	}
 	key := partKey{events.PieceKind(d.Kind), d.Call}
 	if len(b.news) == 0 {
-		b.timer = time.AfterFunc(time.Until(time.Now().Truncate(beat).Add(beat)), func() { b.flush(false) })
+		b.timer = time.AfterFunc(pauseAt(time.Now(), b.journal.eager), func() { b.flush(false) })
 	}
 	if len(b.news) == 0 || b.news[len(b.news)-1].partKey != key {
 		b.news = append(b.news, delta{partKey: key})
@@ -82,6 +85,16 @@ func (b *Broadcast) Add(d provider.Delta) {
 	if d.Name != "" {
 		last.name = d.Name
 	}
+}
+
+func newEagerness() *rate.Limiter { return rate.NewLimiter(eagerPieces, eagerPieces/10) }
+
+// pauseAt returns how long text that comes now waits before it is sent.
+func pauseAt(now time.Time, eager *rate.Limiter) time.Duration {
+	if eager.AllowN(now, 1) {
+		return 0
+	}
+	return now.Truncate(beat).Add(beat).Sub(now)
 }
 
 // Close ends the broadcast. If the reply is whole it sends the rest, which must come before the reply's event.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -89,5 +90,22 @@ func TestTheModelNeverWaitsForTheBus(t *testing.T) {
 	b.Close(false)
 	if b.sending.TryLock() {
 		t.Error("the model's call returned only once the bus was given up")
+	}
+}
+
+func TestPiecesGoAtOnceUntilThereAreTooMany(t *testing.T) {
+	for offered, want := range map[int]int{50: 50, eagerPieces: eagerPieces, 50 * eagerPieces: eagerPieces * 11 / 10} {
+		eager, start, atOnce := newEagerness(), time.Unix(1e9, 0), 0
+		for i := range offered {
+			now := start.Add(time.Second * time.Duration(i) / time.Duration(offered))
+			if pause := pauseAt(now, eager); pause == 0 {
+				atOnce++
+			} else if due := now.Add(pause); pause > beat || !due.Equal(due.Truncate(beat)) {
+				t.Fatalf("a piece of %s waits for %s, which is not the next beat", now, pause)
+			}
+		}
+		if atOnce > want || atOnce < want-1 {
+			t.Errorf("of %d pieces in a second, %d went at once, want %d", offered, atOnce, want)
+		}
 	}
 }

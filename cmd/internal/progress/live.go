@@ -37,6 +37,10 @@ func (v *View) Hear(p events.Piece) {
 	if v.live {
 		d.trim()
 	}
+	if v.live && !v.paused && now.Sub(v.heard) >= shortestFrame {
+		v.heard = now
+		v.screen.SetFooter(v.footer(now)...)
+	}
 }
 
 // settle ends the draft of a reply that has been stored.

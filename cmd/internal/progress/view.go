@@ -19,6 +19,7 @@ const (
 	longestDetail = 200          // characters
 	gutter        = "        │ " // before a reply under way
 	frame         = 100 * time.Millisecond
+	shortestFrame = 10 * time.Millisecond // while a reply's text comes in
 )
 
 var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
@@ -35,6 +36,7 @@ type View struct {
 	stories map[string]*story
 	names   int // the width of the column of agents
 	paused  bool
+	heard   time.Time       // when a reply's new text was last drawn at once
 	held    strings.Builder // the lines that came during a pause
 }
 
