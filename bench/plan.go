@@ -24,7 +24,7 @@ type options struct {
 // tiny is the sizes of -smoke.
 var tiny = map[string]string{
 	"rounds": "1", "serial": "3", "runs": "20", "in-flight": "8", "calls": "3", "commands": "2",
-	"few-turns": "4", "many-turns": "16", "waves": "1", "reply": "50ms", "few-stored": "100", "many-stored": "300",
+	"few-turns": "4", "many-turns": "16", "most-turns": "32", "waves": "1", "reply": "50ms", "few-stored": "100", "many-stored": "300",
 	"scale": "0.05", "idle": "1s",
 }
 
@@ -38,12 +38,13 @@ func parse(f *flag.FlagSet, args []string) (o options, err error) {
 	o.Bind(f)
 	f.IntVar(&o.FewTurns, "few-turns", 250, "turns at once in turns-few")
 	f.IntVar(&o.ManyTurns, "many-turns", 1000, "turns at once in turns-many")
+	f.IntVar(&o.MostTurns, "most-turns", 5000, "turns at once in turns-most")
 	f.IntVar(&o.Waves, "waves", 4, "turns that each of those does in a row")
 	f.DurationVar(&o.Reply, "reply", time.Second, "how long the mock model takes")
 	f.IntVar(&o.FewRuns, "few-stored", 20000, "runs in stored-few")
 	f.IntVar(&o.ManyRuns, "many-stored", 200000, "runs in stored-many")
 	f.BoolVar(&o.Refill, "refill", false, "fill the stores anew, as is needed after a change to what Baton stores")
-	f.IntVar(&o.Calls, "calls", 100, "times that a call of the Go API is timed on stored runs")
+	f.IntVar(&o.Calls, "calls", 100, "times that a call of the Go API is timed on stored runs, and tokens that are timed")
 	f.IntVar(&o.Commands, "commands", 15, "times that a baton command is timed in a trial")
 	f.Float64Var(&o.Scale, "scale", 1, "a factor on the sizes of the growth row")
 	f.DurationVar(&o.Idle, "idle", time.Minute, "how long idle daemons are watched")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -132,8 +133,14 @@ func (p Script) Install(ctx context.Context, c Cache) error {
 	if err != nil {
 		return err
 	}
-	if _, err = copyFile(from, to, "main.js"); err != nil {
+	scripts, err := fs.Glob(os.DirFS(from), "*.js")
+	if err != nil {
 		return err
+	}
+	for _, name := range scripts {
+		if _, err = copyFile(from, to, name); err != nil {
+			return err
+		}
 	}
 	node, err := output(ctx, to, "node", "--print", "process.execPath")
 	if err != nil {

@@ -19,7 +19,7 @@ var Targets = []Target{
 	{"api", "Go API, fsync on, against bare NATS", "baton", w.StepsPerSecond, one("nats"), "", AtLeast, 0.75},
 	{"api", "Go API, fsync on, against DBOS in one process", "baton", w.StepsPerSecond, one("dbos"), "", Above, 1},
 
-	{"daemons", "Daemons, fsync on, against bare NATS", "baton-daemons", w.StepsPerSecond, one("nats"), "", AtLeast, 0.55},
+	{"daemons", "Daemons, fsync on, against bare NATS", "baton-daemons", w.StepsPerSecond, one("nats"), "", AtLeast, 1},
 	{"daemons", "Daemons, fsync on, against DBOS through queues", "baton-daemons", w.StepsPerSecond, one("dbos-queues"), "", AtLeast, 2},
 
 	{"interval", "Go API, interval, against bare NATS", "baton-interval", w.StepsPerSecond, one("nats-nosync"), "", AtLeast, 0.5},
@@ -32,8 +32,13 @@ var Targets = []Target{
 	{"latency", "One run at a time: daemons, against queues", "baton-daemons", w.MedianRun, one("dbos-queues"), "", AtMost, 1},
 
 	{"turns", "Few turns at once, against the model alone", "turns-few", w.TurnsPerSecond, one("turns-few"), w.ModelAllows, AtLeast, 0.9},
-	{"turns", "Many turns at once, against the model alone", "turns-many", w.TurnsPerSecond, one("turns-many"), w.ModelAllows, "", 0},
+	{"turns", "Many turns at once, against the model alone", "turns-many", w.TurnsPerSecond, one("turns-many"), w.ModelAllows, AtLeast, 0.9},
 	{"turns", "Memory of `agentd` with many turns", "turns-many", w.PeakMemory, nil, "", Under, 300},
+	{"turns", "Many turns at once, against the OpenAI Agents SDK", "turns-many", w.TurnsPerSecond, one("turns-agents"), "", Above, 1},
+	{"turns", "Many turns at once, against LangGraph", "turns-many", w.TurnsPerSecond, one("turns-langgraph"), "", Above, 1},
+	{"turns", "The most turns at once, against the model alone", "turns-most", w.TurnsPerSecond, one("turns-most"), w.ModelAllows, "", 0},
+
+	{"tokens", "A streamed token, from the model to a follower", "tokens", w.MedianToken, nil, "", Under, 5},
 
 	{"startup", "`baton run`, start to exit", "baton-run", w.FirstRun, nil, "", Under, 250},
 	{"startup", "Memory of `baton run`, against peers after one run", "baton-run", w.PeakMemory, syncedPeers, w.FirstMemory, Under, 0.5},
@@ -57,6 +62,6 @@ var Targets = []Target{
 	{"growth", "Idle daemons with parked runs", "parked", w.IdleCPU, nil, "", Under, 2},
 	{"growth", "Disk for hops that add facts, against their events", "hops-few", w.OnDisk, one("hops-few"), w.Logged, AtMost, 0.2},
 
-	{"replicas", "Three replicas, fsync on, against bare NATS", "baton-r3", w.StepsPerSecond, one("nats-r3"), "", "", 0},
+	{"replicas", "Three replicas, fsync on, against bare NATS", "baton-r3", w.StepsPerSecond, one("nats-r3"), "", AtLeast, 0.7},
 	{"replicas", "Three replicas, no fsync, against bare NATS", "baton-r3-nosync", w.StepsPerSecond, one("nats-r3-nosync"), "", "", 0},
 }

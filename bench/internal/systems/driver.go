@@ -50,6 +50,12 @@ func (d *driver) report() (figures workload.Figures, err error) {
 	return figures, nil
 }
 
+// next lets the driver go on, and returns its next report.
+func (d *driver) next() (workload.Figures, error) {
+	_, _ = io.WriteString(d.input, "\n") // if the driver has ended, its report says why
+	return d.report()
+}
+
 // finish lets the driver end by itself, so that it completes its profile.
 func (d *driver) finish() error {
 	d.input.Close()
@@ -70,8 +76,7 @@ func (t *trial) drive(program string, args ...string) (workload.Figures, error) 
 func (t *trial) follow(d *driver) (workload.Figures, error) {
 	firstRun, firstMemory := workload.Since(t.began), t.Memory()
 	highest := proc.Watch(time.Second, t.Memory)
-	_, _ = io.WriteString(d.input, "\n") // if the driver has ended, its report says why
-	figures, err := d.report()
+	figures, err := d.next()
 	peak := highest()
 	if err != nil {
 		return nil, err

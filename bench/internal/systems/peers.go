@@ -25,6 +25,16 @@ func langGraph(sync bool) setup {
 	}}
 }
 
+func langGraphTurns(atOnce int) setup {
+	const driver = cache.Script("langgraph")
+	return peerTurns(atOnce, driver, func(c cache.Cache) (string, string) { return "node", c.Path(string(driver), "turns.js") })
+}
+
+func agentsSDKTurns(atOnce int) setup {
+	const driver = cache.Python("agents")
+	return peerTurns(atOnce, driver, func(c cache.Cache) (string, string) { return driver.Interpreter(c), driver.In(c) })
+}
+
 var (
 	initdb         = cache.Conda{Package: "postgresql=18", Program: "initdb"}
 	postgres       = cache.Conda{Package: initdb.Package, Program: "postgres"}

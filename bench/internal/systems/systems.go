@@ -22,6 +22,7 @@ type Settings struct {
 	workload.Sizes
 	FewTurns  int           `json:"few_turns"`
 	ManyTurns int           `json:"many_turns"`
+	MostTurns int           `json:"most_turns"`
 	Waves     int           `json:"waves"`
 	Reply     time.Duration `json:"reply_ns"`
 	FewRuns   int           `json:"few_stored"`
@@ -72,6 +73,10 @@ func All(s Settings) []System {
 		{"baton-run", "the baton run command on a new data folder", batonRun()},
 		{"turns-few", fmt.Sprintf("agentd with %d turns at once on a mock model", s.FewTurns), turns(s.FewTurns)},
 		{"turns-many", fmt.Sprintf("agentd with %d turns at once on a mock model", s.ManyTurns), turns(s.ManyTurns)},
+		{"turns-agents", "the same turns in the OpenAI Agents SDK, which stores nothing", agentsSDKTurns(s.ManyTurns)},
+		{"turns-langgraph", "the same turns in LangGraph on SQLite, fsync on", langGraphTurns(s.ManyTurns)},
+		{"turns-most", fmt.Sprintf("agentd with %d turns at once on a mock model", s.MostTurns), turns(s.MostTurns)},
+		{"tokens", "a streamed reply, from the model through the daemons to a follower", tokens()},
 		{"stored-few", fmt.Sprintf("coordinatord on %d stored runs", s.FewRuns), stored(s.FewRuns)},
 		{"stored-many", fmt.Sprintf("coordinatord on %d stored runs", s.ManyRuns), stored(s.ManyRuns)},
 	}, growing(s.Scale)...)

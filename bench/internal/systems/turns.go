@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/baton/bench/internal/cache"
+	"example.com/baton/bench/internal/proc"
 	"example.com/baton/bench/internal/workload"
 )
 
@@ -24,19 +25,16 @@ const (
 	finalReply     = "Read all three."
 )
 
+const chatPath = "/v1/chat/completions"
+
 func fileName(call int) string { return fmt.Sprintf("input%d.txt", call) }
 
-// turns keeps so many runs of a one-agent team in flight on agentd, with fsync on.
-func turns(atOnce int) setup {
-	return setup{Needs: []cache.Part{coordinatord, agentd}, measure: func(t *trial) (workload.Figures, error) {
+// onMockModel has a system do so many turns at once. Its first turn, with no delay, shows that all is up, and then it calls begin.
+func onMockModel(atOnce int, needs []cache.Part, do func(t *trial, modelURL, workspace string, begin func()) (workload.Figures, error)) setup {
+	return setup{Needs: needs, measure: func(t *trial) (workload.Figures, error) {
 		var model mockModel
 		server := httptest.NewServer(&model)
 		defer server.Close()
-		team, err := t.writeTeam(object{"type": "openai", "base_url": server.URL + "/v1", "model": "mock", "context_window": 128000},
-			object{"name": "reader", "role": "Read the input.", "tools": []string{"read_file"}})
-		if err != nil {
-			return nil, err
-		}
 		workspace, err := t.workspace()
 		if err != nil {
 			return nil, err
@@ -46,11 +44,22 @@ func turns(atOnce int) setup {
 				return nil, err
 			}
 		}
-		_, url, err := t.startCoordinator(t.data(), "--config", team)
+		figures, err := do(t, server.URL, workspace, func() { model.delay.Store(int64(t.Reply)) })
 		if err != nil {
 			return nil, err
 		}
-		worker, err := t.Start(onBus(url, t.Command(agentd.In(t.Cache), "--config", team, "--workspace", workspace, fmt.Sprint("--concurrency=", atOnce))))
+		if got, want := int(model.replies.Load()), (atOnce*t.Waves+1)*repliesPerTurn; got != want {
+			return nil, fmt.Errorf("the model was asked %d times, not %d", got, want)
+		}
+		figures[workload.ModelAllows] = float64(atOnce) / (repliesPerTurn * t.Reply).Seconds()
+		return figures, nil
+	}}
+}
+
+// turns keeps so many runs of a one-agent team in flight on agentd, with fsync on.
+func turns(atOnce int) setup {
+	return onMockModel(atOnce, []cache.Part{coordinatord, agentd}, func(t *trial, modelURL, workspace string, begin func()) (workload.Figures, error) {
+		worker, url, err := t.serveReader(modelURL, workspace, atOnce)
 		if err != nil {
 			return nil, err
 		}
@@ -59,22 +68,47 @@ func turns(atOnce int) setup {
 			return nil, err
 		}
 		defer client.close()
-
 		load := workload.Load{InFlight: atOnce, Jobs: atOnce * t.Waves}
-		if err := client.turn(t.ctx, load.Jobs); err != nil { // one more turn, with no delay, shows that all is up
+		if err := client.turn(t.ctx, load.Jobs); err != nil {
 			return nil, err
 		}
-		model.delay.Store(int64(t.Reply))
+		begin()
 		rate, err := load.Rate(t.ctx, client.turn)
-		if got, want := int(model.replies.Load()), (load.Jobs+1)*repliesPerTurn; err == nil && got != want {
-			err = fmt.Errorf("the model was asked %d times, not %d", got, want)
+		return workload.Figures{workload.TurnsPerSecond: rate, workload.PeakMemory: worker.PeakMemory()}, err
+	})
+}
+
+// serveReader starts the daemons of a team whose one agent reads files, and returns agentd and the URL of the bus.
+func (t *trial) serveReader(modelURL, workspace string, atOnce int) (worker *proc.Process, url string, err error) {
+	team, err := t.writeTeam(object{"type": "openai", "base_url": modelURL + "/v1", "model": "mock", "context_window": 128000},
+		object{"name": "reader", "role": "Read the input.", "tools": []string{"read_file"}})
+	if err != nil {
+		return nil, "", err
+	}
+	if _, url, err = t.startCoordinator(t.data(), "--config", team); err != nil {
+		return nil, "", err
+	}
+	worker, err = t.Start(onBus(url, t.Command(agentd.In(t.Cache), "--config", team, "--workspace", workspace, fmt.Sprint("--concurrency=", atOnce))))
+	return worker, url, err
+}
+
+// peerTurns has a peer's driver do the same turns.
+func peerTurns(atOnce int, part cache.Part, command func(cache.Cache) (program, script string)) setup {
+	return onMockModel(atOnce, []cache.Part{part}, func(t *trial, modelURL, workspace string, begin func()) (workload.Figures, error) {
+		program, script := command(t.Cache)
+		d, _, err := t.startDriver(t.Command(program, script, "--url", modelURL+"/v1", "--workspace", workspace,
+			"--expected", finalReply, fmt.Sprint("--at-once=", atOnce), fmt.Sprint("--waves=", t.Waves)))
+		if err != nil {
+			return nil, err
 		}
-		return workload.Figures{
-			workload.TurnsPerSecond: rate,
-			workload.ModelAllows:    float64(atOnce) / (repliesPerTurn * t.Reply).Seconds(),
-			workload.PeakMemory:     worker.PeakMemory(),
-		}, err
-	}}
+		begin()
+		figures, err := d.next()
+		if err != nil {
+			return nil, err
+		}
+		figures[workload.PeakMemory] = d.process.PeakMemory()
+		return figures, d.finish()
+	})
 }
 
 func (c *taskClient) turn(ctx context.Context, n int) error {
@@ -96,7 +130,7 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Messages []struct{ Role, Content string }
 	}
-	if r.URL.Path != "/v1/chat/completions" || json.NewDecoder(r.Body).Decode(&request) != nil {
+	if r.URL.Path != chatPath || json.NewDecoder(r.Body).Decode(&request) != nil {
 		http.NotFound(w, r)
 		return
 	}
@@ -119,5 +153,6 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	<-due
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(object{"choices": []object{choice}, "usage": object{"prompt_tokens": r.ContentLength / 4, "completion_tokens": 20}})
+	usage := object{"prompt_tokens": r.ContentLength / 4, "completion_tokens": 20, "total_tokens": r.ContentLength/4 + 20}
+	_ = json.NewEncoder(w).Encode(object{"id": fmt.Sprint("reply_", id), "choices": []object{choice}, "usage": usage})
 }

@@ -24,6 +24,12 @@ const (
 	ModelAllows    Metric = "model_allows_per_s"
 )
 
+// What is measured of a streamed reply: how long a token takes from the model to a follower.
+const (
+	MedianToken Metric = "token_p50_ms"
+	SlowToken   Metric = "token_p99_ms"
+)
+
 // What is measured of a store that holds many runs.
 const (
 	StoredRuns    Metric = "stored_runs"
