@@ -63,27 +63,19 @@ linters:
             - {pkg: example.com/baton, desc: pkg imports only pkg and the helpers}
         decisions:
           files: ["**/internal/{run,timeline}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - example.com/baton/pkg
+            - example.com/baton/internal/arguments
+            - example.com/baton/internal/assistant
+            - example.com/baton/internal/cloudevent
+            - example.com/baton/internal/outage
+            - example.com/baton/internal/run
+            - example.com/baton/internal/shape
           deny:
-            - {pkg: example.com/baton$, desc: imports point downward}
-            - {pkg: example.com/baton/cmd, desc: imports point downward}
-            - {pkg: example.com/baton/internal/agent, desc: imports point downward}
-            - {pkg: example.com/baton/internal/backup, desc: imports point downward}
-            - {pkg: example.com/baton/internal/bus, desc: imports point downward}
-            - {pkg: example.com/baton/internal/control, desc: imports point downward}
-            - {pkg: example.com/baton/internal/coordinator, desc: imports point downward}
-            - {pkg: example.com/baton/internal/notify, desc: imports point downward}
-            - {pkg: example.com/baton/internal/source, desc: imports point downward}
-            - {pkg: example.com/baton/internal/filetree, desc: imports point downward}
-            - {pkg: example.com/baton/internal/host, desc: imports point downward}
-            - {pkg: example.com/baton/internal/index, desc: imports point downward}
-            - {pkg: example.com/baton/internal/journal, desc: imports point downward}
-            - {pkg: example.com/baton/internal/lease, desc: imports point downward}
-            - {pkg: example.com/baton/internal/rate, desc: imports point downward}
-            - {pkg: example.com/baton/internal/saved, desc: imports point downward}
-            - {pkg: example.com/baton/internal/usage, desc: imports point downward}
-            - {pkg: example.com/baton/internal/workspace, desc: imports point downward}
+            - {pkg: example.com/baton, desc: imports point downward}
         storage:
-          files: ["**/internal/{bus,damage,filetree,host,index,journal,lease,rate,saved,trace,usage,workspace}/*.go", "!$test"]
+          files: ["**/internal/{bus,changes,damage,filetree,host,index,journal,lease,rate,saved,trace,usage,workspace}/*.go", "!$test"]
           deny:
             - {pkg: example.com/baton$, desc: imports point downward}
             - {pkg: example.com/baton/cmd, desc: imports point downward}
@@ -98,7 +90,7 @@ linters:
           deny:
             - {pkg: github.com/nats-io/nats-server, desc: internal/host runs the server}
         runtime:
-          files: ["**/internal/{agent,backup,control,coordinator,notify,source}/*.go", "!$test"]
+          files: ["**/internal/{acp,agent,backup,control,coordinator,labeller,landing,notify,pickup,source,transcript}/*.go", "!$test"]
           deny:
             - {pkg: example.com/baton$, desc: imports point downward}
             - {pkg: example.com/baton/cmd, desc: imports point downward}
