@@ -9,6 +9,7 @@ import (
 
 	"example.com/baton/internal/coordinator"
 	"example.com/baton/internal/notify"
+	"example.com/baton/internal/run"
 	"example.com/baton/internal/source"
 )
 
@@ -71,21 +72,33 @@ func (c *Client) takeTeams(ctx context.Context, running *coordinator.Coordinator
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range teams {
-		if err := c.Register(ctx, t); err != nil {
-			stopNotifying()
-			return nil, err
+	// The bus may refuse a source, so teams are registered only once all are open. Until then, no source starts a run.
+	registered := make(chan struct{})
+	admit := func(ctx context.Context, teamName string, task run.Task, fault error) error {
+		select {
+		case <-registered:
+			return running.Admit(ctx, teamName, task, fault)
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
-	stopSources, err := source.Server{Control: c.control, Admit: running.Admit, Hooks: &c.hooks, Log: c.log}.Start(ctx, teams...)
+	stopSources, err := source.Server{Control: c.control, Admit: admit, Hooks: &c.hooks, Log: c.log}.Start(ctx, teams...)
 	if err != nil {
 		stopNotifying()
 		return nil, err
 	}
-	return func() {
+	stop = func() {
 		stopSources()
 		stopNotifying()
-	}, nil
+	}
+	for _, t := range teams {
+		if err := c.Register(ctx, t); err != nil {
+			stop()
+			return nil, err
+		}
+	}
+	close(registered)
+	return stop, nil
 }
 
 // Webhooks returns the handler of POST /hooks/TEAM/NAME, for the sources that [Client.Coordinate] serves at the time.

@@ -216,3 +216,18 @@ func TestWebhooks(t *testing.T) {
 	stop()
 	Contains(t, post(path, `{"title": "late"}`), "404")
 }
+
+func TestATeamWhoseSourceIsRefusedIsNotRegistered(t *testing.T) {
+	r := NewBareRig(t)
+	coordinate(r, "t", `- {name: alerts, subject: alerts.>, task: Go}`)
+	jobs := Must(Underneath(r).JS.CreateStream(r.Ctx, jetstream.StreamConfig{Name: "JOBS", Subjects: []string{"jobs.>"}, Retention: jetstream.WorkQueuePolicy}))(t)
+	Must(jobs.CreateConsumer(r.Ctx, jetstream.ConsumerConfig{Durable: "theirs"}))(t)
+
+	changed := Must(team.Parse([]byte("team: t\nagents: [{name: b, role: B.}]\nsources: [{name: jobs, subject: jobs.a, task: Go}]")))(t)
+	err := r.Coordinate(r.Ctx, baton.Coordinator{Teams: []baton.Team{changed}})
+	Contains(t, fmt.Sprint(err), "the stream JOBS is a work queue", "another has jobs.a already")
+
+	publish(r, Underneath(r), "alerts.db", "down")
+	tasks(r, "t", 1)
+	Equal(t, "the run's agent", Must(r.Runs(r.Ctx, baton.Filter{Team: "t"}))(t)[0].Agent, "a")
+}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -25,6 +26,8 @@ const (
 	capturesKey = "baton.captures"
 	// relocateEvery is how soon a source notices that streams have come or gone.
 	relocateEvery = time.Minute
+	// subjectHasAReader is how a work queue refuses a second consumer of a subject.
+	subjectHasAReader jetstream.ErrorCode = 10100
 )
 
 func (s *served) openSubject(ctx context.Context) (serve func(), err error) {
@@ -108,7 +111,9 @@ func (s *served) locate(ctx context.Context) (queues []*bus.Queue, whole bool, e
 			config.InactiveThreshold = min(keep, most)
 		}
 		q, err := b.Queue(ctx, name, config)
-		if err != nil {
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == subjectHasAReader {
+			return nil, false, fmt.Errorf("the stream %s is a work queue, which gives a message to one consumer only, and another has %s already", name, s.Subject)
+		} else if err != nil {
 			return nil, false, fmt.Errorf("read the stream %s: %w", name, err)
 		}
 		queues = append(queues, q)
