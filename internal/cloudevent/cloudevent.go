@@ -76,6 +76,37 @@ func structured(h Header, data string) (string, error) {
 	if dataType != "" {
 		event["datacontenttype"] = dataType
 	}
+	return withData(event, dataType, data)
+}
+
+// Decoded returns a structured event that has text in data_base64 with that as its data too, as binary mode would give it.
+// Anything else is returned as it is.
+func Decoded(text string) string {
+	var encoded struct {
+		Version string          `json:"specversion"`
+		Type    string          `json:"datacontenttype"`
+		Data    json.RawMessage `json:"data"`
+		Bytes   []byte          `json:"data_base64"`
+	}
+	if json.Unmarshal([]byte(text), &encoded) != nil || encoded.Version == "" || encoded.Data != nil || encoded.Bytes == nil {
+		return text
+	}
+	data, err := textfile.Decode(encoded.Bytes)
+	if err != nil {
+		return text
+	}
+	var event map[string]any
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&event) // it was just read as an object
+	if decoded, err := withData(event, encoded.Type, strings.TrimSpace(data)); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// withData returns an event as JSON. Its data is JSON too, if both the type and the text allow.
+func withData(event map[string]any, dataType, data string) (string, error) {
 	event["data"] = data
 	switch mediaType := mediaTypeOf(dataType); {
 	case mediaType != "" && !strings.HasSuffix(mediaType, "json"):

@@ -91,7 +91,7 @@ func read(e Event) (input, error) {
 	text, err := cloudevent.Text(e.Header, e.Body)
 	in := input{syntax.Input{Subject: e.Subject, Header: e.Header.Get}, text}
 	if err == nil {
-		in.Payload, err = syntax.ParsePayload(text)
+		in.Payload, err = syntax.ParsePayload(cloudevent.Decoded(text))
 	}
 	return in, err
 }

@@ -98,6 +98,10 @@ func TestACloudEventIsTheSameInBothModes(t *testing.T) {
 	header := cloudevent.Header{"ce-specversion": {"1.0"}, "ce-source": {"shop"}, "ce-id": {"1"}, "ce-type": {"paid"}}
 	binary := Must(apply(t, keys, `{"order": 7}`, header))(t)
 	Equal(t, "in binary mode", binary.ID+binary.Task, whole.ID+"Pack 7")
+	encoded := Must(apply(t, keys, `{"specversion": "1.0", "source": "shop", "id": "1", "type": "paid", "data_base64": "eyJvcmRlciI6IDd9"}`, nil))(t)
+	Equal(t, "in base64", encoded.ID+encoded.Task, whole.ID+"Pack 7")
+	image := Must(apply(t, `task: "{{.data_base64}}"`, `{"specversion": "1.0", "data_base64": "iVBORwA="}`, nil))(t)
+	Equal(t, "data that is no text", image.Task, "iVBORwA=")
 	header["ce-source"] = []string{"mall"}
 	Equal(t, "another source is the same run", Must(apply(t, keys, `{"order": 7}`, header))(t).ID == whole.ID, false)
 }
