@@ -3,6 +3,7 @@ package syntax
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // a container may have no time zones
@@ -25,9 +26,12 @@ var parser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | 
 
 // ParseZone reads the name of a time zone. The empty one is UTC.
 func ParseZone(name string) (*time.Location, error) {
+	if strings.EqualFold(name, "UTC") {
+		return time.UTC, nil
+	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "Local" { // coordinators must agree
-		return nil, fmt.Errorf("%.80q is not a time zone, such as Europe/Berlin or UTC", name)
+		return nil, fmt.Errorf("%.80q is not a time zone, such as Europe/Berlin or UTC; letter case counts", name)
 	}
 	return zone, nil
 }
@@ -37,7 +41,7 @@ func ParseSchedule(text string, zone *time.Location) (Schedule, error) {
 	if strings.Contains(text, "TZ=") {
 		return Schedule{}, errors.New("give the time zone under timezone")
 	}
-	spec, err := parser.Parse(strings.ToLower(text))
+	spec, err := parser.Parse(daysAsHours(strings.ToLower(text)))
 	if err != nil {
 		return Schedule{}, fmt.Errorf(`%.80q is not a schedule, such as "0 3 * * *", "@daily" or "@every 10m": %w`, text, err)
 	}
@@ -45,6 +49,17 @@ func ParseSchedule(text string, zone *time.Location) (Schedule, error) {
 		return Schedule{}, fmt.Errorf("%.80q names a day that never comes", text)
 	}
 	return Schedule{spec, zone}, nil
+}
+
+// daysAsHours lets @every take days, as other lengths of time in a team file do.
+func daysAsHours(text string) string {
+	length, isEvery := strings.CutPrefix(text, "@every ")
+	count, rest, hasDays := strings.Cut(strings.TrimSpace(length), "d")
+	days, err := strconv.ParseUint(count, 10, 16)
+	if !isEvery || !hasDays || err != nil {
+		return text
+	}
+	return fmt.Sprintf("@every %dh%s", days*24, rest)
 }
 
 // Next returns the first tick after a time.

@@ -33,6 +33,7 @@ func TestTicks(t *testing.T) {
 		{"the end of a leap year", "0 12 * * *", "America/New_York", "2040-12-30T20:00:00Z", "12-31 12:00 -05, 01-01 12:00 -05"},
 		{"years ahead", "0 0 29 FEB *", "Europe/Berlin", "2027-01-01T00:00:00Z", "02-29 00:00 +01"},
 		{"either kind of day", "0 0 6 * 7", "", "2027-01-01T00:00:00Z", "01-03 00:00 +00, 01-06 00:00 +00, 01-10 00:00 +00"},
+		{"days, and utc in small letters", "@every 1d", "utc", "2027-01-01T00:03:07Z", "01-02 00:00 +00, 01-03 00:00 +00"},
 		{"every, from any start", "@every 10m", "", "2027-01-01T00:03:07Z", "01-01 00:10 +00, 01-01 00:20 +00"},
 	} {
 		s, tick := schedule(t, c.schedule, c.zone), at(t, c.after)
