@@ -17,6 +17,7 @@ import (
 	"example.com/baton/cmd/internal/term"
 	"example.com/baton/internal/cloudevent"
 	"example.com/baton/internal/source"
+	"example.com/baton/internal/source/syntax"
 	"example.com/baton/pkg/team"
 )
 
@@ -139,6 +140,9 @@ func (given sample) event(cmd *cobra.Command, s team.Source, payload []string) (
 	}
 	if s.Webhook {
 		return source.Delivery(header, body), nil
+	}
+	if given.subject != "" && s.Subject != "" && !syntax.Covers(s.Subject, given.subject) {
+		return source.Event{}, cli.Failed(fmt.Errorf("no run would start, as source %s reads %s, and not %.80q", s.Name, s.Subject, given.subject))
 	}
 	return source.Event{Key: "SAMPLE", Subject: cmp.Or(given.subject, s.Subject), Header: header, Body: body}, nil
 }
