@@ -78,7 +78,7 @@ func rateOf(provider string, r team.Rate) string {
 	add(r.TokensPerMinute, "tokens a minute")
 	add(r.Concurrent, "at once")
 	if limits == nil {
-		return "its turn at provider " + provider + ", which has refused calls as too many"
+		return "its turn at provider " + provider + ", which has said to wait or to slow down"
 	}
 	return "its turn at provider " + provider + " (" + strings.Join(limits, ", ") + ")"
 }

@@ -39,6 +39,14 @@ func (f *faults) sources(at place, t Team) []Source {
 		}
 		names = append(names, s.Name)
 		s = f.origin(at, t.Name, s)
+		for key, value := range s.When.All() {
+			if strings.HasPrefix(key, ".") {
+				f.add(at.key("when"), "%.80q is written as in a template: leave out its first dot", key)
+			}
+			if string(value) == "[]" {
+				f.add(at.key("when"), "%.80q lists no value, so no event could meet it", key)
+			}
+		}
 		s.Task = f.template(at.key("task"), f.filled(at.key("task"), s.Task))
 		s.ID = f.template(at.key("id"), strings.TrimSpace(s.ID))
 		if s.ID != "" && !strings.Contains(s.ID, "{{") {

@@ -36,6 +36,8 @@ func TestFaultsOfSources(t *testing.T) {
 		`subject: a, id: fingerprint`:               ".id: would make all events one run",
 		`subject: a, constraints: ["{{.a"]`:         ".constraints[0]: is not a template",
 		`subject: a, context: {a: [{b: "{{no}}"}]}`: `.context: "a" is not a template: function "no" not defined`,
+		`subject: a, when: {.b: c}`:                 `.when: ".b" is written as in a template`,
+		`subject: a, when: {b: [ ]}`:                `.when: "b" lists no value`,
 		`subject: a, runs_per_minute: 0`:            ".runs_per_minute: must be at least 1",
 	}
 	for _, subject := range []string{">", "*.log.>", "baton.>", "baton.task.*", "baton.stored.>", "baton.log.*._done.>", "baton.log." + own + ".>", "$KV.BATON_RUNS.>", "$KV.>", "$JS.EVENT.>", "_INBOX.>"} {
