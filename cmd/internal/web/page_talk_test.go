@@ -216,3 +216,13 @@ func TestPageStartsATaskOnceAndLosesNoWords(t *testing.T) {
 	b.sees("h1", "Write a note")
 	Equal(t, "runs", len(Must(b.bus.Runs(b.ctx, baton.Filter{}))(t)), 1)
 }
+
+func TestPageTellsChangedLinesFromADiffsHeader(t *testing.T) {
+	b := newTab(t)
+	Must(0, os.WriteFile(filepath.Join(b.workspace, "note.txt"), []byte("-- old\n"), 0o644))(t)
+	b.serveCrew("++ new\n")
+	b.start("crew", "Write")
+	b.sees(".approval .hunk", "+++ b/note.txt")
+	b.sees(".approval .removed", "--- old")
+	b.sees(".approval .added", "+++ new")
+}

@@ -39,7 +39,12 @@ export const visible = text => text.replace(HIDDEN, c => `‹U+${c.codePointAt(0
 export function code(text) {
   text = visible(text).replace(/\n$/, '');
   if (!/^(diff --git |--- .*\n\+\+\+ )/.test(text)) return h('pre.code', { tabindex: 0 }, text);
-  const kind = line => (/^(@@|diff |--- |\+\+\+ )/.test(line) ? 'hunk' : { '+': 'added', '-': 'removed' }[line[0]]);
+  // Only its place tells a file's header from a removed "-- comment".
+  let inHeader = true;
+  function kind(line) {
+    if (/^(@@|diff )/.test(line)) inHeader = line[0] === 'd';
+    return inHeader || line.startsWith('@@') ? 'hunk' : { '+': 'added', '-': 'removed' }[line[0]];
+  }
   return h('pre.code.diff', { tabindex: 0 }, text.split('\n').map(line => h('span', { class: kind(line) }, line + '\n')));
 }
 
