@@ -226,3 +226,25 @@ func TestPageTellsChangedLinesFromADiffsHeader(t *testing.T) {
 	b.sees(".approval .removed", "--- old")
 	b.sees(".approval .added", "+++ new")
 }
+
+func TestPageShowsAWholeOutput(t *testing.T) {
+	b := newTab(t)
+	b.serveModel(`{team: t, sandbox: "off", agents: [{name: a, role: A., tools: [run_command], require_approval: true}]}`,
+		func(_ context.Context, in provider.Request) (provider.Reply, error) {
+			if in.Origin.Replies > 0 {
+				return provider.Reply{Content: "Done"}, nil
+			}
+			return calling("run_command", map[string]any{"command": "seq 10000; echo '<b>middle</b>'; seq 10000"})
+		})
+	b.start("t", "Count")
+	b.sees(".approve", "Approve")
+	b.press("a" + kb.Enter)
+	b.sees(".outcome", "Done")
+	b.click(".step:has(.mark.tool)")
+	b.click(".details button")
+	b.sees("dialog .code", "10000\n<b>middle</b>\n1\n")
+	b.until("document.querySelector('dialog footer').getBoundingClientRect().bottom < innerHeight")
+	b.click("dialog .copy")
+	b.sees("dialog .toast", "Copied.")
+	b.look("whole-output")
+}

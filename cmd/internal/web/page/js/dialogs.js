@@ -16,7 +16,8 @@ function show(el) {
 function frame(title, body, buttons, props) {
   const close = h('button', { type: 'button', onclick: () => el.close() }, 'Close');
   const el = h('dialog', { 'aria-label': title, onclose: () => el.open || el.remove() },
-    h('form', props, h('h2', null, title), h('div.body', null, body), h('p.fault', { role: 'alert' }), h('footer', null, buttons(close))));
+    h('form', props, h('h2', null, title), h('div.body', null, body), h('p.fault', { role: 'alert' }), h('footer', null, buttons(close))),
+    h('div.toasts', { role: 'alert' }));
   return el;
 }
 

@@ -50,7 +50,8 @@ export function code(text) {
 
 export function toast(message) {
   const el = h('div.toast', null, message);
-  document.getElementById('toasts').append(el);
+  // All else lies behind an open dialog.
+  (document.querySelector('dialog[open] .toasts') ?? document.querySelector('body > .toasts')).append(el);
   setTimeout(() => el.remove(), 6000);
 }
 
