@@ -75,7 +75,7 @@ export function changesView(main, signal, id) {
     return [
       h('div.summary', { 'data-key': 'summary' },
         h('div', null, h('h2', null, files.length ? [count(files.length, 'file'), ' ', tally(added, removed)] : 'No changes'),
-          h('small', null, canLand ? 'Land commits them on the server’s machine, on a branch of their own or the one that you name. It runs no check, and pushes nothing.'
+          h('small', null, canLand ? 'Land commits them on the server’s machine, on a branch of their own or an existing one that you name. It runs no check, and pushes nothing.'
             : !ended(run.status) && 'So far. A run can land once it has ended.')),
         canLand && landForm()),
       landed && outcome(),
