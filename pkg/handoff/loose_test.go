@@ -22,17 +22,9 @@ func fieldsWith(s State, word string) string {
 	return strings.Join(fields, " ")
 }
 
-// withoutBorrowedStep drops a next step that only repeats pending work.
-func withoutBorrowedStep(s State) State {
-	if len(s.NextSteps) == 1 && slices.Contains(s.Pending, s.NextSteps[0]) {
-		s.NextSteps = nil
-	}
-	return s
-}
-
 func wantKiteIn(t *testing.T, field, document string) {
 	t.Helper()
-	s := withoutBorrowedStep(parsed(t, document))
+	s := parsed(t, document)
 	if got := fieldsWith(s, "kite"); got != field || !strings.Contains(string(s.AppendJSON(nil)), "kite") {
 		t.Errorf("the kite is in %q, want %q:\n%s", got, field, document)
 	}
@@ -135,6 +127,8 @@ func TestAnItemsOwnMarkBeatsItsHeading(t *testing.T) {
 		{"Done", "- **Order:** the kite", "completed"},
 		{"Decisions", "- Silk\n- Next: the kite", "next_steps"},
 		{"Context", "- The kite is for a fair", ""},
+		{"Technical context", "- The kite tears in rain", "constraints"},
+		{"Workshop", "<context>\nThe kite tears in rain\n</context>", "constraints"},
 		{"Next steps", "- The box\n### Workshop tour\n- The kite hangs there", ""},
 		{"Next steps", "1. Fold the box\n\nAcceptance:\n- The kite fits in it", ""},
 		{"Lessons", "### Spare parts needed\n- A kite line", ""},
@@ -192,8 +186,7 @@ func TestTheFirstNextStep(t *testing.T) {
 		"## What has to be done tomorrow\n- Sew":                                                                      "Sew",
 		"## Small jobs for tomorrow\n- Fix the sail\n- Check the line":                                                "Fix the sail",
 		"## Small facts for tomorrow\n- The shed is cold":                                                             "",
-		"## Future ideas\n- [ ] Lights\n## Remaining work\n- Sew\n- Paint":                                            "Sew",
-		"## Future ideas\n- [ ] Lights\n## Open questions\n- Which red?":                                              "",
+		"## Remaining work\n- Sew\n- Paint":                                                                           "",
 		"- Add a tail\n- Check the line\n- Fix the sail":                                                              "Add a tail",
 		"## Launching\n1. Check the wind\n2. Run\n3. Add line":                                                        "",
 		"## Phase 1: Cut\nThe frame.\n## Phase 2: Sew\nThe sail.":                                                     "Cut",

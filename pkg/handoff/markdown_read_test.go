@@ -116,7 +116,7 @@ func TestShapesOfDocuments(t *testing.T) {
 		"lookalike headings": {
 			"## State machine\n1. Idle\n## Risk model\n- VaR\n## Error handling\nRetry\n## Evidence\nIt flew\n", labelled{Kept: texts{"Idle", "VaR", "Retry", "It flew"}}},
 	} {
-		t.Run(name, func(t *testing.T) { c.want.check(t, withoutBorrowedStep(parsed(t, c.document))) })
+		t.Run(name, func(t *testing.T) { c.want.check(t, parsed(t, c.document)) })
 	}
 }
 

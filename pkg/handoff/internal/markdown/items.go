@@ -17,7 +17,6 @@ type item struct {
 	statusCell string
 	lines      []syntax.Line // of a loose item
 	rank       rank          // as a next step
-	wish       bool          // as open work, by the headings above it
 }
 
 var (
@@ -51,7 +50,7 @@ func (r *reader) list(p *section) (fields []string) {
 		}
 	}
 	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
-	rank, wish := rankOf(p), isWish(p.path) || p.field == "completed"
+	rank := rankOf(p)
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
 			if more {
@@ -63,7 +62,7 @@ func (r *reader) list(p *section) (fields []string) {
 			rest = append(rest, r.files(it)...)
 			continue
 		}
-		it.rank, it.wish = rank, wish
+		it.rank = rank
 		if forbids {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
@@ -151,9 +150,6 @@ func (r *reader) place(field string, it item) string {
 	if field == "next_steps" {
 		r.steps[it.rank] = append(r.steps[it.rank], text)
 		return field
-	}
-	if field == "pending" && !it.wish && !isWish(it.group) && !crossMarked(it.text) {
-		r.owed = append(r.owed, text)
 	}
 	r.Lists[field] = append(r.Lists[field], text)
 	return field

@@ -54,8 +54,6 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 		}
 		for i, field := range r.ownFields(list[0], items) {
 			it := items[i]
-			name, _, _ := syntax.Label(it.text)
-			it.wish = isWish(p.path) || isWish(name)
 			if field == "" && orders && looksAhead(p.title) {
 				field, it.rank = "next_steps", max(implied, rankOf(p))
 			}

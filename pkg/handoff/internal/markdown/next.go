@@ -20,9 +20,6 @@ const (
 var (
 	aheadWords   = union(nextWords, words(`priority priorities`))
 	routineWords = words(`how quick resume resuming continue back`)
-	// Open work under one of these is wished for or wondered about, and not owed.
-	wishWords = words(`future ideas potential possible optional nicetohave later deferred postponed skipped onhold blocked backlog techdebt gaps questions decisions
-		issues problems enhancements improvements futur* mejoras melhorias améliorations fragen будущ* вопросы 향후 나중에 보류 今後`)
 )
 
 // rankOf ranks the steps of a section.
@@ -55,19 +52,12 @@ func givesOrders(items []item) bool {
 	return 2*orders >= len(items)
 }
 
-func isWish(heading string) bool { return slices.ContainsFunc(wordsOf(heading), wishWords.has) }
-
-// settleSteps puts the next steps in order. A document that names none goes on with the first work
-// that it owes, and a plan on which nothing is done with its first order. That item also stays where it is.
+// settleSteps puts the next steps in order. A bare list of tasks, of which none is done, starts with its first.
 func (r *reader) settleSteps() {
 	steps := slices.Concat(r.steps[:]...)
-	candidates := r.owed
-	if r.Lists["completed"] == nil {
-		candidates = append(candidates, r.orders...)
-	}
-	if steps == nil && candidates != nil && !r.exact && !r.own {
-		steps = candidates[:1]
-		r.remark("no next step is named: the first open item is taken, %q", prose.Shorten(prose.OneLine(steps[0]), 60))
+	if steps == nil && r.orders != nil && r.Lists["completed"] == nil && !r.exact && !r.own {
+		steps = r.orders[:1]
+		r.remark("no next step is named: the first task is taken, %q", prose.Shorten(prose.OneLine(steps[0]), 60))
 	}
 	r.Lists["next_steps"] = steps
 }

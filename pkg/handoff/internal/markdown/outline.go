@@ -230,6 +230,9 @@ func (o *outliner) tag(l syntax.Line, inDetails bool) bool {
 		return false
 	}
 	field, _ := fieldOf(m[2], false)
+	if strings.EqualFold(m[2], "context") { // unlike a heading of that name, it is written for the next agent
+		field = "constraints"
+	}
 	if field == "" {
 		return false
 	}

@@ -24,7 +24,6 @@ type reader struct {
 
 	lateSummaries []string // they follow those that a heading names
 	steps         [routine + 1][]string
-	owed          []string // the pending work that is more than a wish
 	orders        []string // the first item of each list that may be the tasks of a plan
 }
 
