@@ -62,7 +62,9 @@ func TestACloudEventIsOneTaskUnderItsFirstID(t *testing.T) {
 func TestEventsSayTheirContentTypeAndKeepTheReleasedSequence(t *testing.T) {
 	r := NewRig(t)
 	r.StartWorker(NewWorker(t, Pair, provider.Echo{}))
-	stored := Must(plain(r).SubscribeSync("baton.stored.>"))(t)
+	conn := plain(r)
+	stored := Must(conn.SubscribeSync("baton.stored.>"))(t)
+	NoError(t, conn.Flush())
 	for _, e := range Must(r.Events(r.Ctx, r.Ends(r.Send("Go"), events.Completed).ID))(t) {
 		var printed struct{ Sequence string }
 		NoError(t, json.Unmarshal(Must(e.MarshalJSON())(t), &printed))
