@@ -17,6 +17,7 @@ import (
 )
 
 // ordeal is what daemons that nobody attends go through. In each round a batch of events comes, and one daemon is killed.
+// A turn passes to the worker that is killed next, so two rounds must be enough for a takeover: 1⅓ leases.
 type ordeal struct {
 	events, batch int
 	round, outage time.Duration
@@ -26,7 +27,7 @@ type ordeal struct {
 
 func TestUnattendedDaemonsFinishEveryEvent(t *testing.T) {
 	t.Parallel()
-	ordeal{events: 20, batch: 5, round: 500 * time.Millisecond, outage: 2 * time.Second, perSecond: 20, withRate: true}.endure(t)
+	ordeal{events: 20, batch: 5, round: 2 * time.Second, outage: 2 * time.Second, perSecond: 20, withRate: true}.endure(t)
 }
 
 func TestUnattendedDaemonsAtLength(t *testing.T) {
