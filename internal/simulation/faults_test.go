@@ -49,7 +49,8 @@ func TestFaultsThatArePutBackAreCaught(t *testing.T) {
 			if err := errors.Join(os.WriteFile(edited, []byte(strings.Replace(string(source), f.sound, f.broken, 1)), 0o600), os.WriteFile(overlay, replace, 0o600)); err != nil {
 				t.Fatal(err)
 			}
-			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "TestEverySchedule", ".").CombinedOutput()
+			// Some faults show in one schedule of thousands. Play stops at the first.
+			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "TestEverySchedule", ".", "-schedules", "20000").CombinedOutput()
 			finding := regexp.MustCompile(`seed \d+: .*` + f.caught + `.*`).Find(out)
 			if finding == nil {
 				t.Fatalf("the simulation does not report %q:\n%.1000s", f.caught, out)
