@@ -35,7 +35,7 @@ func TestATrainedModelTakesATaskThroughTheDefaultTeam(t *testing.T) {
 	s.run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "Start")
 	s.run("baton", "init", "--provider", "openai")
 	short := strings.Replace(s.read("baton.yaml"), "    type: openai", "    max_output_tokens: 300\n    type: openai", 1)
-	s.write("baton.yaml", short+"limits: {max_hops: 4, max_steps: 6}\n")
+	s.write("baton.yaml", short+"limits: {max_hops: 2, max_steps: 6}\n") // on two cores, each agent takes minutes
 
 	for i, task := range []string{
 		"Read greeting.txt, and mend the spelling mistake in it.",
