@@ -21,9 +21,9 @@ import (
 
 const (
 	sweepEvery = 10 * time.Second
-	// spotChecks is how many runs a sweep reads in case the notice of their end was lost.
+	// spotChecks is how many runs a sweep reads in case the notice of their end was lost. Each may decompress a file of the log.
 	// It is fixed, so that parked runs cost nothing while they wait.
-	spotChecks = 16
+	spotChecks = 4
 )
 
 // folders has a worker's copies of travelling files. They are a cache, kept so that only changes move.

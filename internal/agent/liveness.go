@@ -37,7 +37,7 @@ func newLiveness(c *control.Control, lease time.Duration, stop *shutdown) *liven
 // newHolder returns this worker as the holder of a new claim, which it confirms until [liveness.drop].
 // The channel tells that somebody has asked about it.
 func (l *liveness) newHolder() (events.Holder, <-chan struct{}) {
-	claim, asked := nuid.Next(), make(chan struct{}, 1)
+	claim, asked := nuid.Next(), bus.NewAlarm()
 	l.claims.Store(claim, asked)
 	return events.Holder{Worker: l.id, Inbox: l.inbox(), Claim: claim, LeaseMS: l.lease.Milliseconds()}, asked
 }
@@ -53,10 +53,7 @@ func (l *liveness) confirm(m *nats.Msg) {
 	answer := control.Gone
 	if asked, ok := l.claims.Load(string(m.Data)); ok {
 		answer = control.Held
-		select {
-		case asked.(chan struct{}) <- struct{}{}:
-		default:
-		}
+		asked.(bus.Alarm).Ring()
 	}
 	_ = m.Respond([]byte(answer))
 }

@@ -62,6 +62,7 @@ func (c *Coordinator) Run(ctx context.Context) error {
 	if c.Ready != nil {
 		c.Ready()
 	}
+	c.deadlines.sooner = bus.NewAlarm()
 	var wg sync.WaitGroup
 	wg.Go(func() { c.serve(ctx, tasks, c.admit) })
 	wg.Go(func() { c.serve(ctx, branches, c.handleBranches) })

@@ -19,6 +19,7 @@ type deadlines struct {
 	runs map[string]time.Time
 	// nextLook is no later than any deadline. Until then, the runs need not be gone through.
 	nextLook time.Time
+	sooner   bus.Alarm // rings when nextLook moves up
 }
 
 func (d *deadlines) set(id string, deadline time.Time, ended bool) {
@@ -34,7 +35,16 @@ func (d *deadlines) set(id string, deadline time.Time, ended bool) {
 	d.runs[id] = deadline
 	if deadline.Before(d.nextLook) {
 		d.nextLook = deadline
+		d.sooner.Ring()
 	}
+}
+
+// await returns when a deadline may be due. It never waits long, since the wall clock may jump.
+func (d *deadlines) await(ctx context.Context) bool {
+	d.mu.Lock()
+	wait := min(time.Until(d.nextLook), 2*time.Second)
+	d.mu.Unlock()
+	return d.sooner.Wait(ctx, time.After(wait))
 }
 
 func (d *deadlines) takeDue(now time.Time) (due []string) {
@@ -63,7 +73,7 @@ func (c *Coordinator) enforceDeadlines(ctx context.Context) {
 			return
 		}
 	}
-	for bus.Sleep(ctx, every) {
+	for bus.Sleep(ctx, every) && c.deadlines.await(ctx) {
 		for _, id := range c.deadlines.takeDue(time.Now()) {
 			c.expire(ctx, id)
 		}

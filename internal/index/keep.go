@@ -90,14 +90,16 @@ func (x *Index) keepFromCheckpoint(ctx context.Context, o Observer) error {
 	k.observer = o
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return x.journal.HearEnds(ctx, k.hear) })
+	marked := bus.NewAlarm()
 	group.Go(func() error {
 		return x.journal.Tail(ctx, from, func(e journal.Entry) error {
 			k.mark(e)
+			marked.Ring()
 			return nil
 		})
 	})
 	group.Go(func() error {
-		for bus.Sleep(ctx, flushEvery) {
+		for marked.Wait(ctx, nil) && bus.Sleep(ctx, flushEvery) {
 			if err := k.flush(ctx); err != nil {
 				return err
 			}

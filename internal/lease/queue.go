@@ -39,7 +39,7 @@ type Queue struct {
 // room has this worker's waiters in one workspace. It is watched until it is empty.
 type room struct {
 	waiters map[string]waiter // by holder
-	arrived chan struct{}
+	arrived bus.Alarm
 }
 
 type waiter struct {
@@ -96,15 +96,12 @@ func (q *Queue) PutBack(l kvstate.Lease, delivery jetstream.Msg) {
 	_ = delivery.NakWithDelay(delay) // if this is lost, it comes again when its ack is overdue
 	r := q.rooms[l.Workspace]
 	if r == nil {
-		r = &room{waiters: map[string]waiter{}, arrived: make(chan struct{}, 1)}
+		r = &room{waiters: map[string]waiter{}, arrived: bus.NewAlarm()}
 		q.rooms[l.Workspace] = r
 		q.watchers.Go(func() { q.watch(l.Workspace, r) })
 	}
 	if !r.keeps(l) {
-		select {
-		case r.arrived <- struct{}{}: // the paths may have been freed since it joined
-		default:
-		}
+		r.arrived.Ring() // the paths may have been freed since it joined
 	}
 	r.waiters[l.Holder] = waiter{lease: l, reply: delivery.Reply(), due: time.Now().Add(delay)}
 }

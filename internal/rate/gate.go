@@ -38,7 +38,7 @@ type Gate struct {
 	bus    *bus.Bus
 	config Config
 	key    string
-	news   chan struct{}
+	news   bus.Alarm
 	stop   context.CancelFunc
 	rounds sync.WaitGroup
 
@@ -58,7 +58,7 @@ type Gate struct {
 func Open(b *bus.Bus, config Config) *Gate {
 	ctx, stop := context.WithCancel(context.Background())
 	digest := sha256.Sum256([]byte(config.Account))
-	g := &Gate{bus: b, config: config, key: fmt.Sprintf("provider.%x", digest[:8]), news: make(chan struct{}, 1), stop: stop}
+	g := &Gate{bus: b, config: config, key: fmt.Sprintf("provider.%x", digest[:8]), news: bus.NewAlarm(), stop: stop}
 	g.rounds.Go(func() { g.keep(ctx) })
 	return g
 }
@@ -84,7 +84,7 @@ func (g *Gate) Join(place run.Place, prompt int) *Pass {
 		return p
 	}
 	g.line = append(g.line, p)
-	g.wake()
+	g.news.Ring()
 	return p
 }
 
@@ -92,23 +92,10 @@ func (g *Gate) isCalm() bool { return time.Now().Before(g.calmUntil) && len(g.re
 
 func (g *Gate) now() time.Time { return time.Now().Add(g.skew).UTC() }
 
-func (g *Gate) wake() {
-	select {
-	case g.news <- struct{}{}:
-	default:
-	}
-}
-
 // keep plays a round whenever there is news, or the last one has asked for another.
 func (g *Gate) keep(ctx context.Context) {
 	var due <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-g.news:
-		case <-due:
-		}
+	for g.news.Wait(ctx, due) {
 		again, err := g.playRound(ctx)
 		if err != nil && ctx.Err() == nil {
 			g.config.Log.Warn().Err(err).Msg("cannot share a provider's rate with the other workers; still trying")
@@ -228,6 +215,6 @@ func (g *Gate) carryOut(r *round) {
 func (g *Gate) report(news report) {
 	if news.failure != nil || g.calmUntil.IsZero() || len(g.reports) > 0 {
 		g.reports = append(g.reports, news)
-		g.wake()
+		g.news.Ring()
 	}
 }

@@ -101,7 +101,7 @@ func (p *Pass) askToStart(prompt int) <-chan struct{} {
 		close(p.decided)
 	} else {
 		g.starting = append(g.starting, p)
-		g.wake()
+		g.news.Ring()
 	}
 	return p.decided
 }
