@@ -192,7 +192,7 @@ func parked(n int) setup {
 		if err := s.runUntil("approval.requested", n); err != nil {
 			return nil, err
 		}
-		s.pause(s.Idle / 4) // for the index and the store to catch up
+		s.pause(s.Idle * 3 / 4) // for the index, the usage and the store to catch up
 		before := s.cpu()
 		s.pause(s.Idle)
 		return workload.Figures{workload.IdleCPU: 100 * (s.cpu() - before).Seconds() / s.Idle.Seconds()}, s.expect("tool.finished", n)
