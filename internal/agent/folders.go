@@ -120,7 +120,11 @@ func (c *folders) sweep(ctx context.Context) {
 	var hearing sync.WaitGroup
 	defer hearing.Wait()
 	hearing.Go(func() {
-		_ = c.journal.HearEnds(ctx, func(run string, _ *journal.Message) { c.noteEnd(run) }) // the spot checks make up for it
+		_ = c.journal.Hear(ctx, events.Done, func(at events.Address, _ *journal.Message) { // the spot checks make up for it
+			if at.Branch == events.MainBranch {
+				c.noteEnd(at.Run)
+			}
+		})
 	})
 	for bus.Sleep(ctx, sweepEvery) {
 		for _, run := range c.runsToCheck() {

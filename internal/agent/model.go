@@ -31,9 +31,9 @@ func (t *turn) echoEnding() run.Action {
 
 func (t *turn) askModel() error {
 	m, b := t.member, t.branch
-	request := b.Request()
+	request, size := b.Request(), b.NextSize()
 	// Some servers count the reply's cap against the window.
-	if room := b.Turn.Prompt.Window - b.NextSize(); room > 0 && room < m.provider.MaxOutputTokens {
+	if room := b.Turn.Prompt.Window - size; room > 0 && room < m.provider.MaxOutputTokens {
 		request.MaxTokens = room
 	}
 	ctx, cancel := t.callContext()
@@ -41,7 +41,7 @@ func (t *turn) askModel() error {
 	ctx, answered := t.urgent.guard(ctx, b.Last)
 	defer answered()
 	defer t.access.leave()
-	if err := t.access.start(ctx, b.NextSize()); err != nil {
+	if err := t.access.start(ctx, size); err != nil {
 		return t.sync() // and then decide again
 	}
 	ctx, span := trace.Model(ctx, m.provider.Type, m.provider.Model)

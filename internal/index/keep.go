@@ -25,6 +25,8 @@ const (
 	// forgetAfter is how long the fold of a quiet open run is kept.
 	forgetAfter = time.Minute
 	parallel    = 16
+	// mostHeard is how many bytes of notices are kept for one flush. Any more events are read.
+	mostHeard = 16 << 20
 )
 
 // Observer is told of what a keeper finds. Its functions may be nil, and are called concurrently.
@@ -46,9 +48,11 @@ type keeper struct {
 
 	mu    sync.Mutex
 	dirty map[string]change
-	ends  map[string]*journal.Message // by run; each saves a read
 	seen  uint64
 	known map[string]bool // in a rebuild, the runs that have a main branch
+
+	heard      map[uint64]*journal.Message // by sequence; each saves a read
+	heardBytes int
 
 	covered uint64
 	open    map[string]*cached
@@ -68,7 +72,7 @@ type cached struct {
 }
 
 func (x *Index) keeper(from uint64) *keeper {
-	return &keeper{Index: x, dirty: map[string]change{}, ends: map[string]*journal.Message{}, open: map[string]*cached{}, seen: from, covered: from}
+	return &keeper{Index: x, dirty: map[string]change{}, heard: map[uint64]*journal.Message{}, open: map[string]*cached{}, seen: from, covered: from}
 }
 
 // Keep follows the log and keeps the index up to date, until ctx ends.
@@ -89,7 +93,7 @@ func (x *Index) keepFromCheckpoint(ctx context.Context, o Observer) error {
 	k := x.keeper(from)
 	k.observer = o
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return x.journal.HearEnds(ctx, k.hear) })
+	group.Go(func() error { return x.journal.Hear(ctx, "*", k.hear) })
 	marked := bus.NewAlarm()
 	group.Go(func() error {
 		return x.journal.Tail(ctx, from, func(e journal.Entry) error {
@@ -160,10 +164,13 @@ func (k *keeper) mark(e journal.Entry) {
 	}
 }
 
-func (k *keeper) hear(run string, end *journal.Message) {
+func (k *keeper) hear(_ events.Address, m *journal.Message) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.ends[run] = end
+	k.heardBytes += len(m.Data)
+	if k.heardBytes <= mostHeard {
+		k.heard[m.Seq] = m
+	}
 }
 
 // flush writes what has changed within one connection, or gives errLost. The bucket
@@ -183,8 +190,8 @@ func (k *keeper) flush(ctx context.Context) error {
 // writeChanges writes the entries of the runs that have changed, oldest change first, and then the checkpoint.
 func (k *keeper) writeChanges(ctx context.Context) error {
 	k.mu.Lock()
-	dirty, ends, seen := k.dirty, k.ends, k.seen
-	k.dirty, k.ends = map[string]change{}, map[string]*journal.Message{}
+	dirty, heard, seen := k.dirty, k.heard, k.seen
+	k.dirty, k.heard, k.heardBytes = map[string]change{}, map[uint64]*journal.Message{}, 0
 	k.mu.Unlock()
 	if seen == k.covered {
 		return nil
@@ -195,7 +202,7 @@ func (k *keeper) writeChanges(ctx context.Context) error {
 	for _, e := range slices.SortedFunc(maps.Values(dirty), func(a, b change) int { return cmp.Compare(a.Seq, b.Seq) }) {
 		c := cmp.Or(k.open[e.Run], &cached{run: run.New(e.Run)})
 		c.used, k.open[e.Run] = now, c
-		group.Go(func() error { return k.write(ctx, e, c, ends[e.Run]) })
+		group.Go(func() error { return k.write(ctx, e, c, heard) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -209,18 +216,14 @@ func (k *keeper) writeChanges(ctx context.Context) error {
 }
 
 // read brings a run up to the change at least, since no later event may come to mend a stale entry.
-// end, if there is one, is the notice of an end of that run.
-func (k *keeper) read(ctx context.Context, at change, c *cached, end *journal.Message) error {
+func (k *keeper) read(ctx context.Context, at change, c *cached, heard map[uint64]*journal.Message) error {
 	if events.CheckID(at.Run) != nil {
 		return nil
 	}
-	if ended := run.New(at.Run); end != nil && end.Seq == at.Seq && k.journal.Adopt(ctx, ended.Main(), end) && ended.Main().Ended() {
-		c.run = ended
-		return nil
-	}
+	log := k.journal.Knowing(journal.Heard{Heads: at.heads, Messages: heard})
 	stale := func(b *run.Branch) bool { return max(b.Last, b.EmptyAt) < at.heads[b.ID] }
 	return retry.Until(ctx, func() (bool, error) {
-		if err := k.journal.Refresh(ctx, c.run); err != nil {
+		if err := log.Refresh(ctx, c.run); err != nil {
 			return true, err
 		}
 		main := c.run.Main()
@@ -231,8 +234,8 @@ func (k *keeper) read(ctx context.Context, at change, c *cached, end *journal.Me
 	})
 }
 
-func (k *keeper) write(ctx context.Context, at change, c *cached, end *journal.Message) error {
-	if err := k.read(ctx, at, c, end); errors.Is(err, events.ErrNewerFormat) {
+func (k *keeper) write(ctx context.Context, at change, c *cached, heard map[uint64]*journal.Message) error {
+	if err := k.read(ctx, at, c, heard); errors.Is(err, events.ErrNewerFormat) {
 		if k.observer.Newer != nil {
 			k.observer.Newer(err)
 		}

@@ -48,6 +48,7 @@ type Journal struct {
 	objects *objects
 	batcher *batcher
 	eager   *rate.Limiter // the pieces of replies that are sent at once
+	heard   Heard
 	// Stored gets each event that this process appends. It may be replaced before first use.
 	Stored func(events.Event)
 }

@@ -36,24 +36,6 @@ func (j *Journal) ListenForEnd(team, id string) (*Notices, error) {
 	return j.Listen(events.Address{Team: team, To: events.Done, Run: id, Branch: events.MainBranch}, 1)
 }
 
-// HearEnds passes on the notices of all runs' ends, until ctx ends. It may miss some.
-func (j *Journal) HearEnds(ctx context.Context, hear func(run string, end *Message)) error {
-	notices, err := j.Listen(events.Address{Team: "*", To: events.Done, Run: "*", Branch: events.MainBranch}, 1024)
-	if err != nil {
-		return err
-	}
-	defer notices.Close()
-	for {
-		select {
-		case notice := <-notices.C:
-			at, _ := events.ParseSubject(notice.Subject)
-			hear(at.Run, noticed(notice))
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
 // Await returns a run's status once it has ended. The run need not exist yet.
 // Pass read as false only if ends was listening before the run began.
 func (j *Journal) Await(ctx context.Context, id string, ends *Notices, read bool) (events.Status, error) {

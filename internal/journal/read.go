@@ -64,6 +64,9 @@ func (j *Journal) walkFrom(ctx context.Context, filter string, m *Message, after
 
 // linked returns the message that a later one links to. It is nil only once the server has shown that it is gone.
 func (j *Journal) linked(ctx context.Context, filter string, seq uint64) (*Message, error) {
+	if m := j.heard.at(filter, seq); m != nil {
+		return m, nil
+	}
 	m, err := j.get(ctx, jsapi.Query{Seq: seq})
 	if m != nil || err != nil {
 		return m, err
@@ -107,7 +110,7 @@ func (j *Journal) Reader(ctx context.Context) func(*run.Branch) error {
 
 func (j *Journal) sync(ctx context.Context, b *run.Branch, stop enough) error {
 	filter := events.BranchFilter(b.Run, b.ID)
-	last, emptyAt, err := j.find(ctx, filter, jsapi.Query{LastFor: filter})
+	last, emptyAt, err := j.head(ctx, filter, b.ID)
 	b.EmptyAt = emptyAt
 	if last == nil || last.Seq <= b.Last {
 		return err
@@ -124,6 +127,14 @@ func (j *Journal) sync(ctx context.Context, b *run.Branch, stop enough) error {
 		b.Apply(e)
 	}
 	return err
+}
+
+// head returns a branch's newest message, or else a sequence at which it had none.
+func (j *Journal) head(ctx context.Context, filter, branch string) (*Message, uint64, error) {
+	if m := j.heard.at(filter, j.heard.Heads[branch]); m != nil {
+		return m, 0, nil
+	}
+	return j.find(ctx, filter, jsapi.Query{LastFor: filter})
 }
 
 // Adopt starts an empty fold at a message, without reading the log, if that message is a fenced checkpoint.

@@ -35,11 +35,9 @@ func (r Rules) Prompt(b *Branch, s Surroundings) events.Prompt {
 	slices.Reverse(own)
 	p := events.Prompt{System: r.system(b), Tools: slices.Concat(s.Tools, own), Window: s.Window, Drift: s.Drift}
 	p.Threshold = share(r.Team.Triggers.Context)
-	whole := b.budget(s.Window, p.Threshold)
-	// left is the room that the parts so far leave. Constraints are always shown whole.
-	left := func() int {
-		return whole - Estimate(Opening(p)) - handoff.EstimateTokens(strings.Join(b.State.Constraints, "\n- "))
-	}
+	// Tools and constraints are always shown whole.
+	room := b.budget(s.Window, p.Threshold) - Estimate(Opening(events.Prompt{Tools: p.Tools})) - handoff.EstimateTokens(strings.Join(b.State.Constraints, "\n- "))
+	left := func() int { return room - handoff.EstimateTokens(p.System) - handoff.EstimateTokens(p.User) }
 	if len(s.Instructions) > 0 {
 		p.System += "\n\n" + instructionsText(s.Instructions, left()/3)
 		p.Instructions = pathsOf(s.Instructions)

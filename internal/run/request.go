@@ -125,6 +125,9 @@ func (t *Turn) latestMessages() []provider.Message {
 // records that of the request before, so a long turn is not measured again at each call.
 func (b *Branch) nextEstimate() int {
 	t := &b.Turn
+	if len(t.Steps) == 0 && t.Trigger == nil {
+		return t.opening + estimate(appendSaid(nil, t.unheard())...)
+	}
 	last := t.lastStep()
 	if len(t.Steps) == t.Retried || t.Trigger != nil || last.Reply.Estimate == 0 {
 		return Estimate(b.Request())
@@ -191,7 +194,7 @@ func (r Rules) OutputBudget(b *Branch) int {
 	if t.Prompt == nil {
 		return most / 4
 	}
-	room := b.budget(t.Prompt.Window, share(r.Team.Triggers.Context)) - Estimate(Opening(*t.Prompt))
+	room := b.budget(t.Prompt.Window, share(r.Team.Triggers.Context)) - t.opening
 	return min(most, max(least, room*2/3/max(1, len(t.lastStep().Calls))))
 }
 
@@ -202,9 +205,9 @@ func (b *Branch) cannotFit() string {
 		return ""
 	}
 	// The estimate errs high, so only a clear excess is refused without asking the provider.
-	if size := Estimate(Opening(*t.Prompt)); size*3/4 > t.Prompt.Window || t.Cramped {
+	if t.opening*3/4 > t.Prompt.Window || t.Cramped {
 		return fmt.Sprintf("the constraints cannot fit the context window of %s: with its role and tools they need about %d tokens, and the window has %d",
-			b.Agent, size, t.Prompt.Window)
+			b.Agent, t.opening, t.Prompt.Window)
 	}
 	return ""
 }

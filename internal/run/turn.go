@@ -52,7 +52,8 @@ type Turn struct {
 
 	instructions []events.TurnAdvised // the rules given in mid-turn
 
-	fixed int // how many constraints were fixed on arrival
+	fixed   int // how many constraints were fixed on arrival
+	opening int // the [Estimate] of the prompt with its tools
 
 	worked time.Duration // under earlier holders
 	since  time.Time     // when the present holder began
@@ -158,7 +159,7 @@ func (b *Branch) applyToTurn(e events.Event) {
 		t.letGo(b.Updated)
 		t.Holder, t.LastHolder, t.since, t.Wait = &d.Holder, &d.Holder, e.Time, Wait{}
 		if d.Prompt != nil {
-			t.Prompt = d.Prompt
+			t.Prompt, t.opening = d.Prompt, Estimate(Opening(*d.Prompt))
 		}
 		if d.Workspace != "" {
 			b.Progress.Workspace = d.Workspace

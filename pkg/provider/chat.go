@@ -12,7 +12,14 @@ import (
 type chatRequest struct {
 	openai.ChatCompletionRequest
 	Messages    []chatMessage `json:"messages"`
+	Tools       []chatTool    `json:"tools,omitempty"`
 	Temperature *float64      `json:"temperature,omitempty"`
+}
+
+// chatTool spares each request the slow encoding of go-openai's own.
+type chatTool struct {
+	Type     openai.ToolType           `json:"type"`
+	Function openai.FunctionDefinition `json:"function"`
 }
 
 // chatMessage is a message of the Chat Completions API, with the fields that
@@ -73,7 +80,7 @@ func (o *openAI) chat(ctx context.Context, r Request, q quirks) (Reply, error) {
 		request.MaxTokens = r.MaxTokens // Ollama and others ignore the newer field
 	}
 	for _, t := range r.Tools {
-		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: new(functionOf(t))})
+		request.Tools = append(request.Tools, chatTool{Type: openai.ToolTypeFunction, Function: functionOf(t)})
 	}
 	own := newSeal(o.server, "chat", o.config.Model)
 	for _, m := range r.Messages {

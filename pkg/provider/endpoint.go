@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	quickjson "github.com/go-json-experiment/json/v1"
 
 	"example.com/baton/internal/providertype"
 )
@@ -115,7 +116,7 @@ func (e *endpoint) post(ctx context.Context, address string, in, out any) error 
 
 // stream sends in as JSON and returns the answer, which the caller must close.
 func (e *endpoint) stream(ctx context.Context, address string, in any) (*answer, error) {
-	body, err := json.Marshal(in)
+	body, err := quickjson.Marshal(in)
 	if err != nil {
 		return nil, Permanent(fmt.Errorf("encode the request: %w", err))
 	}

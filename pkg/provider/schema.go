@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 
 	"github.com/sashabaranov/go-openai"
 )
@@ -14,11 +15,32 @@ func functionOf(t Tool) openai.FunctionDefinition {
 	return openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.parameters()}
 }
 
-// parameters returns the tool's schema in a form that every server takes.
+// portableSchemas has what [portable] made of each schema, since every request of an agent repeats the same few.
+var portableSchemas = struct {
+	sync.Mutex
+	of map[string]json.RawMessage
+}{of: map[string]json.RawMessage{}}
+
+// parameters returns the tool's schema in a form that every server takes. The caller must not change it.
 func (t Tool) parameters() json.RawMessage {
+	const most = 1000
+	portableSchemas.Lock()
+	defer portableSchemas.Unlock()
+	if known, ok := portableSchemas.of[string(t.Parameters)]; ok {
+		return known
+	}
+	if len(portableSchemas.of) == most {
+		clear(portableSchemas.of)
+	}
+	made := portable(bytes.Clone(t.Parameters))
+	portableSchemas.of[string(t.Parameters)] = made
+	return made
+}
+
+func portable(raw json.RawMessage) json.RawMessage {
 	var given schema
-	if len(t.Parameters) > 0 && (json.Unmarshal(t.Parameters, &given) != nil || given["properties"] != nil) {
-		return rewrite(t.Parameters, spellOutAny)
+	if len(raw) > 0 && (json.Unmarshal(raw, &given) != nil || given["properties"] != nil) {
+		return rewrite(raw, spellOutAny)
 	}
 	// OpenAI wants properties even of a tool without arguments.
 	full := schema{"type": jsonText("object"), "properties": json.RawMessage("{}")}

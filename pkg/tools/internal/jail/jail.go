@@ -43,8 +43,8 @@ func Open(dir string, hidden []string) (*Jail, error) {
 	for _, h := range hidden {
 		if info, err := os.Stat(h); err == nil {
 			j.hidden = append(j.hidden, info)
-		} else if rel, ok := Within(j.Dir, Real(h)); ok {
-			j.unmade = append(j.unmade, rel)
+		} else {
+			j.unmade = append(j.unmade, h)
 		}
 	}
 	return j, nil
@@ -128,7 +128,10 @@ func (j *Jail) hides(name string, info fs.FileInfo) bool {
 		return false
 	}
 	if info == nil {
-		return slices.ContainsFunc(j.unmade, func(h string) bool { return strings.EqualFold(h, name) })
+		return slices.ContainsFunc(j.unmade, func(h string) bool {
+			rel, ok := Within(j.Dir, Real(h))
+			return ok && strings.EqualFold(rel, name)
+		})
 	}
 	return slices.ContainsFunc(j.hidden, func(h fs.FileInfo) bool { return os.SameFile(h, info) })
 }
