@@ -26,6 +26,11 @@ func (t *turn) tryAppend(d events.Data) (stored bool, err error) {
 	case err != nil:
 		return false, err
 	}
+	switch d.(type) {
+	case events.Handoff, events.RunEnded: // large, and no step is decided from this fold again
+	default:
+		e.Data = run.AsRead(e.Data)
+	}
 	t.branch.Apply(e)
 	t.known.Store(e.Seq)
 	logEvent(t.log, e)

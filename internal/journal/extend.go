@@ -17,20 +17,20 @@ import (
 func (j *Journal) Extend(ctx context.Context, b *run.Branch, d events.Data) (events.Event, error) {
 	e, err := j.Write(ctx, b.Event(d), b.Last)
 	if err == nil {
+		e.Data = run.AsRead(e.Data)
 		b.Apply(e)
 	}
 	return e, err
 }
 
-// Write is [Journal.Append] for a writer that goes on from its own event. It returns that
-// event as a reader gets it, and believes a refusal only once the log shows the reason.
+// Write is [Journal.Append] that believes a refusal only once the log shows the reason.
+// A writer that goes on from the event must fold it [run.AsRead].
 func (j *Journal) Write(ctx context.Context, e events.Event, after uint64) (sent events.Event, err error) {
 	var attempts []string
 	err = retry.Until(ctx, func() (bool, error) {
 		var refusal error
 		sent, refusal = j.Append(ctx, e, after)
 		if refusal == nil {
-			sent.Data = run.AsRead(sent.Data)
 			return true, nil
 		}
 		if !errors.Is(refusal, ErrConflict) && !errors.Is(refusal, ErrNotFound) {
