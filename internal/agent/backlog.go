@@ -53,8 +53,9 @@ func ticketOf(m jetstream.Msg, meta *jetstream.MsgMetadata) ticket {
 	return ticket{run.Delivery{Address: at, Seq: meta.Sequence.Stream}, run.Place{Priority: journal.PriorityOf(m.Headers()), Since: meta.Timestamp}}
 }
 
-// readBehind learns what waits behind a delivery, if that has waited itself. The delivery is included, since it may go back.
-func (k *backlog) readBehind(ctx context.Context, delivered ticket) {
+// readBehind learns what waits behind a delivery, if that has waited itself and there is not room for all.
+// The delivery is included, since it may go back.
+func (k *backlog) readBehind(ctx context.Context, delivered ticket, roomForAll bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if delivered.Priority != "" {
@@ -69,7 +70,7 @@ func (k *backlog) readBehind(ctx context.Context, delivered ticket) {
 	if k.isMixed() {
 		every = 20 * time.Millisecond
 	}
-	if time.Since(delivered.Since).Abs() < behindAfter || time.Since(q.readAt) < every {
+	if roomForAll || time.Since(delivered.Since).Abs() < behindAfter || time.Since(q.readAt) < every {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)

@@ -26,6 +26,7 @@ var (
 type delivery struct {
 	worker   *worker
 	shift    *shift
+	puller   *puller
 	message  jetstream.Msg // nil if the turn overtakes, and so is taken before its message comes
 	received time.Time
 	slots    int64 // of the worker's, that it takes up

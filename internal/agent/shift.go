@@ -33,7 +33,8 @@ func (w *worker) takeUp(agents *Agents) error {
 	w.announce(w.stop.steps)
 	w.compareVersions(w.stop.steps)
 	for _, q := range queues {
-		s.pullers.Go(func() { w.pull(s, q, len(queues)) })
+		p := &puller{worker: w, shift: s, queue: q, queues: len(queues)}
+		s.pullers.Go(p.pull)
 	}
 	w.stop.pullers.Go(s.pullers.Wait)
 	w.shifts.Go(func() {

@@ -151,57 +151,12 @@ func (w *worker) queues(ctx context.Context, agents *Agents) ([]*bus.Queue, erro
 	return queues, nil
 }
 
-// pull takes deliveries for its share of the free slots.
-func (w *worker) pull(s *shift, q *bus.Queue, queues int) {
-	const most = 64
-	for w.slots.Acquire(s.taking, 1) == nil {
-		w.slots.Release(1)
-		q.Pull(s.taking, min(most, max(1, (w.config.Concurrency-int(w.busy.Load()))/queues)), func(m jetstream.Msg) { w.dispatch(s, m) })
-	}
-}
-
-// dispatch starts a turn. Another agent's queue may have filled the slots
-// meanwhile, and then the delivery soon goes back for another worker.
-func (w *worker) dispatch(s *shift, m jetstream.Msg) {
-	meta, err := m.Metadata()
-	if err != nil {
-		w.config.Log.Warn().Err(err).Msg("the turn will be delivered again")
-		return
-	}
-	delivered, shared := ticketOf(m, meta), w.config.Only == ""
-	if shared {
-		w.backlog.readBehind(w.stop.steps, delivered)
-	}
-	if !w.slots.TryAcquire(1) {
-		brief, cancel := context.WithTimeout(w.stop.steps, 250*time.Millisecond)
-		defer cancel()
-		if w.slots.Acquire(brief, 1) != nil {
-			_ = m.Nak()
-			return
-		}
-	}
-	w.busy.Add(1)
-	s.turns.Add(1)
-	d := &delivery{worker: w, shift: s, message: m, ticket: delivered, times: meta.NumDelivered, slots: 1, received: time.Now()}
-	if shared {
-		d.ticket = w.backlog.choose(w.stop.steps, delivered)
-	}
-	if d.ticket.Seq != delivered.Seq {
-		_ = m.Nak()
-		d.message, d.times = nil, 0
-	}
-	select {
-	case w.idle <- d:
-	default:
-		go w.handleAll(d)
-	}
-}
-
 // handleAll handles d, and then further deliveries, since a new goroutine would have to grow its stack again.
 func (w *worker) handleAll(d *delivery) {
 	for {
 		w.inFlight.Store(d, nil)
 		d.handle()
+		d.puller.noteTurn(time.Since(d.received))
 		w.busy.Add(-1)
 		w.slots.Release(d.slots)
 		d.shift.turns.Done()

@@ -27,8 +27,8 @@ import (
 const (
 	// ackWait is how long the work of a coordinator that died stays undone.
 	ackWait = 3 * time.Second
-	// batch is how many messages of a queue are handled at once.
-	batch = 128
+	// atOnce is how many messages of a queue are handled at once, and largestPull how many are asked for together.
+	atOnce, largestPull = 512, 64
 )
 
 // Coordinator coordinates every team of a bus.
@@ -81,9 +81,9 @@ func (c *Coordinator) Run(ctx context.Context) error {
 func (c *Coordinator) serve(ctx context.Context, q *bus.Queue, handle func(context.Context, jetstream.Msg) error) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	slots := make(chan struct{}, batch)
+	slots := make(chan struct{}, atOnce)
 	for ctx.Err() == nil {
-		q.Pull(ctx, batch/2, func(m jetstream.Msg) {
+		q.Pull(ctx, largestPull, func(m jetstream.Msg) {
 			slots <- struct{}{}
 			wg.Go(func() {
 				defer func() { <-slots }()
