@@ -19,7 +19,7 @@ import (
 const (
 	// A batch costs the server about as much as this many synced appends, so fewer go alone.
 	smallestBatch = 12
-	largestBatch  = 128
+	largestBatch  = 500
 	// batchLimit is the largest event that joins a batch.
 	batchLimit = 64 << 10
 
