@@ -125,8 +125,8 @@ func (t *Turn) latestMessages() []provider.Message {
 // records that of the request before, so a long turn is not measured again at each call.
 func (b *Branch) nextEstimate() int {
 	t := &b.Turn
-	if len(t.Steps) == 0 && t.Trigger == nil {
-		return t.opening + estimate(appendSaid(nil, t.unheard())...)
+	if len(t.Steps)+len(t.Messages) == 0 && t.Trigger == nil {
+		return t.opening
 	}
 	last := t.lastStep()
 	if len(t.Steps) == t.Retried || t.Trigger != nil || last.Reply.Estimate == 0 {
