@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"regexp"
 	"strings"
 
 	"example.com/baton/pkg/handoff/internal/markdown/syntax"
@@ -10,9 +11,10 @@ import (
 const handoffWords = `(?:(?:agent|session|project|context|work) )?hand[- ]?(?:off|over)(?:\.md| (?:document|doc|notes?|summary|report))?`
 
 var (
-	titleStart = prose.MustCompile(`(?i)^` + handoffWords + `(?:\s*(?:[:：|—–]|- )\s*| for |$| (\(?#?\d))`)
-	titleEnd   = prose.MustCompile(`(?i)(?:\s*[:|—–-])?\s\(?` + handoffWords + `\)?$`)
-	nextLabel  = prose.MustCompile(`[\s·•,;]+(\*\*[^*:]{1,30}(?::\*\*|\*\*:))`)
+	titleStart  = prose.MustCompile(`(?i)^` + handoffWords + `(?:\s*(?:[:：|—–]|- )\s*| for |$| (\(?#?\d))`)
+	titleEnd    = prose.MustCompile(`(?i)(?:\s*[:|—–-])?\s\(?` + handoffWords + `\)?$`)
+	remarkStart = regexp.MustCompile(`[.;] | [-—–]+ | \(`)
+	nextLabel   = prose.MustCompile(`[\s·•,;]+(\*\*[^*:]{1,30}(?::\*\*|\*\*:))`)
 )
 
 // headerKeys are the labels and front matter keys that fill a field.
@@ -77,9 +79,11 @@ func (r *reader) header(lines []syntax.Line) (rest []syntax.Line) {
 		var unused []string
 		used := false
 		for _, cell := range syntax.SplitCells(text) {
-			if name, value, _ := syntax.Label(cell); r.headerValue(name, value) {
-				used = true
-			} else if cell != "" {
+			name, value, _ := syntax.Label(cell)
+			if value, remark := r.cutRemark(name, value); r.headerValue(name, value) {
+				used, cell = true, remark
+			}
+			if cell != "" {
 				unused = append(unused, cell)
 			}
 		}
@@ -91,6 +95,19 @@ func (r *reader) header(lines []syntax.Line) (rest []syntax.Line) {
 		}
 	}
 	return rest
+}
+
+// cutRemark parts a date from what else its line says.
+func (r *reader) cutRemark(name, value string) (date, remark string) {
+	if r.exact || r.own || !headerKeys["date"][prose.Words(name)] {
+		return value, ""
+	}
+	for _, at := range remarkStart.FindAllStringIndex(value, 3) {
+		if date, remark = value[:at[0]], strings.TrimLeft(value[at[0]:], ".,; —–-"); !dateIn(date).IsZero() && len(strings.Fields(remark)) > 2 {
+			return date, remark
+		}
+	}
+	return value, ""
 }
 
 // headerValue fills the field that name stands for, unless it is filled already.

@@ -29,6 +29,8 @@ var (
 	headingDash  = prose.MustCompile(` [-—–·]+ |—`)
 	headingAnd   = prose.MustCompile(`(?i)[/&,+]| (?:and|und|y|e|et|и) `)
 	prohibition  = prose.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не )|不要`)
+	startsTail   = union(prepositions, conditions, relatives)
+	dangers      = words(`risks riesgos riscos risques risiken rischi риски`)
 	remedies     = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения`)
 
 	// criteria say when work will be done, and nothing of what is done.
@@ -60,7 +62,14 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 			field = found
 		}
 	}
-	if _, rest, _ := strings.Cut(heading, ":"); field == "" && !slices.ContainsFunc(wordsOf(main), isTopic) {
+	if field == "summary" && mentions(main, questionWords) && markOf(heading) == done {
+		field = "completed" // "What's live (shipped today)"
+	}
+	_, rest, _ := strings.Cut(heading, ":")
+	if field == "" && generous && !isFigure(strings.TrimSpace(rest)) && !headingAnd.MatchString(clauses[0]) {
+		field = fieldByPlainWord(cutTail(unnumberedWords(clauses[0])))
+	}
+	if field == "" && !slices.ContainsFunc(wordsOf(main), isTopic) {
 		field = fieldOfClause(rest, false) // "Important: do not change"
 	}
 	return field, field != "" && (main != strings.TrimSuffix(heading, ":") || !isPlainName(heading))
@@ -84,11 +93,14 @@ func fieldOfClause(clause string, generous bool) string {
 	toDo := slices.Contains(fields, "pending") || slices.Contains(fields, "next_steps")
 	first := cmp.Or(fields...)
 	switch last := wordsOf(parts[len(parts)-1]); {
-	case fields[0] == "" && (!generous || first == "summary"), toDo && slices.Contains(fields, "completed"):
+	case fields[0] == "" && (!generous || first == "summary" || outOfScope.MatchString(prose.Words(parts[len(parts)-1]))), toDo && slices.Contains(fields, "completed"):
 		return ""
 	case first == "pending" && slices.Contains(fields, "next_steps"):
 		return "next_steps"
 	case first == "risks" && len(parts) > 1 && len(last) > 0 && remedies.has(last[0]):
+		if mentions(parts[0], dangers) {
+			return first // a risk has not happened yet
+		}
 		if len(last) > 1 || slices.Contains(wordsOf(parts[0]), "common") {
 			return ""
 		}
@@ -102,29 +114,41 @@ func fieldOfPart(part string, generous bool) string {
 	if strings.ContainsFunc(phrase, prose.Unspaced) {
 		return fieldOfUnspaced(phrase)
 	}
-	all := slices.DeleteFunc(wordsOf(part), isNumber)
-	for len(all) > 1 && isNumbering(all[0]) {
-		all = all[1:]
-	}
+	all := unnumberedWords(part)
 	if len(all) == 0 {
 		return ""
 	}
-	// What follows a preposition only narrows the heading: "Decisions for the API".
-	end := 1 + slices.IndexFunc(append(slices.Clone(all[1:]), "for"), func(word string) bool { return prepositions.has(word) || conditions.has(word) })
-	head, tail := all[:end], all[end:]
+	head, tail := cutTail(all)
 	if field := cmp.Or(fieldByIdiom[phrase], idiomIn(all)); field != "" {
 		return field
 	}
-	if field := idiomIn(head); field == "pending" && len(head) > 1 { // "Open questions for the client"
+	if field := idiomIn(head); field != "" && field != "summary" && len(head) > 1 { // "Open questions for the client"
 		return field
 	}
 	if conditions.has(all[0]) || all[0] == "common" && len(all) == 2 && troubles.has(all[1]) { // "When a task is done", "Common problems"
 		return ""
 	}
 	if slices.ContainsFunc(all[:min(2, len(all))], questionWords.has) && (questionWords.has(all[0]) || !isTopic(all[0])) {
-		return fieldOfQuestion(all)
+		return fieldOfQuestion(all, head)
 	}
 	return cmp.Or(fieldSummarised(all), fieldOfPhrase(head, tail, generous))
+}
+
+func unnumberedWords(text string) []string {
+	all := slices.DeleteFunc(wordsOf(text), isNumber)
+	for len(all) > 1 && isNumbering(all[0]) {
+		all = all[1:]
+	}
+	return all
+}
+
+// cutTail cuts before a preposition or a pronoun, since what follows only narrows a heading: "Decisions for the API".
+func cutTail(all []string) (head, tail []string) {
+	end := min(1, len(all))
+	for end < len(all) && !startsTail.has(all[end]) {
+		end++
+	}
+	return all[:end], all[end:]
 }
 
 // fieldSummarised reads "Summary of the work done" and "Risks summary" as the lists that they are.
@@ -133,8 +157,10 @@ func fieldSummarised(all []string) string {
 	switch {
 	case last > 1 && all[0] == "summary" && all[1] == "of":
 		return fieldOfPhrase(all[2:], nil, false)
-	case last > 0 && all[last] == "summary":
-		return fieldOfPhrase(all[:last], nil, false)
+	case last > 0 && containers.has(all[last]):
+		if field := fieldOfPhrase(all[:last], nil, false); field != "summary" || all[last] == "summary" {
+			return field
+		}
 	}
 	return ""
 }

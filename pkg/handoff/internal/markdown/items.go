@@ -17,11 +17,12 @@ type item struct {
 	statusCell string
 	lines      []syntax.Line // of a loose item
 	rank       rank          // as a next step
+	numbered   bool          // in its list, or on its subheading
 }
 
 var (
 	placeholder = prose.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
-		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
+		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|required|needed|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
 	qualifiedNone = prose.MustCompile(`^(?:none|nothing) (?:critical|major|serious|significant|urgent|blocking|open|outstanding|this session)$`)
 	clauseEnd     = prose.MustCompile(` [-—–]+ |[.;!] | \(`)
 	boldNumber    = prose.MustCompile(`^\*\*\d+[.)] `)
@@ -49,7 +50,7 @@ func (r *reader) list(p *section) (fields []string) {
 			rest = append(rest, b.Text)
 		}
 	}
-	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
+	negated := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
 	rank := rankOf(p)
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
@@ -63,7 +64,7 @@ func (r *reader) list(p *section) (fields []string) {
 			continue
 		}
 		it.rank = rank
-		if forbids {
+		if negated {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
 		field := p.field
@@ -75,6 +76,9 @@ func (r *reader) list(p *section) (fields []string) {
 		}
 		if field = r.place(field, it); field == "" {
 			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
+		}
+		if field == "pending" && p.field == field {
+			r.noteDue(p, it)
 		}
 		fields = append(fields, cmp.Or(field, "notes"))
 	}
@@ -186,6 +190,15 @@ func sectionItems(blocks []syntax.Block, ofWork bool) (items []item, rest []synt
 		}
 		run, first := blocks[:end], blocks[0]
 		blocks = blocks[end:]
+		if ofWork {
+			var asides []syntax.Block
+			run, asides = cutAsides(run)
+			rest = append(rest, asides...)
+		}
+		if ofWork && len(blocks) > 0 && isPreamble(run) {
+			rest = append(rest, run...)
+			continue
+		}
 		if first.Kind == syntax.Heading {
 			run = run[1:]
 			groups = slices.DeleteFunc(groups, func(g syntax.Block) bool { return g.Level() >= first.Level() })
@@ -195,15 +208,41 @@ func sectionItems(blocks []syntax.Block, ofWork bool) (items []item, rest []synt
 			}
 			if !isGroup && !slices.ContainsFunc(run, hasOwnMark) {
 				text := syntax.WithoutNumber(first.Text) + prose.Around("\n", syntax.JoinBlocks(run), "")
-				items = append(items, item{text: text, group: groupName(groups), status: statedStatus(run)})
+				items = append(items, item{text: text, group: groupName(groups), status: statedStatus(run), numbered: syntax.WithoutNumber(first.Text) != first.Text})
 				continue
 			}
 			groups = append(groups, first)
 		}
-		found, other := runItems(run, groupName(groups), ofWork)
+		found, other := runItems(run, groupName(groups))
 		items, rest = append(items, found...), append(rest, other...)
 	}
 	return items, rest
+}
+
+// cutAsides takes from a list of work what says when it is done, and the lists that only explain it.
+func cutAsides(blocks []syntax.Block) (work, asides []syntax.Block) {
+	if !slices.ContainsFunc(blocks, syntax.Block.Listed) {
+		return blocks, nil
+	}
+	inAside := false
+	for _, b := range blocks {
+		name, value, _ := syntax.Label(b.Text)
+		opens := b.Kind != syntax.Heading && (criteria.MatchString(prose.Words(name)) || b.Kind == syntax.Paragraph && value == "" && explains(name))
+		if b.Kind == syntax.Paragraph {
+			inAside = opens
+		}
+		if inAside || opens {
+			asides = append(asides, b)
+		} else {
+			work = append(work, b)
+		}
+	}
+	return work, asides
+}
+
+// isPreamble is true of prose that gives no order, which before subheadings only introduces them.
+func isPreamble(blocks []syntax.Block) bool {
+	return !slices.ContainsFunc(blocks, func(b syntax.Block) bool { return b.Kind != syntax.Paragraph || isOrder(b.Text) })
 }
 
 // hasOwnMark is true of a list entry that must be judged apart from its heading.
@@ -230,21 +269,15 @@ func groupName(groups []syntax.Block) string {
 }
 
 // runItems reads blocks that have no subheading among them. Prose alone is one item.
-func runItems(blocks []syntax.Block, group string, ofWork bool) (items []item, rest []syntax.Block) {
+func runItems(blocks []syntax.Block, group string) (items []item, rest []syntax.Block) {
 	var paragraphs []syntax.Block
 	listed, labelled := slices.ContainsFunc(blocks, syntax.Block.Listed), group
-	marked, inCriteria := unstated, false // by the label above
+	marked := unstated // by the label above
 	for i, b := range blocks {
 		name, value, bold := syntax.Label(b.Text)
-		saysWhenDone := criteria.MatchString(prose.Words(name))
-		if b.Kind == syntax.Paragraph {
-			inCriteria = saysWhenDone
-		}
 		switch {
-		case ofWork && listed && (inCriteria || saysWhenDone):
-			rest = append(rest, b)
 		case b.Kind == syntax.Item:
-			items = append(items, item{text: b.Text, group: labelled, status: marked})
+			items = append(items, item{text: b.Text, group: labelled, status: marked, numbered: b.Ordered})
 		case b.Kind == syntax.Table:
 			for _, row := range rowItems(b) {
 				row.group = labelled

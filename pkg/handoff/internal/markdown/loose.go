@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,11 +17,10 @@ type Leftover struct {
 }
 
 var (
-	forbidding = prose.MustCompile(`^(?:dont|do not|never|must not|nunca|ne jamais|niemals|никогда|нельзя) |^(?:不要|禁止)`)
-	leadEnd    = prose.MustCompile(`\s[-—–]+\s|:\**\s|：`)
-	openers    = words(`we i also then successfully se`)
-	articles   = words(`the a an all to _x_ x`)
-	reported   = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
+	leadEnd  = prose.MustCompile(`\s[-—–]+\s|:\**\s|：`)
+	openers  = words(`we i also then successfully se`)
+	articles = words(`the a an all to _x_ x`)
+	reported = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
 	// Before one of these, a verb in the past describes a thing: "Optimized for phones".
 	describing = words(`by at when on for after from`)
 	// After one of these labels, a verb in the past tells of a fault.
@@ -35,28 +35,30 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 		return taken, nil
 	}
 	topic := p.topic()
-	mayListTasks := r.bare || r.plan && slices.ContainsFunc(wordsOf(p.title), stepWords.has)
+	mayListTasks := r.bare || r.plan && mentions(p.title, stepWords)
 	for len(blocks) > 0 {
 		var lead, list []syntax.Block
 		lead, list, blocks = nextList(blocks)
-		label := ""
-		if lead != nil {
-			if criteria.MatchString(prose.Words(lead[0].Text)) {
-				continue
-			}
-			label = prose.Shorten(strings.Trim(plainTitle(lead[0].Text), ":： "), longestGroup)
+		if lead != nil && criteria.MatchString(prose.Words(lead[0].Text)) {
+			continue
 		}
-		ofFault := slices.ContainsFunc(wordsOf(before(headingAside, label)), faultLabels.has) && !slices.ContainsFunc(wordsOf(label), remedies.has)
+		label := labelOf(lead)
+		ofFault := mentions(before(headingAside, label), faultLabels) && !mentions(label, remedies)
 		items, left := looseItems(list, joinGiven(": ", topic, label)), 0
 		orders := p.field == "" && list[0].Kind == syntax.Item && givesOrders(items)
 		if orders && len(items) > 2 && mayListTasks && markOf(items[0].text) == unstated {
-			r.orders = append(r.orders, items[0].text)
+			r.firstOrder = cmp.Or(r.firstOrder, items[0].text)
 		}
-		for i, field := range r.ownFields(list[0], items) {
+		hinted := ""
+		if list[0].Listed() && p.field == "" {
+			hinted = r.fieldByHint(cmp.Or(label, p.title), items)
+		}
+		for i, field := range r.ownFields(list[0], items, r.ticksTrack(topic, label, items)) {
 			it := items[i]
-			if field == "" && orders && looksAhead(p.title) {
+			if field == "" && orders && looksAhead(p.title) && hinted != "constraints" {
 				field, it.rank = "next_steps", max(implied, rankOf(p))
 			}
+			field = cmp.Or(field, hinted)
 			if ofFault && (field == "completed" || field == "important_files") && markOf(it.text) == unstated {
 				field = ""
 			}
@@ -64,6 +66,9 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 				field = r.labels[it.lines[0].Number]
 			}
 			filled, whole := r.placeLoose(field, it)
+			if filled == "pending" && r.plan {
+				r.noteDue(p, it)
+			}
 			if filled != "" {
 				fields = append(fields, filled)
 			} else if markOf(it.text) != struck {
@@ -85,7 +90,7 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 
 // nextList cuts off a table, a run of items or one other block, with the line that introduces it, if any.
 func nextList(blocks []syntax.Block) (lead, list, rest []syntax.Block) {
-	if len(blocks) > 1 && blocks[1].Listed() && len(blocks[0].Lines) == 1 && introduces(blocks[0]) {
+	if len(blocks) > 1 && blocks[1].Listed() && len(blocks[0].Lines) == 1 && (introduces(blocks[0]) || isHeading(blocks[0])) {
 		lead, blocks = blocks[:1], blocks[1:]
 	}
 	end := 1
@@ -93,6 +98,14 @@ func nextList(blocks []syntax.Block) (lead, list, rest []syntax.Block) {
 		end++
 	}
 	return lead, blocks[:end], blocks[end:]
+}
+
+// labelOf returns what the lead of a list puts in front of its items.
+func labelOf(lead []syntax.Block) string {
+	if lead == nil {
+		return ""
+	}
+	return prose.Shorten(strings.Trim(plainTitle(lead[0].Text), ":： "), longestGroup)
 }
 
 // introduces is true of a paragraph that only leads to what follows it.
@@ -108,7 +121,7 @@ func looseItems(list []syntax.Block, group string) (items []item) {
 		case b.Kind == syntax.Table:
 			items = rowItems(b)
 		case b.Kind == syntax.Item, b.Kind == syntax.Paragraph && !b.Lines[0].Code && !introduces(b):
-			items = append(items, item{text: b.Text, lines: b.Lines})
+			items = append(items, item{text: b.Text, lines: b.Lines, numbered: b.Ordered})
 		}
 	}
 	for i := range items {
@@ -118,8 +131,8 @@ func looseItems(list []syntax.Block, group string) (items []item) {
 }
 
 // ownFields returns the field that each item of one list claims by its marks or its first words, or "".
-func (r *reader) ownFields(first syntax.Block, items []item) []string {
-	var ticks, waiting, verbs, paths int
+func (r *reader) ownFields(first syntax.Block, items []item, ticksTrack bool) []string {
+	var ticks, unticked, verbs, paths int
 	type traits struct{ sure, maybe, path bool }
 	found := make([]traits, len(items))
 	for i, it := range items {
@@ -129,7 +142,7 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 		if mark == done {
 			ticks++
 		} else if mark == open && !crossMarked(it.text) {
-			waiting++
+			unticked++
 		}
 		if found[i].sure || found[i].maybe {
 			verbs++
@@ -141,9 +154,9 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 	claim := func(it item, has traits) string {
 		box, _ := cutBox(it.text)
 		emoji, text := cutMark(it.text)
-		name, value, _ := syntax.Label(text)
+		name, value := cutLabel(text)
 		named, _ := fieldOf(name, false)
-		if named != "" && leadingPath(value) != "" || named == "completed" && isFigure(value) {
+		if none, _ := r.isPlaceholder(value); none || leadingPath(value) != "" || named == "completed" && isFigure(value) {
 			named = "" // "Roadmap: docs/roadmap.md" only points to it
 		}
 		switch {
@@ -157,16 +170,18 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 			return "pending"
 		case first.Kind == syntax.Table && paths < len(items):
 			return ""
-		case emoji == open && !crossMarked(it.text), emoji == done && waiting > 0:
-			return "pending" // a tick alone may only praise, but beside an hourglass it tracks work
+		case emoji == open && !crossMarked(it.text), emoji == done && (unticked > 0 || ticksTrack && first.Kind == syntax.Item):
+			return "pending" // the mark then decides
 		case value != "" && slices.Contains([]string{"next_steps", "pending", "decisions", "constraints", "completed"}, named) && prose.Words(name) != "context":
 			return named
 		case value != "" && named == "risks" && !faultLabels.has(prose.Words(name)):
 			return named
 		case first.Kind == syntax.Item && markOf(text) != unstated && !statusEmoji.MatchString(text) && prose.Words(name) != "status":
 			return "pending"
-		case forbidding.MatchString(prose.Words(firstLine(text))):
+		case forbids(text):
 			return "constraints"
+		case strings.HasPrefix(text, "⚠") && ticks == 0:
+			return "risks"
 		case !r.plan && (has.sure || has.maybe && (verbs > 1 || emoji == done)):
 			return "completed"
 		case 2*paths > len(items) && first.Listed() && !first.Ordered && has.path:
@@ -179,6 +194,15 @@ func (r *reader) ownFields(first syntax.Block, items []item) []string {
 		fields[i] = claim(it, found[i])
 	}
 	return fields
+}
+
+// cutLabel also takes a short heading that runs into its text: "**Next step.** Sew".
+func cutLabel(text string) (name, value string) {
+	if m := boldLead.FindStringSubmatch(text); m != nil && strings.HasSuffix(m[1], ".") && strings.Count(m[1], " ") < 3 {
+		return m[1], strings.TrimSpace(text[len(m[0]):])
+	}
+	name, value, _ = syntax.Label(text)
+	return name, value
 }
 
 // tracksWork tells a status such as "✅ Done" from one such as "✅ Passing".

@@ -3,8 +3,9 @@
 // Reading has two steps. Package [syntax] cuts the text into numbered lines and blocks,
 // and knows no field. This package then classifies them: sessions.go picks the newest
 // handoff in the file, outline.go, headings.go and phrases.go say which field a section
-// names, and read.go, items.go and decisions.go fill that field. What no heading places goes through
-// loose.go, which takes the items that speak for themselves. The rest is notes. Last,
+// names, and read.go, summary.go, items.go and decisions.go fill that field. What no heading
+// places goes through loose.go, which takes the items that speak for themselves, and hints.go,
+// which takes the lists that bear out a hint in their heading. The rest is notes. Last,
 // next.go puts the next steps in order.
 package markdown
 

@@ -11,8 +11,9 @@ import (
 var (
 	planTitle = prose.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
 	logTitle  = prose.MustCompile(`(?:^| )(?:hand ?(?:off|over)|sessions?|notes|log|summary|report)(?: |$)`)
+	phaseWork = prose.MustCompile(`^(?:deliverables|checklist|work|to ?do|tareas|tarefas|tâches|aufgaben|задачи|план работ|任务|タスク|작업)$`)
 	// "Deployment steps" describe the product, and "Implementation steps" the work on it.
-	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|plan|roadmap|mvp)$`)
+	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|sequence|plan|roadmap|mvp)$|(?:orden|plan|fases|pasos) de implementación$|(?:этапы|план) реализации$`)
 )
 
 func namesPlanParts(title string) bool {
@@ -21,7 +22,7 @@ func namesPlanParts(title string) bool {
 
 // isTask is true of a subheading such as "Task 2", "2.1 Cut" or "Tasks".
 func isTask(title string) bool {
-	return stageHeading(title) || namesPlanParts(title) || strings.IndexFunc(plainTitle(title), prose.IsDigit) == 0
+	return stageHeading(title) || namesPlanParts(title) || phaseWork.MatchString(prose.Words(title)) || strings.IndexFunc(plainTitle(title), prose.IsDigit) == 0
 }
 
 // planSigns counts one for a numbered phase, and two for a heading such as "Implementation steps".
@@ -104,6 +105,8 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "" // among headings that all have an emoji, a tick is one more
 	case mark == done && within != "completed" && (within != "risks" || resolved(item{text: title})):
 		return "completed"
+	case mark == open && explains(title):
+		return "" // "Tech stack (planned)"
 	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
 		if o.plan || stageHeading(title) {
 			return "next_steps"

@@ -26,11 +26,11 @@ var (
 func rankOf(p *section) rank {
 	lead, subject, _ := strings.Cut(p.title, ": ")
 	title := wordsOf(before(headingAside, p.title))
-	saysSteps := slices.ContainsFunc(wordsOf(lead), stepWords.has)
+	saysSteps := mentions(lead, stepWords)
 	switch {
 	case p.inferred:
 		return implied
-	case slices.ContainsFunc(title, routineWords.has) && !slices.ContainsFunc(wordsOf(p.title), stepWords.has):
+	case slices.ContainsFunc(title, routineWords.has) && !mentions(p.title, stepWords):
 		return routine
 	case p.level == labelLevel, subject != "" && !saysSteps:
 		return narrowed
@@ -39,25 +39,57 @@ func rankOf(p *section) rank {
 }
 
 // looksAhead is true of a heading that speaks of what comes next, whatever else it says.
-func looksAhead(title string) bool { return slices.ContainsFunc(wordsOf(title), aheadWords.has) }
+func looksAhead(title string) bool { return mentions(title, aheadWords) }
+
+var (
+	// Work under a heading with one of these is open, but nobody is asked to start on it.
+	someday = words(`future futur* later ideas backlog roadmap wishlist deferred postponed skipped parked optional potential possible nicetohave techdebt
+		questions decisions gaps issues bugs blocked onhold improvements enhancements 백로그 향후`)
+	waiting       = words(`future later blocked deferred optional`)
+	ordering      = union(nextWords, words(`order ordered prioritized prioritised first resuming orden ordem ordre reihenfolge порядке`))
+	firstPriority = prose.MustCompile(`(?:^| )(?:p[01]|(?:priority|tier|step) [01])(?: |$)`)
+)
+
+// noteDue remembers the item that has just become pending, if it is the first of work that the document
+// puts in an order. A plain list of open work does not say where to start.
+func (r *reader) noteDue(p *section, it item) {
+	if r.due != "" {
+		return
+	}
+	above := p.path + " " + it.group
+	scheduled := r.plan && (stageHeading(it.group) || stageHeading(p.title))
+	ordered := (it.numbered || mentions(above, ordering) || firstPriority.MatchString(prose.Words(above+" "+firstLine(it.text)))) && !mentions(above, someday)
+	if (scheduled || ordered) && !mentions(above+" "+firstLine(it.text), waiting) {
+		r.due = r.Lists["pending"][len(r.Lists["pending"])-1]
+	}
+}
 
 // givesOrders is true of a list of which at least half starts with a verb such as "Add".
 func givesOrders(items []item) bool {
 	orders := 0
 	for _, it := range items {
-		if all := wordsOf(firstLine(it.text)); len(all) > 1 && imperatives.has(all[0]) {
+		if isOrder(it.text) {
 			orders++
 		}
 	}
 	return 2*orders >= len(items)
 }
 
-// settleSteps puts the next steps in order. A bare list of tasks, of which none is done, starts with its first.
+func isOrder(text string) bool {
+	all := wordsOf(firstLine(text))
+	return len(all) > 1 && imperatives.has(all[0])
+}
+
+// settleSteps puts the next steps in order. If none is named, ordered work that is left starts with its
+// first item, and so does a bare list of tasks of which none is done.
 func (r *reader) settleSteps() {
-	steps := slices.Concat(r.steps[:]...)
-	if steps == nil && r.orders != nil && r.Lists["completed"] == nil && !r.exact && !r.own {
-		steps = r.orders[:1]
-		r.remark("no next step is named: the first task is taken, %q", prose.Shorten(prose.OneLine(steps[0]), 60))
+	steps, first := slices.Concat(r.steps[:]...), r.due
+	if first == "" && r.Lists["completed"] == nil {
+		first = r.firstOrder
+	}
+	if steps == nil && first != "" && !r.exact && !r.own {
+		steps = []string{first}
+		r.remark("no next step is named: the first task is taken, %q", prose.Shorten(prose.OneLine(first), 60))
 	}
 	r.Lists["next_steps"] = steps
 }

@@ -37,15 +37,19 @@ func (p *section) topic() string {
 // isBackground is true under a heading such as "Overview".
 func (p *section) isBackground() bool {
 	title := wordsOf(before(headingAside, p.title))
-	return p.field == "summary" && slices.ContainsFunc(title, background.has) && !slices.ContainsFunc(title, foreground.has)
+	return p.field == "summary" && (slices.ContainsFunc(title, background.has) || identity.MatchString(withoutNumbering(strings.Join(title, " ")))) && !slices.ContainsFunc(title, foreground.has)
 }
 
 // disowns reports whether a subheading that names no field is a note, and no part of the section's field.
-func (p *section) disowns(title string) bool {
+func (p *section) disowns(title string, level int) bool {
 	switch {
 	case p.field == "" || p.field == "notes" || p.field == "decisions":
 		return false
 	case p.field == "summary" && !p.inItem && (hasText(p.body) || p.chapter): // the summary has been given, or only gathers sections
+		return true
+	case !isWork(p.field) && p.divided && level > p.level+1: // with chapters of its own, it is no list
+		return true
+	case outOfScope.MatchString(prose.Words(p.title)): // what needs subheadings is a wish list
 		return true
 	case p.listed && !stageHeading(title): // the list has been given
 		return true
@@ -54,7 +58,11 @@ func (p *section) disowns(title string) bool {
 	}
 	other, _ := fieldOf(title, true)
 	agree := other == "" || other == p.field || p.field == "summary" || isOpenWork(other) && isOpenWork(p.field)
-	return !agree || p.isBackground() || explanation.MatchString(withoutNumbering(prose.Words(title)))
+	return !agree || p.isBackground() || explains(title)
+}
+
+func explains(title string) bool {
+	return explanation.MatchString(withoutNumbering(prose.Words(before(headingAside, title))))
 }
 
 // A tag ranks above every heading, and a label below.
@@ -66,11 +74,12 @@ const (
 var (
 	tagLine = prose.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
 	// What stands under one of these explains the work, wherever it stands.
-	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes)$|(?:background|pros|cons|tech stack)$)`)
+	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes|considerations|stack)$|(?:background|pros|cons)$)`)
 	// A guide says what to do each time, and nothing of what is done.
-	guide = prose.MustCompile(`(?:^| )(?:(?:after|before|for) (?:each|every)|(?:nach|vor) jede[mr]|(?:después|antes) de cada|после каждо\S+) |^(?:\d+ )*(?:troubleshooting|faq)$`)
+	guide      = prose.MustCompile(`(?:^| )(?:(?:after|before|for) (?:each|every)|(?:nach|vor) jede[mr]|(?:después|antes) de cada|после каждо\S+) |^(?:\d+ )*(?:troubleshooting|faq)$`)
+	outOfScope = prose.MustCompile(`^(?:\d+ )*(?:out of scope|non goals)`)
 	// This is the weakest name of a field: as often, it heads background.
-	background = words(`overview überblick`)
+	background = words(`overview überblick 개요`)
 	foreground = words(`status state progress session`)
 	pastWork   = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|historical\b|(?:session )?history$|superseded\b|deprecated\b|obsolete\b)`)
 )
@@ -195,7 +204,7 @@ func (o *outliner) heading(l syntax.Line) {
 		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true, inferred: true})
 		o.add(l)
 	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)),
-		field == "" && !o.exact && !o.own && parent.disowns(l.Title):
+		field == "" && !o.exact && !o.own && parent.disowns(l.Title, l.Level):
 		o.open(&section{title: l.Title, level: l.Level})
 	case parent.field != "" && (field == "" || field == parent.field || parent.inItem && parent.field == "decisions" && l.Level > parent.level+1):
 		parent.inItem = true

@@ -7,19 +7,32 @@ import (
 	"example.com/baton/pkg/handoff/internal/prose"
 )
 
+var (
+	// In a question, these say that something is there to use.
+	standing = words(`works working worked live stable ships changed`)
+	asking   = union(questionWords, conditions, words(`how why where`))
+	shaky    = words(`fragile flaky risky broken uncertain unsure`)
+	// "What this is", "What the project is about"
+	identity = prose.MustCompile(`^(?:what (?:is )?(?:this|it|the)(?: (?:project|repo|app|product|site|tool))?(?: is)?|what (?:we are|were) building|qué es (?:esto|el proyecto)|o que é (?:isto|o projeto))(?: about)?$`)
+)
+
 // fieldOfQuestion reads a heading such as "What we did" or "What still needs work".
-func fieldOfQuestion(all []string) string {
+func fieldOfQuestion(all, head []string) string {
 	has := func(l lexicon) bool { return slices.ContainsFunc(all, l.has) }
 	text := strings.Join(all, " ")
 	finished := (has(doneWords) || has(madeWords)) && !strings.Contains(text, " to be ")
 	switch {
+	case identity.MatchString(text):
+		return "summary"
 	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")), slices.Contains(all, "tried"):
 		return "errors"
-	case has(negations) && strings.HasSuffix(text, " working"):
+	case has(negations) && strings.HasSuffix(text, " working"), !has(negations) && has(shaky):
 		return "risks"
-	case has(negations) && slices.Contains(all, "todo"):
+	case has(negations) && slices.Contains(all, "yet"):
+		return "pending"
+	case has(negations) && (slices.Contains(all, "todo") || strings.HasSuffix(text, " not to use") || strings.HasSuffix(text, " not to touch") || strings.HasSuffix(text, " not to change")):
 		return "constraints"
-	case has(nextWords) && !finished && !slices.Contains(all, "know"), !has(openWords) && strings.HasSuffix(text, " do") && strings.Contains(text, " should "):
+	case has(nextWords) && !finished && !has(negations) && !slices.Contains(all, "know"), !has(openWords) && strings.HasSuffix(text, " do") && strings.Contains(text, " should "):
 		return "next_steps"
 	case has(conditions) && !has(routineWords): // "What to do if it fails"
 		return ""
@@ -27,7 +40,35 @@ func fieldOfQuestion(all []string) string {
 		return "next_steps"
 	case has(negations) && finished, !has(negations) && (has(openWords) || strings.Contains(text, "what needs ") || strings.Contains(text, " still needs ")):
 		return "pending"
-	case finished && !slices.ContainsFunc(all, func(word string) bool { return isTopic(word) || word == "to" }):
+	case (finished || has(standing)) && !has(negations) && !slices.Contains(all, "to") && !slices.ContainsFunc(head, func(word string) bool { return isTopic(word) && !standing.has(word) }):
+		return "completed"
+	}
+	return ""
+}
+
+// fieldByPlainWord reads a heading that is mostly in the writer's own words by the one word
+// that leaves no doubt: "Gotchas captured this run", "Four screens shipped", "Pages to build".
+func fieldByPlainWord(head, tail []string) string {
+	has := func(l lexicon) bool { return slices.ContainsFunc(head, l.has) }
+	if strings.Contains(strings.Join(head, " "), " not yet ") && !asking.has(head[0]) { // "Findings not yet acted on"
+		return "pending"
+	}
+	if len(head) == 0 || has(negations) || imperatives.has(head[0]) || asking.has(head[0]) {
+		return ""
+	}
+	for _, word := range head {
+		if field, plain := fieldOfNoun(word); plain && field != "important_files" && !has(doneWords) && !has(openWords) {
+			return field
+		}
+	}
+	core := slices.DeleteFunc(slices.Clone(head), fillers.has)
+	switch rest := strings.Join(tail, " "); {
+	case len(core) == 0:
+	case nextWords.has(core[0]) && has(workWords):
+		return "next_steps"
+	case len(tail) > 1 && tail[0] == "to" && makingVerbs.has(tail[1]) && !has(doneWords), strings.HasPrefix(rest, "that need"):
+		return "pending"
+	case len(core) > 1 && !has(openWords) && !has(auxiliaries) && !slices.Contains(head, "be") && (doneWords.has(core[len(core)-1]) || core[len(core)-1] == "added"):
 		return "completed"
 	}
 	return ""
@@ -127,9 +168,9 @@ func isFiller(word string) bool { return fillers.has(word) || aspects.has(word) 
 
 func isNumber(word string) bool { return strings.TrimLeftFunc(word, prose.IsDigit) == "" }
 
-var unspacedEnding = prose.MustCompile(`(?:的|の)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|作業|タスク|こと|一覧|予定|課題|項目)?$`)
+var unspacedEnding = prose.MustCompile(`(?:的|の)?(?:重要|主要)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|問題|索引|作業|タスク|こと|一覧|予定|課題|項目)?$`)
 
-var unspacedNext = prose.MustCompile(`(?:^| )(?:下一步|接下来|接下來|次に|次回)`)
+var unspacedNext = prose.MustCompile(`(?:^| )(?:下一步|接下来|接下來|下次(?:会话|对话|對話)|次に|次回)`)
 
 // fieldOfUnspaced reads a heading in Chinese or Japanese by its end, so that "完了条件" names nothing.
 func fieldOfUnspaced(phrase string) string {

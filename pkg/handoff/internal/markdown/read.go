@@ -24,7 +24,8 @@ type reader struct {
 
 	lateSummaries []string // they follow those that a heading names
 	steps         [routine + 1][]string
-	orders        []string // the first item of each list that may be the tasks of a plan
+	due           string // the first pending item on which work may start
+	firstOrder    string // the first item of a list that may be the tasks of a plan
 }
 
 // maxRemarks keeps the account of a huge document readable.
@@ -170,61 +171,6 @@ func (r *reader) section(p *section) bool {
 func (r *reader) unplaced(p *section, lines []syntax.Line) (text string, fields []string) {
 	taken, fields := r.sift(p, syntax.Blocks(lines))
 	return syntax.JoinLines(slices.DeleteFunc(slices.Clone(lines), func(l syntax.Line) bool { return taken[l.Number] })), fields
-}
-
-// summary keeps its text whole. Checkboxes, task tables and a line such as "Next: …" in it also count as work.
-func (r *reader) summary(p *section) {
-	if !r.exact && !r.own {
-		r.keepLead(p)
-	}
-	for i, l := range p.body {
-		if l.Level > 0 { // as a heading, it would end the section once written out again
-			p.body[i].Text = prose.Around("**", plainTitle(l.Title), "**")
-		}
-	}
-	text := r.text(syntax.JoinLines(p.body))
-	if text == "" {
-		return
-	}
-	if len(r.summaries) > 0 {
-		text = p.title + ":\n" + text
-	}
-	r.summaries = append(r.summaries, text)
-	if r.exact {
-		return
-	}
-	for _, b := range syntax.Blocks(p.body) {
-		if box, _ := cutBox(b.Text); b.Kind == syntax.Item && box != unstated {
-			r.place("completed", item{text: b.Text})
-		} else if !introduces(b) && r.isNextStep(b.Text) {
-			r.place("next_steps", item{text: b.Text, rank: narrowed})
-		} else if b.Kind == syntax.Table && isTaskTable(b) {
-			for _, row := range rowItems(b) {
-				if row.status != unstated {
-					r.place("completed", row)
-				}
-			}
-		}
-	}
-}
-
-// keepLead ends a summary where a bold line opens another subject. An overview ends with its
-// opening prose, since lists, tables and labelled lines after that describe the project, and not its state.
-func (r *reader) keepLead(p *section) {
-	blocks := syntax.Blocks(p.body)
-	for _, b := range blocks[min(1, len(blocks)):] {
-		name, _, bold := syntax.Label(b.Lines[0].Text)
-		plainProse := b.Kind == syntax.Paragraph && !b.Lines[0].Code && !bold && !introduces(b)
-		opensSubject := name != "" && bold && introduces(b)
-		if plainProse || !opensSubject && !p.isBackground() {
-			continue
-		}
-		at := slices.IndexFunc(p.body, func(l syntax.Line) bool { return l.Number == b.Number() })
-		rest, _ := r.unplaced(p, p.body[at:])
-		r.keepAsNote(p.title, rest)
-		p.body = p.body[:at]
-		return
-	}
 }
 
 // notes makes a note of each subheading, and of what stands before the first.

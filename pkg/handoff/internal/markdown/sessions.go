@@ -128,7 +128,7 @@ func findSessions(lines []syntax.Line, starts func(title string) bool, titled bo
 func saysWhatIsNext(l syntax.Line) bool {
 	name, _, _ := syntax.Label(strings.ReplaceAll(l.Text[len(l.Marker()):], "**", ""))
 	field, _ := fieldOf(name, false)
-	return !l.Code && field == "next_steps" && slices.ContainsFunc(wordsOf(name), nextWords.has)
+	return !l.Code && field == "next_steps" && mentions(name, nextWords)
 }
 
 // dateIn returns the first date in text, with its time of day if one follows.

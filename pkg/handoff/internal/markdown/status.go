@@ -32,8 +32,10 @@ var (
 	weakOpenWords = words(`open left skipped missing possible potential needed followup musthave musthaves remains`)
 	hedge         = prose.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
 		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
-	cellOpen = prose.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
-	cellDone = prose.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|yes)\b`)
+	sentenceEnd = prose.MustCompile(`[.!]\**\s`)
+	tickedDone  = prose.MustCompile(`(?i)[.!] [` + syntax.DoneMarks + `]\W{0,4}(?:done|fixed|shipped)\b`) // a remark added once it was done
+	cellOpen    = prose.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
+	cellDone    = prose.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|deployed|live|yes)\b`)
 )
 
 // cutBox takes a checkbox off the start of text.
@@ -111,7 +113,7 @@ func markOf(text string) status {
 		return open
 	case slices.Contains(tags, struck):
 		return struck
-	case atAnEnd || afterLead || crossed && slices.Contains(tags, done):
+	case atAnEnd || afterLead || tickedDone.MatchString(line) || crossed && slices.Contains(tags, done):
 		return done
 	case crossed:
 		return struck
@@ -201,8 +203,8 @@ func statusOf(cell string) status {
 	if state := markOf(cell); state != unstated {
 		return state
 	}
-	// The first word of either kind decides: "not done", but "done, no tests".
-	text := prose.Words(cell)
+	// In the first sentence, the first word of either kind decides: "not done", but "done, no tests".
+	text := prose.Words(before(sentenceEnd, cell))
 	isOpen, isDone := cellOpen.FindStringIndex(text), cellDone.FindStringIndex(text)
 	switch {
 	case isDone != nil && (isOpen == nil || isDone[0] < isOpen[0]) && !strings.Contains(text[:isDone[0]], " be "):

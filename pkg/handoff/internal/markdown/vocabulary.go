@@ -49,19 +49,19 @@ func (l lexicon) has(word string) bool {
 
 // idioms are the headings whose words do not tell their field one by one.
 var idioms = map[string]string{
-	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, whats live,
+	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, where i stopped, where you are, whats live,
 		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились`,
-	"completed": `whats working, what is working, what works, what works now, what happened, what changed, whats new, implemented surface, last action,
+	"completed": `what happened, what already exists, whats new, implemented surface, last action, work so far, progress so far,
 		recent changes, latest changes, recent work, recent updates, key updates, summary of changes, changes made, changes this session, changelog, change log, work log, worklog,
 		qué está funcionando, qué funciona, o que mudou, o que funciona, ce qui fonctionne, was funktioniert, что работает, 변경 사항, 작업 내용`,
-	"pending": `gaps, roadmap, ideas, not started, open questions, unanswered questions, decisions needed, open decisions, pending decisions, decisions pending,
+	"pending": `gaps, roadmap, future roadmap, ideas, wishlist, not started, open questions, unanswered questions, decisions needed, open decisions, pending decisions, decisions pending,
 		decisions to make, qué falta, o que falta, offene fragen, открытые вопросы`,
 	"decisions": `decision, choices, decisión, decisão, décision, entscheidung, decisione`,
 	"constraints": `critical context, important context, key context, technical context, user context, constraint, learned, protected areas, what not to do, never,
-		do not, dont, donts, dos and donts, dont touch, do not touch, do not change, do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, не трогать`,
-	"next_steps": `next up, up next, action items, action plan, task list, order, order of work, order of operations, how to resume, how to continue, to resume,
-		when resuming, first action, resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
-		plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
+		do not, dont, donts, dos and donts, dont touch, do not touch, do not change, do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, working agreement, working agreements, не трогать`,
+	"next_steps": `next up, up next, action items, action plan, action required, task list, implementation order, do first, do this first, do these first, order of work, order of operations, how to resume, how to continue, to resume,
+		when resuming, resume sequence, resume point, first action, resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
+		lo que sigue, qué sigue, plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
 	"risks": `risk, current issue, known issue, current problem, blocker, blocked, warning, caution, caveat, gotcha, limitation, unresolved issues, risk boundaries, watch out, whats broken, what is broken,
 		bekannte einschränkungen, известные ограничения, limites connues`,
 	"errors":          `error log, failed approaches, failed attempts, dead ends, what failed, what was ruled out, ruled out, what was tried, what we tried, what i tried`,
@@ -78,17 +78,17 @@ var naming = []struct {
 }{
 	{"important_files", words(`files archivos ficheros arquivos fichiers dateien файл* 파일*`), words(`scripts docs documents скрипты`)},
 	{"decisions", words(`decisions decisiones decisões décisions entscheidungen designentscheidungen decisioni 결정*`), words(`choices решения`)},
-	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings nonnegotiables restricciones convenciones restrições convenções
-		contraintes einschränkungen konventionen vincoli convenzioni ограничения соглашения 제약*`),
+	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings takeaways nonnegotiables restricciones convenciones restrições convenções
+		contraintes einschränkungen konventionen vincoli convenzioni ограничения соглашения 제약* 원칙`),
 		words(`rules principles standards preferences reglas regras règles regeln regole правила 규칙`)},
-	{"risks", words(`risks blockers gotchas caveats pitfalls traps footguns landmines watchouts limitations concerns riesgos advertencias bloqueos limitaciones riscos
+	{"risks", words(`risks blockers gotchas caveats pitfalls traps footguns landmines watchouts limitations concerns hazards uncertainties riesgos advertencias bloqueos limitaciones riscos
 		bloqueios limitações risques pièges blocages risiken warnungen fallstricke rischi риски блокер* 주의* 위험*`),
 		words(`issues problems bugs warnings cautions quirks problemas problèmes probleme problemi проблемы баги 이슈 문제*`)},
 	{"errors", words(`mistakes deadends`), words(`errors failures errores erros erreurs fehler errori ошибк* 오류`)},
 	{"completed", words(`accomplishments logros conquistas réalisations достижения 성과`), words(`achievements`)},
-	{"pending", words(`backlog techdebt looseends pendências`), words(`gaps followups todos`)},
+	{"pending", words(`backlog unknowns techdebt looseends pendências 백로그`), words(`gaps followups todos`)},
 	{"summary", words(``), words(`state status summary overview situation progress snapshot recap estado resumen situación resumo situação état résumé statut
-		stand zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황`)},
+		stand zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황 개요`)},
 }
 
 var (
@@ -96,35 +96,39 @@ var (
 		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
 		terminé* complété* résolu* réalisé* corrigé* erledigt* abgeschlossen* umgesetzt* behoben* gelöst* gemacht fertig fatto fatti completat* risolt*
 		сделан* сделал* выполнен выполнено выполнены выполненн* завершен завершено завершена завершены завершенн* завершён* реализован* исправлен исправлено исправлены
-		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 已完成 完成 已修复 完了 対応済み`)
+		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 해결한 已完成 完成 已修复 完了 対応済み`)
 	// These tell of finished work only beside a word for work, as in "Tests added".
 	madeWords = words(`added applied created performed made tested verified landed`)
 	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred skipped postponed notstarted todo inprogress wip ongoing open planned proposed future
 		upcoming left missing needed potential possible nicetohave musthave musthaves followup partial partially partly halfdone blocked onhold
 		pendiente* falta faltan futur* pendente* restant* reste offen offene* ausstehend* geplant* rimanent* осталось оставш* планируется планы запланирован* будущ*
-		незаверш* нерешен* открыт* 미완료 남은 예정 보류 향후 나중에 未完成 进行中 進行中 待办 待辦 未着手 未完了`)
-	nextWords = words(`next tomorrow tomorrows próxim* proxim* siguiente* prochain* suivant* nächste* prossim* следующ* дальнейш* ближайш* 다음`)
+		незаверш* нерешен* открыт* 미완료 미결 남은 예정 보류 향후 나중에 未完成 进行中 進行中 待办 待辦 未着手 未完了`)
+	nextWords = words(`next tomorrow tomorrows próxim* proxim* siguiente* prochain* suivant* nächste* naechste* prossim* следующ* дальнейш* ближайш* 다음`)
 	negations = words(`not never isnt arent wasnt didnt doesnt hasnt havent cant couldnt no sin não sem pas non nicht не`)
 	// A word for work in general, of which a heading says whether it is done.
 	workWords = words(`work task tasks subtasks item items thing things step steps action actions priority priorities feature features fix fixes bugfixes change changes
 		improvement improvements enhancement enhancements optimizations updates goals milestones phase phases plan plans ideas list checklist direction directions
 		tests testing validation verification documentation tools commits functionality move moves focus iteration iterations areas
+		job jobs thread threads loops points queue sprint milestone refactors corrections
 		trabajo tarea* paso pasos mejora* cambios acciones trabalho tarefa* passo passos melhorias mudanças travail travaux tâche* étape* améliorations
-		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 단계 항목 과제 계획 일 것`)
+		arbeit* aufgabe* schritt* punkte änderungen lavoro lavori passi attività modifiche работ* задач* шаг* действи* изменени* улучшени* 작업* 우선순위 단계 항목 과제 계획 일 것`)
 	// A word that narrows a heading, and does not change what it is about.
 	fillers = words(`the a an all our my your some this that these current currently latest last recent recently new final overall general main major minor key core top
 		important critical essential high low medium immediate concrete explicit exact recommended suggested optional quick short brief known active other more further
-		already yet still right now far so fully successfully today todays session sessions handoff week day night term shortterm longterm executive
+		already yet still right now far so fully successfully today todays tonight everything session sessions handoff week day night term shortterm longterm executive
 		project repository repo branch git codebase implementation development dev operating operational
 		working coding guiding ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
 		modified changed touched involved edited updated ready
 		el la los las o os as le les der die das il i gli lo del clave importante* principal* actual* atual atuais actuel* aktuell* attual* clé clés chave wichtig*
-		recomendad* recommandé* empfohlen* рекоменд* conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
+		generales recomendad* recommandé* empfohlen* рекоменд* conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
 		ya já déjà bereits già hoy hoje heute oggi ключев* основн* важн* текущ* известн* принят* технич* проекта сессии сессия уже сегодня ещё еще 핵심 현재 주요 사항 알려진 프로젝트 이번 세션*`)
 	// These narrow a list, but "Architecture overview" is no summary of the work.
 	aspects      = words(`code source technical tech design architecture architectural process user`)
 	prepositions = words(`for in on at of from to with by since before after during about as needing requiring de en para no na em do da dos das pour du des dans
 		für im von zur di per для в на по из`)
+	relatives = words(`that which you we i worth`)
+	// These end a heading and only say that it is a list: "Key files reference".
+	containers    = words(`summary reference index inventory reminder reminders`)
 	questionWords = words(`what whats qué que quoi qui was cosa что`)
 	conditions    = words(`when whenever if once until unless cuando quando quand wenn falls когда если`)
 	stepWords     = words(`step* action* task* start paso* passo* étape* schritt* шаг*`)
@@ -135,6 +139,8 @@ var (
 	imperatives = words(`add fix update create write build implement remove delete check verify test run review move make handle resolve address investigate refactor
 		migrate deploy set configure install clean upload download generate show display track edit read find decide finish document mark
 		commit push merge submit confirm ask try wire replace rename apply define choose pick prepare publish rerun retry restart enable extend integrate improve validate ensure`)
+	// After "to", these name work that is left, where "to run" or "to read" only advises.
+	makingVerbs = words(`be add fix build create implement write finish complete address resolve decide acquire rotate`)
 	// An item that starts with one of these reports work.
 	pastVerbs = words(`added implemented created removed wrote rewrote refactored replaced renamed migrated switched moved deleted made ran bumped upgraded downgraded
 		reverted converted extracted introduced wired swapped ported redesigned reworked rebuilt corrected patched pushed committed deployed
@@ -157,11 +163,11 @@ var leadingNouns = words(`archivos ficheros arquivos fichiers файл* decision
 // unspacedWords end a Chinese or Japanese heading. They are tried in this order.
 var unspacedWords = [][2]string{
 	{"next_steps", "下一步 下一步待办 下一步待辦 后续步骤 後續步驟 接下来 次のステップ 次にやること 次のアクション 次のタスク 次の作業 次回"},
-	{"pending", "未完成 没完成 还没 还没做 未完了 待办 待辦 待完成 待处理 待處理 待解决 进行中 進行中 遗留问题 后续 残作業 残タスク 残課題 未着手 未対応 今後"},
-	{"completed", "已完成 已经完成 已經完成 本次完成 本場完成 今日完成 已实现 已修复 已解决 做了什么 做了什麼 完了 完了した 実装済み 対応済み やったこと"},
+	{"pending", "未完成 没完成 还没 还没做 未完了 待办 待辦 待完成 待处理 待處理 待解决 进行中 進行中 遗留问题 后续 未来 未來 宿題 残作業 残タスク 残課題 未着手 未対応 今後"},
+	{"completed", "已完成 已经完成 已經完成 本次完成 本場完成 今日完成 已实现 已修复 已修復 已解决 完成内容 完成內容 更新内容 做完了什么 做了什么 做了什麼 完了 完了した 実装済み 対応済み やったこと"},
 	{"decisions", "决策 决定 決定 決策"},
-	{"constraints", "不要做 必须先知道 约束 約束 约定 禁止 制約 ルール"},
-	{"risks", "风险 風險 已知问题 已知問題 注意事项 注意事項 踩坑 リスク 注意点 既知の問題"},
+	{"constraints", "不要做 必须先知道 约束 約束 约定 禁止 规范 規範 制約 規約 ルール"},
+	{"risks", "风险 風險 已知问题 已知問題 注意事项 注意事項 坑 挑战 リスク 注意点 既知の問題"},
 	{"important_files", "文件 檔案 ファイル"},
-	{"summary", "现状 現況 当前状态 目前狀態 当前进度 目前進度 项目状态 進捗 現状 現在の状態 現在の状況"},
+	{"summary", "当前阶段 现状 現況 当前状态 目前狀態 当前进度 目前進度 项目状态 進捗 現状 現在の状態 現在の状況"},
 }

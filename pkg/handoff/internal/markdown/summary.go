@@ -1,0 +1,90 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
+	"example.com/baton/pkg/handoff/internal/prose"
+)
+
+// summary keeps its text together. Checkboxes, task tables and a line such as "Next: …" in it also count as work.
+func (r *reader) summary(p *section) {
+	if !r.exact && !r.own {
+		r.keepLead(p)
+	}
+	if !r.exact && !r.own && !p.inline {
+		r.takeMarked(p)
+	}
+	for i, l := range p.body {
+		if l.Level > 0 { // as a heading, it would end the section once written out again
+			p.body[i].Text = prose.Around("**", plainTitle(l.Title), "**")
+		}
+	}
+	text := r.text(syntax.JoinLines(p.body))
+	if text == "" {
+		return
+	}
+	if len(r.summaries) > 0 {
+		text = p.title + ":\n" + text
+	}
+	r.summaries = append(r.summaries, text)
+	if r.exact {
+		return
+	}
+	for _, b := range syntax.Blocks(p.body) {
+		if box, _ := cutBox(b.Text); b.Kind == syntax.Item && box != unstated {
+			r.place("completed", item{text: b.Text})
+		} else if !introduces(b) && r.isNextStep(b.Text) {
+			r.place("next_steps", item{text: b.Text, rank: narrowed})
+		} else if b.Kind == syntax.Table && isTaskTable(b) {
+			for _, row := range rowItems(b) {
+				if row.status != unstated {
+					r.place("completed", row)
+				}
+			}
+		}
+	}
+}
+
+// takeMarked moves the items of a summary that start with a status emoji to the lists of work.
+func (r *reader) takeMarked(p *section) {
+	taken := map[int]bool{}
+	for blocks := syntax.Blocks(p.body); len(blocks) > 0; {
+		var lead, list []syntax.Block
+		lead, list, blocks = nextList(blocks)
+		label, left := labelOf(lead), len(list)
+		for _, b := range list {
+			if mark, _ := cutMark(b.Text); b.Kind != syntax.Item || mark == unstated || crossMarked(b.Text) || r.place("completed", item{text: b.Text, group: label}) == "" {
+				continue
+			}
+			left--
+			for _, l := range b.Lines {
+				taken[l.Number] = true
+			}
+		}
+		if left == 0 && lead != nil && strings.Contains(lead[0].Text, label) {
+			taken[lead[0].Number()] = true
+		}
+	}
+	p.body = slices.DeleteFunc(p.body, func(l syntax.Line) bool { return taken[l.Number] })
+}
+
+// keepLead ends a summary where a bold line opens another subject. An overview ends with its
+// opening prose, since lists, tables and labelled lines after that describe the project, and not its state.
+func (r *reader) keepLead(p *section) {
+	blocks := syntax.Blocks(p.body)
+	for _, b := range blocks[min(1, len(blocks)):] {
+		name, _, bold := syntax.Label(b.Lines[0].Text)
+		plainProse := b.Kind == syntax.Paragraph && !b.Lines[0].Code && !bold && !introduces(b)
+		opensSubject := name != "" && bold && introduces(b)
+		if plainProse || !opensSubject && !p.isBackground() {
+			continue
+		}
+		at := slices.IndexFunc(p.body, func(l syntax.Line) bool { return l.Number == b.Number() })
+		rest, _ := r.unplaced(p, p.body[at:])
+		r.keepAsNote(p.title, rest)
+		p.body = p.body[:at]
+		return
+	}
+}
