@@ -5,7 +5,6 @@ import (
 	"testing"
 )
 
-//nolint:misspell // not all of it is English
 func TestHeadingsInTheWritersOwnWords(t *testing.T) {
 	for field, headings := range map[string]string{
 		"completed":   `Three sails shipped | Spare spars added | Finished tonight | What is working in the shed | What was changed | What's live (shipped today) | 해결한 문제 | 本周完成内容`,
@@ -52,6 +51,10 @@ func TestItemsThatSpeakForThemselves(t *testing.T) {
 		{"Workshop", "- ⚠️ The kite fades in the sun", "risks"},
 		{"Workshop", "**Next step.** Sew the kite.", "next_steps"},
 		{"Workshop", "**Next step.** Nothing needed. The kite flies.", ""},
+		{"Workshop", "The next step is to sew the kite.", "next_steps"},
+		{"Done", "| Part | Status |\n|-|-|\n| kite | 2/3 complete |", "pending"},
+		{"风筝（已实现）", "- a kite", "completed"},
+		{"Next steps", "- Cut\n\n验收：\n- The kite flies", ""},
 		{"Next steps", "- Sew the kite. ✅ Done: it took an hour", "completed"},
 		{"Done", "| Part | Status |\n|-|-|\n| kite | On sale. Do not reprice it |", "completed"},
 	} {

@@ -35,7 +35,7 @@ var (
 
 	// criteria say when work will be done, and nothing of what is done.
 	criteria = prose.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|acceptance$|definition of done|(?:done|ready|complete) when|what done looks like|` +
-		`expected (?:results?|outcomes?|behaviou?r)|criterios|critérios|critères|критерии|완료 기준|完了条件|验收标准|完成标准)(?: |$)`)
+		`expected (?:results?|outcomes?|behaviou?r)|criterios|critérios|critères|критерии|완료 기준|完了条件|验收标准|验收$|驗收$|完成标准)(?: |$)`)
 )
 
 // fieldOf returns the field that a heading names, or "". Qualified means that the heading says more

@@ -17,10 +17,11 @@ type Leftover struct {
 }
 
 var (
-	leadEnd  = prose.MustCompile(`\s[-—–]+\s|:\**\s|：`)
-	openers  = words(`we i also then successfully se`)
-	articles = words(`the a an all to _x_ x`)
-	reported = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
+	leadEnd   = prose.MustCompile(`\s[-—–]+\s|:\**\s|：`)
+	openers   = words(`we i also then successfully se`)
+	articles  = words(`the a an all to _x_ x`)
+	reported  = prose.MustCompile(`^(?:新增|修复|修復|移除|已完成|已添加|已实现)|(?:しました|했습니다|했음)[。.]?$`)
+	handsOver = prose.MustCompile(`^(?:the )?next (?:(?:session|agent) should|step is to) `)
 	// Before one of these, a verb in the past describes a thing: "Optimized for phones".
 	describing = words(`by at when on for after from`)
 	// After one of these labels, a verb in the past tells of a fault.
@@ -178,6 +179,8 @@ func (r *reader) ownFields(first syntax.Block, items []item, ticksTrack bool) []
 			return named
 		case first.Kind == syntax.Item && markOf(text) != unstated && !statusEmoji.MatchString(text) && prose.Words(name) != "status":
 			return "pending"
+		case handsOver.MatchString(prose.Words(firstLine(text))):
+			return "next_steps"
 		case forbids(text):
 			return "constraints"
 		case strings.HasPrefix(text, "⚠") && ticks == 0:

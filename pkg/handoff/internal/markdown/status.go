@@ -34,6 +34,7 @@ var (
 		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
 	sentenceEnd = prose.MustCompile(`[.!]\**\s`)
 	tickedDone  = prose.MustCompile(`(?i)[.!] [` + syntax.DoneMarks + `]\W{0,4}(?:done|fixed|shipped)\b`) // a remark added once it was done
+	fraction    = prose.MustCompile(`^(\d+) ?(?:/|of) ?(\d+) (?:done|complete)`)
 	cellOpen    = prose.MustCompile(`\b(?:not|no|pending|todo|to do|open|in progress|wip|blocked|planned|partial|partly|partially|started|deferred|incomplete|failed|next|waiting)\b`)
 	cellDone    = prose.MustCompile(`\b(?:done|completed?|finished|shipped|merged|fixed|resolved|closed|implemented|deployed|live|yes)\b`)
 )
@@ -199,6 +200,9 @@ func statusOf(cell string) status {
 		if state, _ := cut(cell); state != unstated {
 			return state
 		}
+	}
+	if m := fraction.FindStringSubmatch(cell); m != nil && number(m[1]) < number(m[2]) {
+		return open
 	}
 	if state := markOf(cell); state != unstated {
 		return state

@@ -96,7 +96,7 @@ var (
 		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
 		terminé* complété* résolu* réalisé* corrigé* erledigt* abgeschlossen* umgesetzt* behoben* gelöst* gemacht fertig fatto fatti completat* risolt*
 		сделан* сделал* выполнен выполнено выполнены выполненн* завершен завершено завершена завершены завершенн* завершён* реализован* исправлен исправлено исправлены
-		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 해결한 已完成 完成 已修复 完了 対応済み`)
+		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 해결한 已完成 完成 已修复 已修復 已实现 已實現 已解决 完了 対応済み 実装済み`)
 	// These tell of finished work only beside a word for work, as in "Tests added".
 	madeWords = words(`added applied created performed made tested verified landed`)
 	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred skipped postponed notstarted todo inprogress wip ongoing open planned proposed future
