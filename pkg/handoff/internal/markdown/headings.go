@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/baton/pkg/handoff/internal/prose"
 )
@@ -14,7 +15,7 @@ var ownHeadings = map[string]string{
 	"retired": "retired", "evidence": "evidence", "metadata": "metadata", "other keys": OtherKeys,
 }
 
-var fieldByIdiom = func() map[string]string {
+var fieldByIdiom = sync.OnceValue(func() map[string]string {
 	fields := map[string]string{}
 	for field, phrases := range idioms {
 		for phrase := range set(phrases) {
@@ -22,7 +23,7 @@ var fieldByIdiom = func() map[string]string {
 		}
 	}
 	return fields
-}()
+})
 
 var (
 	headingAside = prose.MustCompile(`[(（\[:：]`)
@@ -48,7 +49,7 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 		return "summary", false // in a common template, it tells how each task stands
 	}
 	heading = strings.ReplaceAll(heading, "(s)", "s")
-	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByIdiom[prose.Words(heading)]); field != "" {
+	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByIdiom()[prose.Words(heading)]); field != "" {
 		return field, false
 	}
 	main := before(headingAside, heading)
@@ -119,7 +120,7 @@ func fieldOfPart(part string, generous bool) string {
 		return ""
 	}
 	head, tail := cutTail(all)
-	if field := cmp.Or(fieldByIdiom[phrase], idiomIn(all)); field != "" {
+	if field := cmp.Or(fieldByIdiom()[phrase], idiomIn(all)); field != "" {
 		return field
 	}
 	if field := idiomIn(head); field != "" && field != "summary" && len(head) > 1 { // "Open questions for the client"
@@ -169,7 +170,7 @@ func fieldSummarised(all []string) string {
 func idiomIn(all []string) string {
 	for start := range all {
 		for end := len(all); end > start; end-- {
-			if field := fieldByIdiom[strings.Join(all[start:end], " ")]; field != "" {
+			if field := fieldByIdiom()[strings.Join(all[start:end], " ")]; field != "" {
 				return field
 			}
 			if word := all[end-1]; !isFiller(word) && !prepositions.has(word) && !nextWords.has(word) {

@@ -1,52 +1,5 @@
 package markdown
 
-import (
-	"maps"
-	"strings"
-)
-
-// lexicon is a set of words. An entry that ends in * is a stem, for the languages that inflect.
-type lexicon struct {
-	whole map[string]bool
-	stems *[256][]string // by their first byte
-}
-
-func words(list string) lexicon {
-	l := lexicon{map[string]bool{}, new([256][]string)}
-	for word := range strings.FieldsSeq(list) {
-		if stem, isStem := strings.CutSuffix(word, "*"); isStem {
-			l.stems[stem[0]] = append(l.stems[stem[0]], stem)
-		} else {
-			l.whole[word] = true
-		}
-	}
-	return l
-}
-
-// union returns the words that are in any of the lexicons.
-func union(lexicons ...lexicon) lexicon {
-	all := words("")
-	for _, l := range lexicons {
-		maps.Copy(all.whole, l.whole)
-		for first, stems := range l.stems {
-			all.stems[first] = append(all.stems[first], stems...)
-		}
-	}
-	return all
-}
-
-func (l lexicon) has(word string) bool {
-	if word == "" || l.whole[word] {
-		return word != ""
-	}
-	for _, stem := range l.stems[word[0]] {
-		if strings.HasPrefix(word, stem) {
-			return true
-		}
-	}
-	return false
-}
-
 // idioms are the headings whose words do not tell their field one by one.
 var idioms = map[string]string{
 	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, where i stopped, where you are, whats live,

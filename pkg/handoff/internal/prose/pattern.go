@@ -5,43 +5,55 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 // Pattern is a regular expression for text that seldom matches. Package regexp is slow to turn
 // text down, so a Pattern first looks for the strings of which every match holds one.
+// It is compiled on first use, since most processes read no Markdown.
 type Pattern struct {
-	re      *regexp.Regexp
-	clues   []string
+	re      func() *regexp.Regexp
+	clues   func() []string
 	anyCase bool
 }
 
-// MustCompile is like [regexp.MustCompile].
+// MustCompile is like [regexp.MustCompile], but a bad expression panics only when it is used.
 func MustCompile(expression string) *Pattern {
-	p := &Pattern{re: regexp.MustCompile(expression), anyCase: strings.Contains(expression, "(?i")}
-	tree, _ := syntax.Parse(expression, syntax.Perl) // it has just compiled
+	p := &Pattern{anyCase: strings.Contains(expression, "(?i")}
+	p.re = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	p.clues = sync.OnceValue(func() []string { return fewestClues(expression, p.anyCase) })
+	return p
+}
+
+// fewestClues leaves out each clue that holds a shorter one.
+func fewestClues(expression string, anyCase bool) (kept []string) {
+	tree, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		panic(err)
+	}
 	clues, _ := cluesOf(tree)
-	if p.anyCase {
+	if anyCase {
 		clues = Map(clues, foldCase)
 	}
 	slices.SortFunc(clues, func(a, b string) int { return len(a) - len(b) })
 	for _, clue := range clues {
-		if !p.hasClue(clue) {
-			p.clues = append(p.clues, clue)
+		if !holdsAny(clue, kept) {
+			kept = append(kept, clue)
 		}
 	}
-	return p
+	return kept
 }
 
 // MatchString reports whether text holds a match.
-func (p *Pattern) MatchString(text string) bool { return p.mayMatch(text) && p.re.MatchString(text) }
+func (p *Pattern) MatchString(text string) bool { return p.mayMatch(text) && p.re().MatchString(text) }
 
 // FindStringSubmatch returns the first match and its groups, or nil.
 func (p *Pattern) FindStringSubmatch(text string) []string {
 	if !p.mayMatch(text) {
 		return nil
 	}
-	return p.re.FindStringSubmatch(text)
+	return p.re().FindStringSubmatch(text)
 }
 
 // FindStringIndex returns where the first match is, or nil.
@@ -49,7 +61,7 @@ func (p *Pattern) FindStringIndex(text string) []int {
 	if !p.mayMatch(text) {
 		return nil
 	}
-	return p.re.FindStringIndex(text)
+	return p.re().FindStringIndex(text)
 }
 
 // Split returns the text around the matches, in n parts at most unless n is negative.
@@ -57,7 +69,7 @@ func (p *Pattern) Split(text string, n int) []string {
 	if !p.mayMatch(text) {
 		return []string{text}
 	}
-	return p.re.Split(text, n)
+	return p.re().Split(text, n)
 }
 
 // ReplaceAllString is like [regexp.Regexp.ReplaceAllString].
@@ -65,18 +77,18 @@ func (p *Pattern) ReplaceAllString(text, replacement string) string {
 	if !p.mayMatch(text) {
 		return text
 	}
-	return p.re.ReplaceAllString(text, replacement)
+	return p.re().ReplaceAllString(text, replacement)
 }
 
 func (p *Pattern) mayMatch(text string) bool {
 	if p.anyCase {
 		text = foldCase(text)
 	}
-	return p.hasClue(text)
+	return holdsAny(text, p.clues())
 }
 
-func (p *Pattern) hasClue(text string) bool {
-	for _, clue := range p.clues {
+func holdsAny(text string, clues []string) bool {
+	for _, clue := range clues {
 		if strings.Contains(text, clue) {
 			return true
 		}
