@@ -319,3 +319,78 @@ func BenchmarkParse(b *testing.B) {
 		_, _ = Parse(document)
 	}
 }
+
+//nolint:misspell // not English
+func TestEveryKindOfHeadingInOtherLanguages(t *testing.T) {
+	for field, headings := range map[string]string{
+		"completed": `三、已经修复的问题 | 变更记录 | 今回実装したこと | 対応済みの課題 | (2) 오늘 구현한 기능 | Qué se cambió | Modifiche implementate | Что изменилось`,
+		"pending": `尚未验证的内容 | 待确认事项 | 剩余工作 | 未検証の項目 | 残っている作業 | 店長の判断が必要なこと | 확인하지 못한 것 | 기술 부채 | Deuda técnica | Questions ouvertes |
+			Nicht getestet | Decisiones pendientes | Отложенные задачи`,
+		"next_steps":      `二、下一步与分工 | 留给下一位同事的任务 | 実装順序 | 3. 次の一手(優先度順) | 먼저 해야 할 일 | Orden de implementación | Plano para depois | Порядок реализации`,
+		"decisions":       `技术选型 | 設計判断 | Speicher-Entscheidungen`,
+		"constraints":     `经验教训 | 开发规则 | やってはいけないこと | 하지 말아야 할 것 | Lecciones aprendidas | Ne pas toucher | Namenskonventionen | Что не делать`,
+		"risks":           `已知的限制 | 踩过的坑 | 风险与对策 | 既知の不具合 | ハマりどころ | 알려진 한계 | 배포할 때의 함정 | Pontos de atenção | Impedimentos actuales | Stolperfallen | Подводные камни`,
+		"errors":          `失败的尝试 | 試したこと | 실패한 시도 | Lo que no funcionó | Tentatives échouées | Что не получилось`,
+		"important_files": `相关文档 | 変更ファイル一覧 | 관련 문서 | Archivos-clave | Fichiers-clés | Konfigurationsdateien`,
+		"summary":         `当前进度一览 | 現状まとめ | 진행 상황 | Resumen ejecutivo | Projektstand`,
+		"":                `订单状态 | 修复的思路 | 计费规则 | 已完成与待办 | 如果还没完成 | 下次会话的提示词 | 注文の状況 | 完了した場合 | 완료 조건 | 기술 스택 | Verification | Implementation`,
+	} {
+		for heading := range strings.SplitSeq(headings, "|") {
+			wantKiteIn(t, field, "# Shop\n## "+strings.TrimSpace(heading)+"\n- kite\n")
+		}
+	}
+}
+
+func TestWhatOnlyLooksLikeItsHeading(t *testing.T) {
+	const underWay = "Sewing (in progress)"
+	for _, c := range [][3]string{
+		{"Mara's open decisions", "- The kite's colour", "pending"},
+		{"Decisions awaiting the owner", "- The kite's colour", "pending"},
+		{underWay, "Diagnosis:\n- The kite is damp\n\nTo try:\n- Dry it", ""},
+		{underWay, "Actions taken:\n- A patch on the kite", "completed"},
+		{underWay, "Actions taken:\n- A patch\n\nIt has not flown. Next steps:\n1. Fly the kite", "next_steps"},
+		{underWay, "Actions taken:\n- A patch\n\nThe kite has not flown. Next steps:\n1. Fly it", ""},
+		{"Next steps", "- Sew\n\nFacts about the cloth:\n- A kite takes two yards", ""},
+		{"Done", "- The frame\n- Note: the kite is still damp", ""},
+		{"Done", "- The frame\n- **Known defect:** the kite leans", ""},
+		{"Done", "- The frame\n\nTwo corrections to the drawing that we were given on Monday:\n- The kite is wider", ""},
+		{"Готово", "- Рама\n\n**Что не сработало:**\n- kite", "errors"},
+		{"Limits", "- One kite at a time", "risks"},
+		{"Rate limits", "- One kite a second", ""},
+		{"Stretch goals", "1. A box kite", "pending"},
+		{"Hard stops", "- A kite in a storm", "constraints"},
+		{"How to work here", "- One kite at a time", "constraints"},
+		{"Read these first", "- `kite.md`", "important_files"},
+		{"未来的功能", "1. kite", "pending"},
+		{"Goal", "Sell a kite.\n\nSoon.", "summary"},
+		{"The shop in one sentence", "We sell a kite.", "summary"},
+		{"目标", "kite", "summary"},
+		{"Goal", "Sell a kite.\n## Status\nClosed.", ""},
+		{"Goal", "- Sell a kite", ""},
+	} {
+		wantKiteIn(t, c[2], "# Shop\n## "+c[0]+"\n"+c[1]+"\n")
+	}
+}
+
+func TestAPlanInsideOtherNotesGivesTheFirstStep(t *testing.T) {
+	for document, want := range map[string]string{
+		"# Handoff: shop\n## Build plan\n**M1 — Sew.** By hand.\n- Accept: it holds\n\n**M2 — Paint.**": "Sew",
+		"# Notes for the next session\n## Plan for today\n- Sew\n- Paint":                               "Sew",
+		"# Session notes\n## Plan for today\n- Sew":                                                     "",
+		"# Shop\n## Spring roadmap\n- [x] Cut\n## Summer roadmap\n- [ ] Sew":                            "Sew",
+		"# Shop\n## Summer roadmap\n- [ ] Sew":                                                          "",
+		"# Shop\n## 接手第一步\n- Read\n## 下一步\n- Sew":                                                       "Sew",
+	} {
+		steps := parsed(t, document).NextSteps
+		if (len(steps) == 0) != (want == "") || want != "" && !strings.Contains(steps[0], want) {
+			t.Errorf("got %q, want %q first:\n%s", steps, want, document)
+		}
+	}
+}
+
+func TestAStrayFenceHidesNoSection(t *testing.T) {
+	const template = "# Shop\n## Template\n```markdown\nA label:\n```text\nprice\n```\n\nThe end.\n\n```\n\n"
+	wantKiteIn(t, "risks", template+"## Risks\n- The kite tears\n## Usage\n```sh\nfly\n```\n")
+	wantKiteIn(t, "risks", template+"## Risks\n- The kite tears\n")
+	wantKiteIn(t, "", template+"## Risks\n- The kite tears\n```\n")
+}

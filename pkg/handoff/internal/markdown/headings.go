@@ -26,16 +26,17 @@ var fieldByIdiom = sync.OnceValue(func() map[string]string {
 })
 
 var (
-	headingAside = prose.MustCompile(`[(（\[:：]`)
-	headingDash  = prose.MustCompile(` [-—–·]+ |—`)
-	headingAnd   = prose.MustCompile(`(?i)[/&,+]| (?:and|und|y|e|et|и) `)
-	prohibition  = prose.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не )|不要`)
-	startsTail   = union(prepositions, conditions, relatives)
-	dangers      = words(`risks riesgos riscos risques risiken rischi риски`)
-	remedies     = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения`)
+	headingNumber = prose.MustCompile(`^(?:[(（][\d一二三四五六七八九十]+[)）]|[\d一二三四五六七八九十]+、|[①-⑳]) ?`)
+	headingAside  = prose.MustCompile(`[(（\[:：]`)
+	headingDash   = prose.MustCompile(` [-—–·]+ |—`)
+	headingAnd    = prose.MustCompile(`(?i)[/&,+与與、・]| (?:and|und|y|e|et|и|및) `)
+	prohibition   = prose.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не |no (?:tocar|hacer)|não |ne pas |nicht |non |(?:qué|que) (?:no|não) |что не |fuera de|fora d|hors )|不要|禁止|非目标|いけない|やらない|금지|하지 ?말`)
+	startsTail    = union(prepositions, conditions, relatives)
+	dangers       = words(`risks riesgos riscos risques risiken rischi риски 风险 風險 リスク`)
+	remedies      = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения 解决方案 解決方案 对策 対策`)
 
 	// criteria say when work will be done, and nothing of what is done.
-	criteria = prose.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|acceptance$|definition of done|(?:done|ready|complete) when|what done looks like|` +
+	criteria = prose.MustCompile(`^(?:\d+ )*(?:(?:\S+ )?(?:success|acceptance|exit|completion|done) criteria|accept(?:ance)?$|definition of done|(?:done|ready|complete) when|what done looks like|` +
 		`expected (?:results?|outcomes?|behaviou?r)|criterios|critérios|critères|критерии|완료 기준|完了条件|验收标准|验收$|驗收$|完成标准)(?: |$)`)
 )
 
@@ -48,7 +49,7 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	if strings.EqualFold(heading, "Task(s)") {
 		return "summary", false // in a common template, it tells how each task stands
 	}
-	heading = strings.ReplaceAll(heading, "(s)", "s")
+	heading = strings.ReplaceAll(headingNumber.ReplaceAllString(heading, ""), "(s)", "s")
 	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByIdiom()[prose.Words(heading)]); field != "" {
 		return field, false
 	}
@@ -113,7 +114,12 @@ func fieldOfClause(clause string, generous bool) string {
 func fieldOfPart(part string, generous bool) string {
 	phrase := withoutNumbering(prose.Words(part))
 	if strings.ContainsFunc(phrase, prose.Unspaced) {
-		return fieldOfUnspaced(phrase)
+		return fieldOfEastern(phrase)
+	}
+	if strings.ContainsFunc(phrase, isHangul) { // it has spaces, so its words may tell where its ending does not
+		if field := fieldOfEastern(phrase); field != "" {
+			return field
+		}
 	}
 	all := unnumberedWords(part)
 	if len(all) == 0 {

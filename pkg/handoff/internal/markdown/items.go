@@ -25,7 +25,10 @@ var (
 		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|required|needed|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
 	qualifiedNone = prose.MustCompile(`^(?:none|nothing) (?:critical|major|serious|significant|urgent|blocking|open|outstanding|this session)$`)
 	clauseEnd     = prose.MustCompile(` [-—–]+ |[.;!] | \(`)
-	boldNumber    = prose.MustCompile(`^\*\*\d+[.)] `)
+	boldNumber    = prose.MustCompile(`^\*\*(?:\d+[.)]|M\d+ [-—–]) `)
+	remarkLabel   = prose.MustCompile(`^(?:note|nb|caveat|warning|correction|nota|hinweis|remarque|примечание|注意?|备注|補足|참고|주의)$|^known (?:\S+ )?(?:defect|bug|issue|gap|limitation|problem)s?(?: |$)`)
+	// A line that starts so introduces a list that is no work.
+	asideLead     = prose.MustCompile(`^(?:\S+ )?(?:facts|findings|corrections to|failed attempts|false starts|tried and|tried but)(?: |$)`)
 	statusColumns = set("status, state, done, progress, estado, état, statut, stato, статус, 状态, 狀態, 状態, 상태")
 	plainColumns  = set("file, files, path, location, name, title, what, action, issue, risk, error, constraint, rule, details, notes")
 	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable, work item")
@@ -74,7 +77,12 @@ func (r *reader) list(p *section) (fields []string) {
 		if field == "completed" && r.isNextStep(it.text) {
 			field, it.rank = "next_steps", implied
 		}
-		if field = r.place(field, it); field == "" {
+		if field == "completed" && !r.exact && !r.own && isRemark(it.text) {
+			field = ""
+		} else {
+			field = r.place(field, it)
+		}
+		if field == "" {
 			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
 		}
 		if field == "pending" && p.field == field {
@@ -99,6 +107,12 @@ func saysUnfinished(b syntax.Block) bool {
 	}
 	field, _ := fieldOf(name, true)
 	return field == "pending" || field == "next_steps" || field == "risks" || slices.ContainsFunc(strings.Split(name, ","), func(part string) bool { return tagOf(part) == open })
+}
+
+// isRemark is true of an item such as "Note: …" or "Known defect: …", unless it is marked as done.
+func isRemark(text string) bool {
+	name, value, _ := syntax.Label(text)
+	return value != "" && remarkLabel.MatchString(prose.Words(name)) && markOf(text) == unstated
 }
 
 // isPlaceholder reports whether text only says that there is nothing, and whether it explains why.
@@ -202,7 +216,7 @@ func sectionItems(blocks []syntax.Block, ofWork bool) (items []item, rest []synt
 		if first.Kind == syntax.Heading {
 			run = run[1:]
 			groups = slices.DeleteFunc(groups, func(g syntax.Block) bool { return g.Level() >= first.Level() })
-			isGroup := len(run) > 0 && run[0].Listed() || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
+			isGroup := len(run) > 0 && (run[0].Listed() || boldNumber.MatchString(run[0].Text)) || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
 			if len(blocks) > 0 && blocks[0].Level() > first.Level() && stageHeading(blocks[0].Text) && !slices.ContainsFunc(run, syntax.Block.Listed) {
 				isGroup, rest, run = true, append(rest, run...), nil // a phase gives way to its tasks
 			}
@@ -227,7 +241,8 @@ func cutAsides(blocks []syntax.Block) (work, asides []syntax.Block) {
 	inAside := false
 	for _, b := range blocks {
 		name, value, _ := syntax.Label(b.Text)
-		opens := b.Kind != syntax.Heading && (criteria.MatchString(prose.Words(name)) || b.Kind == syntax.Paragraph && value == "" && explains(name))
+		explaining := b.Kind == syntax.Paragraph && value == "" && explains(name) || introduces(b) && asideLead.MatchString(prose.Words(b.Text))
+		opens := explaining || b.Kind != syntax.Heading && criteria.MatchString(prose.Words(name))
 		if b.Kind == syntax.Paragraph {
 			inAside = opens
 		}

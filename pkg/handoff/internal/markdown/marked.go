@@ -12,8 +12,10 @@ var (
 	planTitle = prose.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
 	logTitle  = prose.MustCompile(`(?:^| )(?:hand ?(?:off|over)|sessions?|notes|log|summary|report)(?: |$)`)
 	phaseWork = prose.MustCompile(`^(?:deliverables|checklist|work|to ?do|tareas|tarefas|tâches|aufgaben|задачи|план работ|任务|タスク|작업)$`)
+	// This is a plan in any document, even a handoff.
+	buildPlan = prose.MustCompile(`^(?:\d+ )*(?:build|implementation|execution) plan$`)
 	// "Deployment steps" describe the product, and "Implementation steps" the work on it.
-	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|sequence|plan|roadmap|mvp)$|(?:orden|plan|fases|pasos) de implementación$|(?:этапы|план) реализации$`)
+	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|sequence|plan|roadmap|mvp)$|^plan for (?:this session|today)$|(?:orden|plan|fases|pasos) de implementación$|(?:этапы|план) реализации$`)
 )
 
 func namesPlanParts(title string) bool {
@@ -116,7 +118,9 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "" // it or later work is said to be done
 	case mark != unstated || within != "":
 		return ""
-	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && namesPlanParts(title):
+	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), (o.plan || looksAhead(o.title)) && namesPlanParts(title):
+		return "next_steps"
+	case o.lastDone == 0 && buildPlan.MatchString(prose.Words(before(headingAside, title))):
 		return "next_steps"
 	}
 	return ""

@@ -19,7 +19,7 @@ const (
 
 var (
 	aheadWords   = union(nextWords, words(`priority priorities`))
-	routineWords = words(`how quick resume resuming continue back`)
+	routineWords = words(`how quick resume resuming continue back cómo como comment come как`)
 )
 
 // rankOf ranks the steps of a section.
@@ -30,7 +30,7 @@ func rankOf(p *section) rank {
 	switch {
 	case p.inferred:
 		return implied
-	case slices.ContainsFunc(title, routineWords.has) && !mentions(p.title, stepWords):
+	case slices.ContainsFunc(title, routineWords.has) && !mentions(p.title, stepWords), easternRoutine.MatchString(p.title):
 		return routine
 	case p.level == labelLevel, subject != "" && !saysSteps:
 		return narrowed
@@ -44,7 +44,7 @@ func looksAhead(title string) bool { return mentions(title, aheadWords) }
 var (
 	// Work under a heading with one of these is open, but nobody is asked to start on it.
 	someday = words(`future futur* later ideas backlog roadmap wishlist deferred postponed skipped parked optional potential possible nicetohave techdebt
-		questions decisions gaps issues bugs blocked onhold improvements enhancements 백로그 향후`)
+		questions decisions gaps ideias idées ideen идеи будущ* потом später tard preguntas perguntas fragen domande вопросы problemas problèmes probleme problemi проблемы issues bugs blocked onhold improvements enhancements 백로그 향후`)
 	waiting       = words(`future later blocked deferred optional`)
 	ordering      = union(nextWords, words(`order ordered prioritized prioritised first resuming orden ordem ordre reihenfolge порядке`))
 	firstPriority = prose.MustCompile(`(?:^| )(?:p[01]|(?:priority|tier|step) [01])(?: |$)`)
@@ -58,10 +58,20 @@ func (r *reader) noteDue(p *section, it item) {
 	}
 	above := p.path + " " + it.group
 	scheduled := r.plan && (stageHeading(it.group) || stageHeading(p.title))
-	ordered := (it.numbered || mentions(above, ordering) || firstPriority.MatchString(prose.Words(above+" "+firstLine(it.text)))) && !mentions(above, someday)
-	if (scheduled || ordered) && !mentions(above+" "+firstLine(it.text), waiting) {
+	ordered := (it.numbered || mentions(above, ordering) || firstPriority.MatchString(prose.Words(above+" "+firstLine(it.text)))) && !isForSomeday(above)
+	if (scheduled || ordered || r.onLiveRoadmap(p, it)) && !mentions(above+" "+firstLine(it.text), waiting) {
 		r.due = r.Lists["pending"][len(r.Lists["pending"])-1]
 	}
+}
+
+// onLiveRoadmap is true of an open box on a roadmap that is being worked through.
+func (r *reader) onLiveRoadmap(p *section, it item) bool {
+	box, _ := cutBox(it.text)
+	return box == open && r.Lists["completed"] != nil && strings.HasSuffix(prose.Words(p.title), "roadmap")
+}
+
+func isForSomeday(headings string) bool {
+	return mentions(headings, someday) || easternSomeday.MatchString(headings)
 }
 
 // givesOrders is true of a list of which at least half starts with a verb such as "Add".

@@ -74,12 +74,14 @@ const (
 var (
 	tagLine = prose.MustCompile(`^<(/?)([A-Za-z][\w-]*)>(.*)$`)
 	// What stands under one of these explains the work, wherever it stands.
-	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes|considerations|stack)$|(?:background|pros|cons)$)`)
+	explanation = prose.MustCompile(`^(?:(?:how|why|notes) |(?:\S+ )?(?:usage|examples?|commands|links|resources|benefits|notes|considerations|stack)$|(?:background|pros|cons|diagnosis|symptoms?)$)`)
+	// A sentence may end in the label of the list below it: "It is untested. Next steps:"
+	closingLabel = prose.MustCompile(`^(.+\.) (\pL[\pL ]+:)$`)
 	// A guide says what to do each time, and nothing of what is done.
 	guide      = prose.MustCompile(`(?:^| )(?:(?:after|before|for) (?:each|every)|(?:nach|vor) jede[mr]|(?:después|antes) de cada|после каждо\S+) |^(?:\d+ )*(?:troubleshooting|faq)$`)
 	outOfScope = prose.MustCompile(`^(?:\d+ )*(?:out of scope|non goals)`)
 	// This is the weakest name of a field: as often, it heads background.
-	background = words(`overview überblick 개요`)
+	background = words(`overview überblick 개요 visão densemble 概述 概况 概要 项目概述 项目概况 プロジェクト概要`)
 	foreground = words(`status state progress session`)
 	pastWork   = prose.MustCompile(`^(?:(?:previous|prior|earlier|older|old|past|archived) (?:sessions?|handoffs?)\b|archive$|historical\b|(?:session )?history$|superseded\b|deprecated\b|obsolete\b)`)
 )
@@ -259,6 +261,14 @@ func (o *outliner) tag(l syntax.Line, inDetails bool) bool {
 
 // label handles "Name:" and "**Name:**" where they stand for a heading.
 func (o *outliner) label(l syntax.Line) bool {
+	if m := closingLabel.FindStringSubmatch(l.Text); m != nil && l.Marker() == "" && !o.own && !o.top().inert && o.top().field != "next_steps" {
+		if field, _ := fieldOf(m[2], false); field == "next_steps" {
+			o.close(labelLevel)
+			o.open(&section{title: o.top().title, level: labelLevel})
+			o.add(l.With(m[1]))
+			l = l.With(m[2])
+		}
+	}
 	name, value, bold := syntax.Label(l.Text)
 	top := o.top()
 	if name == "" || top.field == "decisions" && (top.inItem || decisionLabels[prose.Words(name)] != "") {

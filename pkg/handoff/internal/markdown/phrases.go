@@ -11,6 +11,9 @@ var (
 	// In a question, these say that something is there to use.
 	standing = words(`works working worked live stable ships changed`)
 	asking   = union(questionWords, conditions, words(`how why where`))
+	tried    = words(`tried intenté intentamos intentó probamos tentei tentamos tentado essayé versucht provato пробовал* falló falhou échoué fehlgeschlagen`)
+	worked   = words(`funcionó funcionou fonctionné funzionato сработало получилось`)
+	awaiting = words(`awaiting needing requiring`)
 	shaky    = words(`fragile flaky risky broken uncertain unsure`)
 	// "What this is", "What the project is about"
 	identity = prose.MustCompile(`^(?:what (?:is )?(?:this|it|the)(?: (?:project|repo|app|product|site|tool))?(?: is)?|what (?:we are|were) building|qué es (?:esto|el proyecto)|o que é (?:isto|o projeto))(?: about)?$`)
@@ -24,7 +27,7 @@ func fieldOfQuestion(all, head []string) string {
 	switch {
 	case identity.MatchString(text):
 		return "summary"
-	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")), slices.Contains(all, "tried"):
+	case has(negations) && (strings.HasSuffix(text, " work") || strings.HasSuffix(text, " worked")), has(negations) && has(worked), has(tried):
 		return "errors"
 	case has(negations) && strings.HasSuffix(text, " working"), !has(negations) && has(shaky):
 		return "risks"
@@ -110,7 +113,9 @@ func fieldOfPhrase(head, tail []string, generous bool) string {
 	finished := has(doneWords) || has(madeWords) && has(workWords)
 	narrowed := slices.ContainsFunc(tail, isTopic)
 	switch {
-	case noun == "important_files" && (plain || topics == 0), noun == "decisions" && !has(openWords) && (plain || topics == 0):
+	case noun == "decisions" && (has(openWords) || len(tail) > 0 && awaiting.has(tail[0])): // they are still to be made
+		return "pending"
+	case noun == "important_files" && (plain || topics == 0), noun == "decisions" && (plain || topics == 0):
 		return noun
 	case noun == "summary" && slices.ContainsFunc(head, aspects.has): // "Architecture overview"
 		return ""
@@ -124,9 +129,9 @@ func fieldOfPhrase(head, tail []string, generous bool) string {
 			return ""
 		}
 		return "next_steps"
-	case noun == "risks" && (plain || slices.Contains(core, "potential") || slices.Contains(core, "possible")) && !finished: // "Open risks", "Potential issues"
+	case noun == "risks" && (plain || topics == 0 && telling == "limits" || slices.Contains(core, "potential") || slices.Contains(core, "possible")) && !finished: // "Open risks", "Potential issues"
 		return noun
-	case has(openWords) && (aboutWork && (topics == 0 || !slices.Contains(core, "todo")) || bare || telling == "needed" || topics == 0 && noun == "decisions"): // "Remaining work", "Deferred", "Keys needed"
+	case has(openWords) && (aboutWork && (topics == 0 || !slices.Contains(core, "todo")) || bare || telling == "needed"): // "Remaining work", "Deferred", "Keys needed"
 		return "pending"
 	case aboutWork && len(tail) > 1 && tail[0] == "to" && (tail[1] == "be" || imperatives.has(tail[1])): // "Bugs to fix"
 		return "pending"
@@ -167,26 +172,3 @@ var tellingWords = func() lexicon {
 func isFiller(word string) bool { return fillers.has(word) || aspects.has(word) }
 
 func isNumber(word string) bool { return strings.TrimLeftFunc(word, prose.IsDigit) == "" }
-
-var unspacedEnding = prose.MustCompile(`(?:的|の)?(?:重要|主要)?(?:工作|事项|事項|事情|事|内容|內容|任务|任務|功能|计划|計畫|清单|列表|记录|建议|问题|問題|索引|作業|タスク|こと|一覧|予定|課題|項目)?$`)
-
-var unspacedNext = prose.MustCompile(`(?:^| )(?:下一步|接下来|接下來|下次(?:会话|对话|對話)|次に|次回)`)
-
-// fieldOfUnspaced reads a heading in Chinese or Japanese by its end, so that "完了条件" names nothing.
-func fieldOfUnspaced(phrase string) string {
-	if len(phrase) > 40 {
-		return ""
-	}
-	if unspacedNext.MatchString(phrase) {
-		return "next_steps"
-	}
-	stem := before(unspacedEnding, phrase)
-	for _, entry := range unspacedWords {
-		for word := range strings.FieldsSeq(entry[1]) {
-			if strings.HasSuffix(phrase, word) || strings.HasSuffix(stem, word) {
-				return entry[0]
-			}
-		}
-	}
-	return ""
-}

@@ -77,6 +77,9 @@ func Read(text string, readJSON JSONReader, labels map[int]string) Reading {
 		r.Text["task"], _, _ = strings.Cut(r.Notes[i].Text, "\n\n")
 		r.remark("no title: the task is taken from %q", r.Notes[i].Title)
 	}
+	if r.Text["summary"] == "" && !r.exact && !r.own {
+		r.summariseByGoal()
+	}
 	return Reading{r.Handoff, r.remarks, r.leftovers}
 }
 

@@ -88,3 +88,26 @@ func (r *reader) keepLead(p *section) {
 		return
 	}
 }
+
+var purpose = prose.MustCompile(`^(?:\d+ )*(?:(?:project |the )?(?:goal|objective|purpose)|(?:\S+ ){0,2}in (?:one|a) (?:paragraph|sentence|line|nutshell)|objetivo|objectif|ziel|obiettivo|цель(?: проекта)?|` +
+	`(?:项目|專案)?(?:目标|目標|目的|一句话)|ゴール|(?:프로젝트 )?(?:목표|목적))$`)
+
+// summariseByGoal moves the opening prose under "Goal" to the summary, unless it has become the task.
+func (r *reader) summariseByGoal() {
+	for i, note := range r.Notes {
+		lead, rest, _ := strings.Cut(note.Text, "\n\n")
+		if !purpose.MatchString(prose.Words(before(headingAside, note.Title))) || lead == r.Text["task"] {
+			continue
+		}
+		if blocks := syntax.Blocks(syntax.Parse(lead)); len(blocks) != 1 || blocks[0].Kind != syntax.Paragraph || blocks[0].Lines[0].Code || introduces(blocks[0]) {
+			continue
+		}
+		r.Text["summary"], r.Notes[i].Text = note.Title+": "+lead, rest // the title says that it is an aim, and not the state
+		r.leftovers = slices.DeleteFunc(r.leftovers, func(l Leftover) bool { return l.Text == lead })
+		r.remark("no summary: it is taken from %q", note.Title)
+		if rest == "" {
+			r.Notes = slices.Delete(r.Notes, i, i+1)
+		}
+		return
+	}
+}

@@ -3,22 +3,31 @@ package markdown
 // idioms are the headings whose words do not tell their field one by one.
 var idioms = map[string]string{
 	"summary": `tl dr, tldr, start here, where we are, where things stand, where we left off, where i left off, where we stopped, where i stopped, where you are, whats live,
-		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились`,
+		working state, dónde estamos, onde estamos, onde paramos, où on en est, на чём остановились, на чем остановились,
+		où nous en sommes, wo wir stehen, dove siamo, a che punto siamo, punto della situazione, état des lieux, visão geral, vue densemble`,
 	"completed": `what happened, what already exists, whats new, implemented surface, last action, work so far, progress so far,
 		recent changes, latest changes, recent work, recent updates, key updates, summary of changes, changes made, changes this session, changelog, change log, work log, worklog,
+		action taken, actions taken, steps taken, qué cambié, qué cambió, qué se cambió, ce qui a changé, was sich geändert hat, cosa è cambiato, cosa funziona, что изменилось,
 		qué está funcionando, qué funciona, o que mudou, o que funciona, ce qui fonctionne, was funktioniert, что работает, 변경 사항, 작업 내용`,
 	"pending": `gaps, roadmap, future roadmap, ideas, wishlist, not started, open questions, unanswered questions, decisions needed, open decisions, pending decisions, decisions pending,
-		decisions to make, qué falta, o que falta, offene fragen, открытые вопросы`,
+		decisions to make, qué falta, o que falta, offene fragen, открытые вопросы, for later, plan for later, preguntas abiertas, perguntas abertas, questions ouvertes, domande aperte,
+		hoja de ruta, feuille de route, дорожная карта, ideias, idées, ideen, idee, идеи, para más adelante, pour plus tard, für später, на потом, cosa manca, ce qui manque, was fehlt`,
 	"decisions": `decision, choices, decisión, decisão, décision, entscheidung, decisione`,
 	"constraints": `critical context, important context, key context, technical context, user context, constraint, learned, protected areas, what not to do, never,
-		do not, dont, donts, dos and donts, dont touch, do not touch, do not change, do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, working agreement, working agreements, не трогать`,
+		do not, dont, donts, dos and donts, dont touch, do not touch, do not change, do not modify, locked files, non goals, out of scope, must know, things to know, things to remember, things to avoid, working agreement, working agreements, не трогать,
+		how to work here, how we work, how to work with me, ways of working, no tocar, qué no hacer, fuera de alcance, não mexer, o que não fazer, fora do escopo, fora de escopo,
+		ne pas toucher, hors périmètre, nicht ändern, nicht anfassen, non toccare, что не делать`,
 	"next_steps": `next up, up next, action items, action plan, action required, task list, implementation order, do first, do this first, do these first, order of work, order of operations, how to resume, how to continue, to resume,
 		when resuming, resume sequence, resume point, first action, resume instructions, resume here, pick up here, where to start, where to pick up, where to resume, your task, your tasks, your job, plan daction,
-		lo que sigue, qué sigue, plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드`,
+		lo que sigue, qué sigue, plan de acción, plano de ação, первые шаги, что дальше, план действий, 다음 세션 가이드,
+		orden de implementación, ordem de implementação, ordre dimplémentation, ordine di implementazione, umsetzungsreihenfolge, порядок реализации, plan para después, plano para depois,
+		cómo continuar, cómo retomar, como continuar, como retomar, comment reprendre, come riprendere, как продолжить, с чего начать, piano dazione, aktionsplan, wie es weitergeht`,
 	"risks": `risk, current issue, known issue, current problem, blocker, blocked, warning, caution, caveat, gotcha, limitation, unresolved issues, risk boundaries, watch out, whats broken, what is broken,
-		bekannte einschränkungen, известные ограничения, limites connues`,
-	"errors":          `error log, failed approaches, failed attempts, dead ends, what failed, what was ruled out, ruled out, what was tried, what we tried, what i tried`,
-	"important_files": `paths, references, artifacts, required reading, file map, document map`,
+		bekannte einschränkungen, известные ограничения, limites connues, puntos de atención, pontos de atenção, points dattention, points de vigilance, atención, atenção, achtung, attenzione, внимание`,
+	"errors": `error log, failed approaches, failed attempts, dead ends, what failed, what was ruled out, ruled out, what was tried, what we tried, what i tried,
+		intentos fallidos, tentativas falhas, tentatives échouées, gescheiterte versuche, fehlversuche, tentativi falliti, неудачные попытки`,
+	"important_files": `paths, references, artifacts, required reading, file map, document map, read first, read these first, read this first, reading order, what to read first,
+		referencias, referências, références, referenzen, riferimenti`,
 }
 
 // naming are the nouns that name a field. A plain one says so whatever it is about, as in "Production
@@ -31,17 +40,17 @@ var naming = []struct {
 }{
 	{"important_files", words(`files archivos ficheros arquivos fichiers dateien файл* 파일*`), words(`scripts docs documents скрипты`)},
 	{"decisions", words(`decisions decisiones decisões décisions entscheidungen designentscheidungen decisioni 결정*`), words(`choices решения`)},
-	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings takeaways nonnegotiables restricciones convenciones restrições convenções
+	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings takeaways nonnegotiables restricción restricciones convenciones lecciones aprendizajes lições aprendizados leçons lezioni richtlinien уроки restrição restrições convenções
 		contraintes einschränkungen konventionen vincoli convenzioni ограничения соглашения 제약* 원칙`),
 		words(`rules principles standards preferences reglas regras règles regeln regole правила 규칙`)},
 	{"risks", words(`risks blockers gotchas caveats pitfalls traps footguns landmines watchouts limitations concerns hazards uncertainties riesgos advertencias bloqueos limitaciones riscos
-		bloqueios limitações risques pièges blocages risiken warnungen fallstricke rischi риски блокер* 주의* 위험*`),
-		words(`issues problems bugs warnings cautions quirks problemas problèmes probleme problemi проблемы баги 이슈 문제*`)},
+		impedimentos impediments trampas armadilhas cuidados stolperfallen stolpersteine limitazioni avvertenze insidie ловушки грабли предупреждения bloqueios limitações risques pièges blocages risiken warnungen fallstricke rischi риски блокер* 주의* 위험*`),
+		words(`issues problems bugs warnings cautions quirks limits límites limites limiti grenzen avisos problemas problèmes probleme problemi проблемы баги 이슈 문제*`)},
 	{"errors", words(`mistakes deadends`), words(`errors failures errores erros erreurs fehler errori ошибк* 오류`)},
 	{"completed", words(`accomplishments logros conquistas réalisations достижения 성과`), words(`achievements`)},
 	{"pending", words(`backlog unknowns techdebt looseends pendências 백로그`), words(`gaps followups todos`)},
 	{"summary", words(``), words(`state status summary overview situation progress snapshot recap estado resumen situación resumo situação état résumé statut
-		stand zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황 개요`)},
+		stand projektstand projektstatus fortschritt progreso progresso avancement situazione sintesi прогресс резюме сводка zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황 개요`)},
 }
 
 var (
@@ -49,11 +58,11 @@ var (
 		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
 		terminé* complété* résolu* réalisé* corrigé* erledigt* abgeschlossen* umgesetzt* behoben* gelöst* gemacht fertig fatto fatti completat* risolt*
 		сделан* сделал* выполнен выполнено выполнены выполненн* завершен завершено завершена завершены завершенн* завершён* реализован* исправлен исправлено исправлены
-		исправленн* решен решена решены решенн* решённ* готово 완료* 해결된 해결한 已完成 完成 已修复 已修復 已实现 已實現 已解决 完了 対応済み 実装済み`)
+		исправленн* entregad* entregue* livré* implémenté* implementiert* implementato implementata implementati implementate corretti решен решена решены решенн* решённ* готово 완료* 해결된 해결한 已完成 完成 已修复 已修復 已实现 已實現 已解决 完了 対応済み 実装済み`)
 	// These tell of finished work only beside a word for work, as in "Tests added".
-	madeWords = words(`added applied created performed made tested verified landed`)
+	madeWords = words(`added applied created performed made tested verified landed verificad* probad* testad* vérifié* testé* getestet* geprüft* verificato verificati testato testati проверен*`)
 	openWords = words(`pending remaining remains outstanding unresolved unfinished incomplete deferred skipped postponed notstarted todo inprogress wip ongoing open planned proposed future
-		upcoming left missing needed potential possible nicetohave musthave musthaves followup partial partially partly halfdone blocked onhold
+		upcoming left missing needed potential possible nicetohave musthave musthaves followup partial partially partly halfdone blocked onhold undecided unanswered нерешён* отложен* pospuest* adiad* aperti aperte ouvert* verbleibend* mancant*
 		pendiente* falta faltan futur* pendente* restant* reste offen offene* ausstehend* geplant* rimanent* осталось оставш* планируется планы запланирован* будущ*
 		незаверш* нерешен* открыт* 미완료 미결 남은 예정 보류 향후 나중에 未完成 进行中 進行中 待办 待辦 未着手 未完了`)
 	nextWords = words(`next tomorrow tomorrows próxim* proxim* siguiente* prochain* suivant* nächste* naechste* prossim* следующ* дальнейш* ближайш* 다음`)
@@ -73,11 +82,12 @@ var (
 		working coding guiding ground hard standing golden locked confirmed verified relevant common log logged noted found discovered identified
 		modified changed touched involved edited updated ready
 		el la los las o os as le les der die das il i gli lo del clave importante* principal* actual* atual atuais actuel* aktuell* attual* clé clés chave wichtig*
-		generales recomendad* recommandé* empfohlen* рекоменд* conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
+		ejecutivo executivo relevantes relevante pertinents rilevanti chiave conosciut* aprendid* apprises apprese sugerid* inmediat* imediat* immédiat* обнаруженн* изменённые измененные
+		geändert* modificad* modifié* modificati generales recomendad* recommandé* empfohlen* рекоменд* conocid* conhecid* connu* bekannt* noti crític* técnic* techniques technisch* abiertos abertos proyecto projeto projet projekt progetto sesión sessão sitzung sessione
 		ya já déjà bereits già hoy hoje heute oggi ключев* основн* важн* текущ* известн* принят* технич* проекта сессии сессия уже сегодня ещё еще 핵심 현재 주요 사항 알려진 프로젝트 이번 세션*`)
 	// These narrow a list, but "Architecture overview" is no summary of the work.
 	aspects      = words(`code source technical tech design architecture architectural process user`)
-	prepositions = words(`for in on at of from to with by since before after during about as needing requiring de en para no na em do da dos das pour du des dans
+	prepositions = words(`for in on at of from to with by since before after during about as awaiting needing requiring de en para no na em do da dos das pour du des dans
 		für im von zur di per для в на по из`)
 	relatives = words(`that which you we i worth`)
 	// These end a heading and only say that it is a list: "Key files reference".
@@ -111,16 +121,4 @@ var (
 //
 //nolint:misspell // not English
 var leadingNouns = words(`archivos ficheros arquivos fichiers файл* decisiones decisões décisions decisioni restricciones restrições contraintes vincoli ограничения
-	riesgos riscos risques rischi риски tareas tarefas tâches задачи pasos passos étapes шаги`)
-
-// unspacedWords end a Chinese or Japanese heading. They are tried in this order.
-var unspacedWords = [][2]string{
-	{"next_steps", "下一步 下一步待办 下一步待辦 后续步骤 後續步驟 接下来 次のステップ 次にやること 次のアクション 次のタスク 次の作業 次回"},
-	{"pending", "未完成 没完成 还没 还没做 未完了 待办 待辦 待完成 待处理 待處理 待解决 进行中 進行中 遗留问题 后续 未来 未來 宿題 残作業 残タスク 残課題 未着手 未対応 今後"},
-	{"completed", "已完成 已经完成 已經完成 本次完成 本場完成 今日完成 已实现 已修复 已修復 已解决 完成内容 完成內容 更新内容 做完了什么 做了什么 做了什麼 完了 完了した 実装済み 対応済み やったこと"},
-	{"decisions", "决策 决定 決定 決策"},
-	{"constraints", "不要做 必须先知道 约束 約束 约定 禁止 规范 規範 制約 規約 ルール"},
-	{"risks", "风险 風險 已知问题 已知問題 注意事项 注意事項 坑 挑战 リスク 注意点 既知の問題"},
-	{"important_files", "文件 檔案 ファイル"},
-	{"summary", "当前阶段 现状 現況 当前状态 目前狀態 当前进度 目前進度 项目状态 進捗 現状 現在の状態 現在の状況"},
-}
+	restricción restrição convenciones convenções limitaciones limitações impedimentos riesgos riscos risques rischi риски tareas tarefas tâches задачи pasos passos étapes шаги`)

@@ -16,6 +16,9 @@ var oneWord = map[string]string{
 	"not yet started": "notstarted", "en cours": "inprogress", "en curso": "inprogress", "en progreso": "inprogress", "em andamento": "inprogress",
 	"in arbeit": "inprogress", "in corso": "inprogress", "в процессе": "inprogress", "в работе": "inprogress", "진행 중": "inprogress", "à faire": "todo",
 	"à venir": "planned", "por hacer": "todo", "a fazer": "todo", "da fare": "todo", "zu tun": "todo", "할 일": "todo", "한 일": "완료", "한 것": "완료", "не доделано": "todo",
+	"stretch goals": "backlog", "stretch goal": "backlog", "hard stops": "guardrails", "red lines": "guardrails", "en attente": "pending", "in sospeso": "pending", "em aberto": "pending",
+	"deuda técnica": "techdebt", "dívida técnica": "techdebt", "dette technique": "techdebt", "technische schulden": "techdebt", "debito tecnico": "techdebt",
+	"технический долг": "techdebt", "подводные камни": "gotchas",
 }
 
 // phrasesFrom has the words of those phrases, by the first.
@@ -27,6 +30,9 @@ var phrasesFrom = func() map[string][][]string {
 	}
 	return phrases
 }()
+
+// compound finds the telling noun in "Arbeitsschritte" and in "Arquivos-chave".
+var compound = prose.MustCompile(`(schritte|dateien|entscheidungen|risiken|konventionen)$|^(.{4,}s)(?:chave|clave|clés)$`)
 
 // wordsOf cuts text into words, of which "built-in", "Next.js" and "in progress" are one each.
 func wordsOf(text string) []string {
@@ -41,8 +47,8 @@ func wordsOf(text string) []string {
 	all := rest[:0]
 	for len(rest) > 0 {
 		word, length := rest[0], 1
-		if strings.HasSuffix(word, "schritte") {
-			word = "schritte" // German joins the kind of step to the word
+		if m := compound.FindStringSubmatch(word); m != nil {
+			word = m[1] + m[2]
 		}
 		for _, phrase := range phrasesFrom[rest[0]] {
 			if len(phrase) <= len(rest) && slices.Equal(phrase, rest[:len(phrase)]) {
