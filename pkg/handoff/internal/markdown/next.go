@@ -41,6 +41,7 @@ func rankOf(p *section) rank {
 // looksAhead is true of a heading that speaks of what comes next, whatever else it says.
 func looksAhead(title string) bool { return mentions(title, aheadWords) }
 
+//nolint:misspell // not all of it is English
 var (
 	// Work under a heading with one of these is open, but nobody is asked to start on it.
 	someday = words(`future futur* later ideas backlog roadmap wishlist deferred postponed skipped parked optional potential possible nicetohave techdebt

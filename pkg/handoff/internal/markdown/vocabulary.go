@@ -53,6 +53,7 @@ var naming = []struct {
 		stand projektstand projektstatus fortschritt progreso progresso avancement situazione sintesi прогресс резюме сводка zusammenfassung überblick stato riepilogo состояние статус итог* 상태 요약 현황 개요`)},
 }
 
+//nolint:misspell // not all of it is English
 var (
 	doneWords = words(`done complete completed finished accomplished achieved shipped delivered implemented built fixed resolved solved merged handled addressed closed did
 		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
