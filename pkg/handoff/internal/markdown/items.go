@@ -17,14 +17,18 @@ type item struct {
 	statusCell string
 	lines      []syntax.Line // of a loose item
 	rank       rank          // as a next step
+	numbered   bool          // in its list, or on its subheading
 }
 
 var (
 	placeholder = prose.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
-		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
+		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|required|needed|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
 	qualifiedNone = prose.MustCompile(`^(?:none|nothing) (?:critical|major|serious|significant|urgent|blocking|open|outstanding|this session)$`)
 	clauseEnd     = prose.MustCompile(` [-—–]+ |[.;!] | \(`)
-	boldNumber    = prose.MustCompile(`^\*\*\d+[.)] `)
+	boldNumber    = prose.MustCompile(`^\*\*(?:\d+[.)]|M\d+ [-—–]) `)
+	remarkLabel   = prose.MustCompile(`^(?:note|nb|caveat|warning|correction|nota|hinweis|remarque|примечание|注意?|备注|補足|참고|주의)$|^known (?:\S+ )?(?:defect|bug|issue|gap|limitation|problem)s?(?: |$)`)
+	// A line that starts so introduces a list that is no work.
+	asideLead     = prose.MustCompile(`^(?:\S+ )?(?:facts|findings|corrections to|failed attempts|false starts|tried and|tried but)(?: |$)`)
 	statusColumns = set("status, state, done, progress, estado, état, statut, stato, статус, 状态, 狀態, 状態, 상태")
 	plainColumns  = set("file, files, path, location, name, title, what, action, issue, risk, error, constraint, rule, details, notes")
 	taskColumns   = set("task, tasks, step, item, work, feature, description, milestone, phase, deliverable, work item")
@@ -49,7 +53,7 @@ func (r *reader) list(p *section) (fields []string) {
 			rest = append(rest, b.Text)
 		}
 	}
-	forbids := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
+	negated := p.field == "constraints" && prohibition.MatchString(prose.Words(p.title))
 	rank := rankOf(p)
 	for _, it := range items {
 		if none, more := r.isPlaceholder(it.text); none {
@@ -63,7 +67,7 @@ func (r *reader) list(p *section) (fields []string) {
 			continue
 		}
 		it.rank = rank
-		if forbids {
+		if negated {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
 		field := p.field
@@ -73,8 +77,16 @@ func (r *reader) list(p *section) (fields []string) {
 		if field == "completed" && r.isNextStep(it.text) {
 			field, it.rank = "next_steps", implied
 		}
-		if field = r.place(field, it); field == "" {
+		if field == "completed" && !r.exact && !r.own && isRemark(it.text) {
+			field = ""
+		} else {
+			field = r.place(field, it)
+		}
+		if field == "" {
 			rest = append(rest, "- "+prose.Around("", it.group, ": ")+it.text)
+		}
+		if field == "pending" && p.field == field {
+			r.noteDue(p, it)
 		}
 		fields = append(fields, cmp.Or(field, "notes"))
 	}
@@ -95,6 +107,12 @@ func saysUnfinished(b syntax.Block) bool {
 	}
 	field, _ := fieldOf(name, true)
 	return field == "pending" || field == "next_steps" || field == "risks" || slices.ContainsFunc(strings.Split(name, ","), func(part string) bool { return tagOf(part) == open })
+}
+
+// isRemark is true of an item such as "Note: …" or "Known defect: …", unless it is marked as done.
+func isRemark(text string) bool {
+	name, value, _ := syntax.Label(text)
+	return value != "" && remarkLabel.MatchString(prose.Words(name)) && markOf(text) == unstated
 }
 
 // isPlaceholder reports whether text only says that there is nothing, and whether it explains why.
@@ -186,24 +204,60 @@ func sectionItems(blocks []syntax.Block, ofWork bool) (items []item, rest []synt
 		}
 		run, first := blocks[:end], blocks[0]
 		blocks = blocks[end:]
+		if ofWork {
+			var asides []syntax.Block
+			run, asides = cutAsides(run)
+			rest = append(rest, asides...)
+		}
+		if ofWork && len(blocks) > 0 && isPreamble(run) {
+			rest = append(rest, run...)
+			continue
+		}
 		if first.Kind == syntax.Heading {
 			run = run[1:]
 			groups = slices.DeleteFunc(groups, func(g syntax.Block) bool { return g.Level() >= first.Level() })
-			isGroup := len(run) > 0 && run[0].Listed() || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
+			isGroup := len(run) > 0 && (run[0].Listed() || boldNumber.MatchString(run[0].Text)) || len(run) == 0 && len(blocks) > 0 && blocks[0].Level() > first.Level()
 			if len(blocks) > 0 && blocks[0].Level() > first.Level() && stageHeading(blocks[0].Text) && !slices.ContainsFunc(run, syntax.Block.Listed) {
 				isGroup, rest, run = true, append(rest, run...), nil // a phase gives way to its tasks
 			}
 			if !isGroup && !slices.ContainsFunc(run, hasOwnMark) {
 				text := syntax.WithoutNumber(first.Text) + prose.Around("\n", syntax.JoinBlocks(run), "")
-				items = append(items, item{text: text, group: groupName(groups), status: statedStatus(run)})
+				items = append(items, item{text: text, group: groupName(groups), status: statedStatus(run), numbered: syntax.WithoutNumber(first.Text) != first.Text})
 				continue
 			}
 			groups = append(groups, first)
 		}
-		found, other := runItems(run, groupName(groups), ofWork)
+		found, other := runItems(run, groupName(groups))
 		items, rest = append(items, found...), append(rest, other...)
 	}
 	return items, rest
+}
+
+// cutAsides takes from a list of work what says when it is done, and the lists that only explain it.
+func cutAsides(blocks []syntax.Block) (work, asides []syntax.Block) {
+	if !slices.ContainsFunc(blocks, syntax.Block.Listed) {
+		return blocks, nil
+	}
+	inAside := false
+	for _, b := range blocks {
+		name, value, _ := syntax.Label(b.Text)
+		explaining := b.Kind == syntax.Paragraph && value == "" && explains(name) || introduces(b) && asideLead.MatchString(prose.Words(b.Text))
+		opens := explaining || b.Kind != syntax.Heading && criteria.MatchString(prose.Words(name))
+		if b.Kind == syntax.Paragraph {
+			inAside = opens
+		}
+		if inAside || opens {
+			asides = append(asides, b)
+		} else {
+			work = append(work, b)
+		}
+	}
+	return work, asides
+}
+
+// isPreamble is true of prose that gives no order, which before subheadings only introduces them.
+func isPreamble(blocks []syntax.Block) bool {
+	return !slices.ContainsFunc(blocks, func(b syntax.Block) bool { return b.Kind != syntax.Paragraph || isOrder(b.Text) })
 }
 
 // hasOwnMark is true of a list entry that must be judged apart from its heading.
@@ -230,21 +284,15 @@ func groupName(groups []syntax.Block) string {
 }
 
 // runItems reads blocks that have no subheading among them. Prose alone is one item.
-func runItems(blocks []syntax.Block, group string, ofWork bool) (items []item, rest []syntax.Block) {
+func runItems(blocks []syntax.Block, group string) (items []item, rest []syntax.Block) {
 	var paragraphs []syntax.Block
 	listed, labelled := slices.ContainsFunc(blocks, syntax.Block.Listed), group
-	marked, inCriteria := unstated, false // by the label above
+	marked := unstated // by the label above
 	for i, b := range blocks {
 		name, value, bold := syntax.Label(b.Text)
-		saysWhenDone := criteria.MatchString(prose.Words(name))
-		if b.Kind == syntax.Paragraph {
-			inCriteria = saysWhenDone
-		}
 		switch {
-		case ofWork && listed && (inCriteria || saysWhenDone):
-			rest = append(rest, b)
 		case b.Kind == syntax.Item:
-			items = append(items, item{text: b.Text, group: labelled, status: marked})
+			items = append(items, item{text: b.Text, group: labelled, status: marked, numbered: b.Ordered})
 		case b.Kind == syntax.Table:
 			for _, row := range rowItems(b) {
 				row.group = labelled

@@ -11,8 +11,11 @@ import (
 var (
 	planTitle = prose.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
 	logTitle  = prose.MustCompile(`(?:^| )(?:hand ?(?:off|over)|sessions?|notes|log|summary|report)(?: |$)`)
+	phaseWork = prose.MustCompile(`^(?:deliverables|checklist|work|to ?do|tareas|tarefas|tâches|aufgaben|задачи|план работ|任务|タスク|작업)$`)
+	// This is a plan in any document, even a handoff.
+	buildPlan = prose.MustCompile(`^(?:\d+ )*(?:build|implementation|execution) plan$`)
 	// "Deployment steps" describe the product, and "Implementation steps" the work on it.
-	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|plan|roadmap|mvp)$`)
+	planParts = prose.MustCompile(`(?:^(?:\d+ )*|(?:^| )(?:implementation|development|build|execution|delivery|work|project) )(?:steps|tasks|phases|milestones|order|sequence|plan|roadmap|mvp)$|^plan for (?:this session|today)$|(?:orden|plan|fases|pasos) de implementación$|(?:этапы|план) реализации$`)
 )
 
 func namesPlanParts(title string) bool {
@@ -21,7 +24,7 @@ func namesPlanParts(title string) bool {
 
 // isTask is true of a subheading such as "Task 2", "2.1 Cut" or "Tasks".
 func isTask(title string) bool {
-	return stageHeading(title) || namesPlanParts(title) || strings.IndexFunc(plainTitle(title), prose.IsDigit) == 0
+	return stageHeading(title) || namesPlanParts(title) || phaseWork.MatchString(prose.Words(title)) || strings.IndexFunc(plainTitle(title), prose.IsDigit) == 0
 }
 
 // planSigns counts one for a numbered phase, and two for a heading such as "Implementation steps".
@@ -104,6 +107,8 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "" // among headings that all have an emoji, a tick is one more
 	case mark == done && within != "completed" && (within != "risks" || resolved(item{text: title})):
 		return "completed"
+	case mark == open && explains(title):
+		return "" // "Tech stack (planned)"
 	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
 		if o.plan || stageHeading(title) {
 			return "next_steps"
@@ -113,7 +118,9 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 		return "" // it or later work is said to be done
 	case mark != unstated || within != "":
 		return ""
-	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), o.plan && namesPlanParts(title):
+	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), (o.plan || looksAhead(o.title)) && namesPlanParts(title):
+		return "next_steps"
+	case o.lastDone == 0 && buildPlan.MatchString(prose.Words(before(headingAside, title))):
 		return "next_steps"
 	}
 	return ""

@@ -11,10 +11,14 @@ import (
 var oneWord = map[string]string{
 	"to do": "todo", "to dos": "todos", "in progress": "inprogress", "in flight": "inprogress", "on hold": "onhold", "nice to have": "nicetohave",
 	"must have": "musthave", "follow up": "followup", "follow ups": "followups", "half done": "halfdone", "technical debt": "techdebt",
-	"tech debt": "techdebt", "loose ends": "looseends", "lessons learned": "lessons", "set up": "configured", "not started": "notstarted",
+	"tech debt": "techdebt", "loose ends": "looseends", "sharp edges": "gotchas", "rough edges": "gotchas", "hard way": "lessons", "bite you": "gotchas",
+	"carry forward": "pending", "non negotiables": "nonnegotiables", "lessons learned": "lessons", "set up": "configured", "not started": "notstarted",
 	"not yet started": "notstarted", "en cours": "inprogress", "en curso": "inprogress", "en progreso": "inprogress", "em andamento": "inprogress",
 	"in arbeit": "inprogress", "in corso": "inprogress", "в процессе": "inprogress", "в работе": "inprogress", "진행 중": "inprogress", "à faire": "todo",
 	"à venir": "planned", "por hacer": "todo", "a fazer": "todo", "da fare": "todo", "zu tun": "todo", "할 일": "todo", "한 일": "완료", "한 것": "완료", "не доделано": "todo",
+	"stretch goals": "backlog", "stretch goal": "backlog", "hard stops": "guardrails", "red lines": "guardrails", "en attente": "pending", "in sospeso": "pending", "em aberto": "pending",
+	"deuda técnica": "techdebt", "dívida técnica": "techdebt", "dette technique": "techdebt", "technische schulden": "techdebt", "debito tecnico": "techdebt",
+	"технический долг": "techdebt", "подводные камни": "gotchas",
 }
 
 // phrasesFrom has the words of those phrases, by the first.
@@ -26,6 +30,9 @@ var phrasesFrom = func() map[string][][]string {
 	}
 	return phrases
 }()
+
+// compound finds the telling noun in "Arbeitsschritte" and in "Arquivos-chave".
+var compound = prose.MustCompile(`(schritte|dateien|entscheidungen|risiken|konventionen)$|^(.{4,}s)(?:chave|clave|clés)$`)
 
 // wordsOf cuts text into words, of which "built-in", "Next.js" and "in progress" are one each.
 func wordsOf(text string) []string {
@@ -40,8 +47,8 @@ func wordsOf(text string) []string {
 	all := rest[:0]
 	for len(rest) > 0 {
 		word, length := rest[0], 1
-		if strings.HasSuffix(word, "schritte") {
-			word = "schritte" // German joins the kind of step to the word
+		if m := compound.FindStringSubmatch(word); m != nil {
+			word = m[1] + m[2]
 		}
 		for _, phrase := range phrasesFrom[rest[0]] {
 			if len(phrase) <= len(rest) && slices.Equal(phrase, rest[:len(phrase)]) {
@@ -52,6 +59,8 @@ func wordsOf(text string) []string {
 	}
 	return all
 }
+
+func mentions(text string, l lexicon) bool { return slices.ContainsFunc(wordsOf(text), l.has) }
 
 // withoutNumbering takes numbers and letters such as "2 b" off the start of lower-case words.
 func withoutNumbering(phrase string) string {
