@@ -10,10 +10,12 @@ package events
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/go-json-experiment/json"
 )
 
 // Event is one entry of a run's log. Its JSON form is a structured CloudEvent.
@@ -38,42 +40,43 @@ type Event struct {
 // Type returns the CloudEvents type, such as "baton.handoff".
 func (e Event) Type() string { return e.Data.Type() }
 
+// envelope is an event as it is written. The SDK, which reads it, would copy the payload twice more.
+type envelope struct {
+	SpecVersion string    `json:"specversion"`
+	ID          string    `json:"id"`
+	Source      string    `json:"source"`
+	Type        string    `json:"type"`
+	Subject     string    `json:"subject"`
+	ContentType string    `json:"datacontenttype"`
+	Time        time.Time `json:"time,omitzero"`
+	Data        Data      `json:"data"`
+
+	Agent       string   `json:"agent"`
+	Format      int      `json:"batonformat"`
+	Branch      string   `json:"branch"`
+	DataRef     string   `json:"dataref,omitzero"`
+	Priority    Priority `json:"priority,omitzero"`
+	Run         string   `json:"run"`
+	Sequence    uint64   `json:"sequence,omitzero,string"`
+	TeamVersion string   `json:"teamversion,omitzero"`
+	Traceparent string   `json:"traceparent,omitzero"`
+}
+
 // MarshalJSON writes e as a CloudEvent on one line.
 func (e Event) MarshalJSON() ([]byte, error) {
 	if e.Data == nil {
 		return nil, errors.New("the event has no data")
 	}
-	ce := event.New()
-	ce.SetID(e.ID)
-	ce.SetSource("/baton/" + e.Team)
-	ce.SetType(e.Type())
-	ce.SetSubject(e.Subject())
-	ce.SetTime(e.Time)
-	ce.SetDataContentType(event.ApplicationJSON)
-	ce.SetExtension("run", e.Run)
-	ce.SetExtension("branch", e.Branch)
-	ce.SetExtension("agent", e.Agent)
-	ce.SetExtension("batonformat", formatOf(e.Data))
-	if e.Traceparent != "" {
-		ce.SetExtension("traceparent", e.Traceparent)
+	data, err := json.Marshal(&envelope{
+		SpecVersion: event.CloudEventsVersionV1, ID: e.ID, Source: "/baton/" + url.PathEscape(e.Team), Type: e.Type(), Subject: e.Subject(),
+		ContentType: event.ApplicationJSON, Time: e.Time.UTC(), Data: e.inline(),
+		Agent: e.Agent, Format: formatOf(e.Data), Branch: e.Branch, DataRef: e.DataRef, Priority: e.Priority, Run: e.Run,
+		Sequence: e.Seq, TeamVersion: e.TeamVersion, Traceparent: e.Traceparent,
+	}, lenient)
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", e.Type(), err)
 	}
-	if e.Priority != "" {
-		ce.SetExtension("priority", string(e.Priority))
-	}
-	if e.TeamVersion != "" {
-		ce.SetExtension("teamversion", e.TeamVersion)
-	}
-	if e.DataRef != "" {
-		ce.SetExtension("dataref", e.DataRef)
-	}
-	if e.Seq != 0 {
-		ce.SetExtension("sequence", strconv.FormatUint(e.Seq, 10))
-	}
-	var err error
-	if ce.DataEncoded, err = EncodeData(e.inline()); err != nil {
-		return nil, err
-	}
-	return ce.MarshalJSON()
+	return data, nil
 }
 
 // inline returns what the event itself holds of its payload.
