@@ -26,12 +26,18 @@ func (b *Branch) Request() provider.Request {
 		return b.wrapupRequest()
 	}
 	r := b.opening(t.Prompt.Tools)
-	r.Messages = slices.Grow(r.Messages, 2*len(t.Steps))
+	// The whole turn is rendered for each call, so its lists are made once.
+	count := 0
+	for i := range t.Steps {
+		count += len(t.Steps[i].Calls)
+	}
+	calls := make([]provider.Call, count)
+	r.Messages = slices.Grow(r.Messages, len(t.Steps)+count)
 	heard := 0
 	for i := range t.Steps {
 		step := &t.Steps[i]
-		r.Messages = step.appendMessages(appendSaid(r.Messages, t.Messages[heard:step.Heard]))
-		heard = step.Heard
+		r.Messages = step.appendMessages(appendSaid(r.Messages, t.Messages[heard:step.Heard]), calls[:0:len(step.Calls)])
+		heard, calls = step.Heard, calls[len(step.Calls):]
 	}
 	r.Messages = appendSaid(r.Messages, t.unheard())
 	return r
@@ -57,8 +63,8 @@ func Opening(p events.Prompt) provider.Request {
 	return r
 }
 
-// appendMessages adds a step as the model sees it: its reply, then an answer to every call.
-func (s *Step) appendMessages(list []provider.Message) []provider.Message {
+// appendMessages adds a step as the model sees it: its reply, then an answer to every call. Room, which may be nil, takes the reply's calls.
+func (s *Step) appendMessages(list []provider.Message, room []provider.Call) []provider.Message {
 	if s.Reply.Correction != "" {
 		return append(list,
 			provider.Message{Role: provider.Assistant, Content: cmp.Or(strings.TrimSpace(excerpt(s.Reply.Content, 200)), "(nothing)")},
@@ -69,6 +75,7 @@ func (s *Step) appendMessages(list []provider.Message) []provider.Message {
 	if len(s.Calls) == 0 {
 		return list
 	}
+	list[reply].Calls = room
 	for _, c := range s.Calls {
 		call, result := provider.Call{ID: cmp.Or(c.Ref, c.ID), Name: c.Name, Arguments: c.Arguments}, Shown(c.Result)
 		if c.Proposed != nil {
@@ -118,7 +125,7 @@ func estimate(messages ...provider.Message) int {
 
 // latestMessages returns what the next request has on top of the one before: the reply, and all that followed it.
 func (t *Turn) latestMessages() []provider.Message {
-	return appendSaid(t.lastStep().appendMessages(nil), t.unheard())
+	return appendSaid(t.lastStep().appendMessages(nil, nil), t.unheard())
 }
 
 // nextEstimate returns the [Estimate] of the next request. The latest reply

@@ -10,11 +10,7 @@ import (
 	"time"
 )
 
-const (
-	// coarsestClock is the longest time for which a file system gives changes the same date.
-	coarsestClock = 2 * time.Second
-	mostListings  = 1024
-)
+const mostListings = 1024
 
 // A folderListing is the names in a folder that a file of rules may have.
 type folderListing struct {
@@ -42,7 +38,7 @@ func (f folder) candidatesIn(dir string) []string {
 		return known.candidates
 	}
 
-	settled := time.Since(info.ModTime()) > coarsestClock // so the next change will show in its date
+	settled := isSettled(info.ModTime(), time.Now())
 	candidates, err := f.listCandidates(dir)
 	if err != nil || !settled { // a folder that cannot be read has no rules to give
 		return candidates
@@ -54,6 +50,15 @@ func (f folder) candidatesIn(dir string) []string {
 	}
 	listings.byPath[key] = folderListing{info, candidates}
 	return candidates
+}
+
+// isSettled reports whether the next change of a folder will show in its date. Some file systems
+// keep dates to two seconds. Those that keep fractions tick about a hundred times a second or more.
+func isSettled(changed, now time.Time) bool {
+	if changed.Nanosecond() == 0 {
+		return now.Sub(changed) > 2*time.Second
+	}
+	return now.Sub(changed) > 50*time.Millisecond
 }
 
 func (f folder) listCandidates(dir string) (candidates []string, err error) {

@@ -24,3 +24,19 @@ func TestRulesThatAppearInAFolderThatWasListedAreFound(t *testing.T) {
 	date(sameTick)
 	testkit.Equal(t, "after a change with the same date", found(), "Agents.md")
 }
+
+func TestAFolderSettlesByTheClockOfItsFileSystem(t *testing.T) {
+	coarse, fine := time.Unix(1000, 0), time.Unix(1000, 1234)
+	for _, c := range []struct {
+		changed time.Time
+		age     time.Duration
+		want    bool
+	}{
+		{coarse, time.Second, false}, {coarse, 3 * time.Second, true},
+		{fine, 10 * time.Millisecond, false}, {fine, time.Second, true}, {fine, -time.Hour, false},
+	} {
+		if got := isSettled(c.changed, c.changed.Add(c.age)); got != c.want {
+			t.Errorf("%v after %v, settled is %t", c.age, c.changed, got)
+		}
+	}
+}
