@@ -25,8 +25,6 @@ const (
 	// forgetAfter is how long the fold of a quiet open run is kept.
 	forgetAfter = time.Minute
 	parallel    = 16
-	// mostHeard is how many bytes of notices are kept for one flush. Any more events are read.
-	mostHeard = 16 << 20
 )
 
 // Observer is told of what a keeper finds. Its functions may be nil, and are called concurrently.
@@ -48,11 +46,9 @@ type keeper struct {
 
 	mu    sync.Mutex
 	dirty map[string]change
+	heard journal.Heard
 	seen  uint64
 	known map[string]bool // in a rebuild, the runs that have a main branch
-
-	heard      map[uint64]*journal.Message // by sequence; each saves a read
-	heardBytes int
 
 	covered uint64
 	open    map[string]*cached
@@ -72,7 +68,7 @@ type cached struct {
 }
 
 func (x *Index) keeper(from uint64) *keeper {
-	return &keeper{Index: x, dirty: map[string]change{}, heard: map[uint64]*journal.Message{}, open: map[string]*cached{}, seen: from, covered: from}
+	return &keeper{Index: x, dirty: map[string]change{}, open: map[string]*cached{}, seen: from, covered: from}
 }
 
 // Keep follows the log and keeps the index up to date, until ctx ends.
@@ -164,13 +160,10 @@ func (k *keeper) mark(e journal.Entry) {
 	}
 }
 
-func (k *keeper) hear(_ events.Address, m *journal.Message) {
+func (k *keeper) hear(at events.Address, m *journal.Message) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.heardBytes += len(m.Data)
-	if k.heardBytes <= mostHeard {
-		k.heard[m.Seq] = m
-	}
+	k.heard.Add(at, m)
 }
 
 // flush writes what has changed within one connection, or gives errLost. The bucket
@@ -191,7 +184,7 @@ func (k *keeper) flush(ctx context.Context) error {
 func (k *keeper) writeChanges(ctx context.Context) error {
 	k.mu.Lock()
 	dirty, heard, seen := k.dirty, k.heard, k.seen
-	k.dirty, k.heard, k.heardBytes = map[string]change{}, map[uint64]*journal.Message{}, 0
+	k.dirty, k.heard = map[string]change{}, journal.Heard{}
 	k.mu.Unlock()
 	if seen == k.covered {
 		return nil
@@ -216,11 +209,11 @@ func (k *keeper) writeChanges(ctx context.Context) error {
 }
 
 // read brings a run up to the change at least, since no later event may come to mend a stale entry.
-func (k *keeper) read(ctx context.Context, at change, c *cached, heard map[uint64]*journal.Message) error {
+func (k *keeper) read(ctx context.Context, at change, c *cached, heard journal.Heard) error {
 	if events.CheckID(at.Run) != nil {
 		return nil
 	}
-	log := k.journal.Knowing(journal.Heard{Heads: at.heads, Messages: heard})
+	log := k.journal.Knowing(heard, at.heads)
 	stale := func(b *run.Branch) bool { return max(b.Last, b.EmptyAt) < at.heads[b.ID] }
 	return retry.Until(ctx, func() (bool, error) {
 		if err := log.Refresh(ctx, c.run); err != nil {
@@ -234,7 +227,7 @@ func (k *keeper) read(ctx context.Context, at change, c *cached, heard map[uint6
 	})
 }
 
-func (k *keeper) write(ctx context.Context, at change, c *cached, heard map[uint64]*journal.Message) error {
+func (k *keeper) write(ctx context.Context, at change, c *cached, heard journal.Heard) error {
 	if err := k.read(ctx, at, c, heard); errors.Is(err, events.ErrNewerFormat) {
 		if k.observer.Newer != nil {
 			k.observer.Newer(err)

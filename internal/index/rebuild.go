@@ -49,6 +49,6 @@ func (x *Index) RebuildRun(ctx context.Context, id string) (bool, error) {
 	}
 	k := x.keeper(0)
 	k.force = true
-	err := k.write(ctx, change{Entry: journal.Entry{Address: events.Address{Run: id}}}, &cached{run: run.New(id)}, nil)
+	err := k.write(ctx, change{Entry: journal.Entry{Address: events.Address{Run: id}}}, &cached{run: run.New(id)}, journal.Heard{})
 	return k.written.Load() > 0, err
 }

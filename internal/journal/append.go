@@ -49,6 +49,7 @@ type Journal struct {
 	batcher *batcher
 	eager   *rate.Limiter // the pieces of replies that are sent at once
 	heard   Heard
+	heads   map[string]uint64
 	// Stored gets each event that this process appends. It may be replaced before first use.
 	Stored func(events.Event)
 }

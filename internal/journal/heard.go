@@ -24,22 +24,42 @@ func (j *Journal) Hear(ctx context.Context, to string, hear func(events.Address,
 	}
 }
 
-// Heard is what a reader knows of one run without asking the log.
+// Heard has notices that may save reads. Its zero value has none.
 type Heard struct {
-	Heads    map[string]uint64   // the newest sequence of each branch that has moved
-	Messages map[uint64]*Message // by sequence; some may lack, or belong to other runs
+	bySeq map[uint64]*Message
+	bytes int
 }
 
-// Knowing returns a view of the log that reads only what was not heard. Its folds end at the heads.
-func (j *Journal) Knowing(heard Heard) *Journal {
-	view := *j
-	view.heard = heard
-	return &view
+// Add keeps a notice, while there is room.
+func (h *Heard) Add(at events.Address, m *Message) {
+	const mostBytes = 16 << 20
+	if at.To != events.Nobody { // most such events have the whole state, so a reader will not look further back
+		h.dropBefore(events.BranchFilter(at.Run, at.Branch), m)
+	}
+	if h.bytes+len(m.Data) > mostBytes {
+		return
+	}
+	if h.bySeq == nil {
+		h.bySeq = map[uint64]*Message{}
+	}
+	h.bySeq[m.Seq] = m
+	h.bytes += len(m.Data)
+}
+
+func (h *Heard) dropBefore(filter string, m *Message) {
+	for {
+		previous, _ := fenceOf(m, filter)
+		if m = h.at(filter, previous); m == nil {
+			return
+		}
+		delete(h.bySeq, previous)
+		h.bytes -= len(m.Data)
+	}
 }
 
 // at returns a branch's message, or nil if it must be read.
-func (h Heard) at(filter string, seq uint64) *Message {
-	m := h.Messages[seq]
+func (h *Heard) at(filter string, seq uint64) *Message {
+	m := h.bySeq[seq]
 	if m == nil {
 		return nil
 	}
@@ -47,4 +67,12 @@ func (h Heard) at(filter string, seq uint64) *Message {
 		return nil
 	}
 	return m
+}
+
+// Knowing returns a view of one run's log that reads only what was not heard. Heads has the newest
+// sequence of each branch that has moved.
+func (j *Journal) Knowing(heard Heard, heads map[string]uint64) *Journal {
+	view := *j
+	view.heard, view.heads = heard, heads
+	return &view
 }

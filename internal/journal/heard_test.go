@@ -27,26 +27,33 @@ func TestOnlyWhatWasNotHeardIsRead(t *testing.T) {
 	otherRun := reply(events.Nobody, "other")
 	otherRun.Run = "other"
 	foreign := Must(j.get(ctx, jsapi.Query{Seq: Must(j.Append(ctx, otherRun, 0))(t).Seq}))(t)
+	foreign.Seq = stored[1].Seq
 
 	for name, c := range map[string]struct {
-		heard []*Message // in the place of those stored
+		heard []*Message
 		reads uint64
 	}{
 		"all":           {stored, 0},
-		"none":          {make([]*Message, 4), 4},
-		"a gap":         {[]*Message{stored[0], nil, stored[2], stored[3]}, 1},
-		"not the head":  {[]*Message{stored[0], stored[1], stored[2], nil}, 1},
+		"none":          {nil, 4},
+		"a gap":         {[]*Message{stored[0], stored[2], stored[3]}, 1},
+		"not the head":  {stored[:3], 1},
 		"another run's": {[]*Message{stored[0], foreign, stored[2], stored[3]}, 1},
 	} {
-		heard := Heard{Heads: map[string]uint64{events.MainBranch: last}, Messages: map[uint64]*Message{}}
-		for i, m := range c.heard {
-			heard.Messages[stored[i].Seq] = m
+		var heard Heard
+		for _, m := range c.heard {
+			heard.Add(reply(events.Nobody, "").Address, m)
 		}
 		got, sent := run.NewBranch("r", events.MainBranch), j.bus.Conn.Stats().OutMsgs
-		NoError(t, j.Knowing(heard).Sync(ctx, got))
+		NoError(t, j.Knowing(heard, map[string]uint64{events.MainBranch: last}).Sync(ctx, got))
 		Equal(t, "the reads, having heard "+name, j.bus.Conn.Stats().OutMsgs-sent, c.reads)
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("having heard %s, the fold is %+v, want %+v", name, got, want)
 		}
 	}
+
+	var heard Heard
+	for i, to := range []string{events.Nobody, events.Nobody, "next", events.Nobody} {
+		heard.Add(reply(to, "").Address, stored[i])
+	}
+	Equal(t, "the bytes kept from the handoff on", heard.bytes, len(stored[2].Data)+len(stored[3].Data))
 }

@@ -131,7 +131,7 @@ func (j *Journal) sync(ctx context.Context, b *run.Branch, stop enough) error {
 
 // head returns a branch's newest message, or else a sequence at which it had none.
 func (j *Journal) head(ctx context.Context, filter, branch string) (*Message, uint64, error) {
-	if m := j.heard.at(filter, j.heard.Heads[branch]); m != nil {
+	if m := j.heard.at(filter, j.heads[branch]); m != nil {
 		return m, 0, nil
 	}
 	return j.find(ctx, filter, jsapi.Query{LastFor: filter})
