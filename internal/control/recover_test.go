@@ -294,3 +294,30 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	Must(b.JS.UpdateStream(r.Ctx, config))(t)
 	refused(baton.Connect(r.Ctx, baton.Options{DataDir: r.DataDir}))
 }
+
+func TestAPrunedRunThatACrashBroughtBackLeavesTheList(t *testing.T) {
+	r, e := NewBareRig(t), NewErrand(t, "")
+	b := Underneath(r)
+	entries := b.KV.Bucket(bus.RunsBucket)
+	r.StartWorker(e.Worker)
+	stop := r.StartCoordinator()
+	ParkedErrand(r, "r")
+	stop()
+	Must(r.Replay(r.Ctx, baton.Replay{}))(t)
+	open, _, err := entries.Get(r.Ctx, "r")
+	NoError(t, err)
+	Must(r.Cancel(r.Ctx, "r"))(t)
+	Must(r.Prune(r.Ctx, baton.Prune{}))(t)
+
+	NoError(t, entries.Put(r.Ctx, "r", open))
+	Equal(t, "the entries that a replay mends", Must(r.Replay(r.Ctx, baton.Replay{}))(t).IndexEntries, 1)
+
+	NoError(t, entries.Put(r.Ctx, "r", open))
+	r.Daemon(func(ctx context.Context, ready func()) error {
+		return (&coordinator.Coordinator{Control: control.New(b), Ready: ready, SweepEvery: 10 * time.Millisecond}).Run(ctx)
+	})
+	Eventually(t, "the entry is gone", func() bool {
+		_, _, err := entries.Get(r.Ctx, "r")
+		return errors.Is(err, kvstate.ErrNotFound)
+	})
+}

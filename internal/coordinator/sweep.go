@@ -3,6 +3,7 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/control"
 	"example.com/baton/internal/index"
+	"example.com/baton/internal/journal"
 )
 
 // awaited has the tickets that open runs depend on. It is a hint: the log decides.
@@ -79,20 +81,26 @@ func unmoved(before, now map[string][]control.Ticket) map[string][]control.Ticke
 }
 
 // recallTickets finds the tickets of runs that were indexed before this coordinator started.
+// A run that cannot be read does not keep the others from being swept.
 func (c *Coordinator) recallTickets(ctx context.Context) error {
 	open, err := c.Index.List(ctx, index.Filter{Open: true})
 	for _, s := range open {
-		c.recallRun(ctx, s.ID)
+		// After a crash, NATS may bring back an entry that had been replaced before its run was pruned.
+		if errors.Is(c.recallRun(ctx, s.ID), journal.ErrNotFound) {
+			_, mending := c.Index.RebuildRun(ctx, s.ID)
+			err = errors.Join(err, mending)
+		}
 	}
 	return err
 }
 
 // recallRun reads under the lock, or it could bring back the tickets of a run that has just ended.
-func (c *Coordinator) recallRun(ctx context.Context, id string) {
+func (c *Coordinator) recallRun(ctx context.Context, id string) error {
 	c.awaited.mu.Lock()
 	defer c.awaited.mu.Unlock()
-	// A run that cannot be read must not keep the others from being swept.
-	if r, err := c.Journal.Load(ctx, id); err == nil {
+	r, err := c.Journal.Load(ctx, id)
+	if err == nil {
 		c.awaited.put(id, control.Tickets(r))
 	}
+	return err
 }

@@ -10,12 +10,17 @@ import (
 	"time"
 )
 
-const mostListings = 1024
+const (
+	mostListings = 1024
+	// listingLife bounds the trust in a folder's date, which tar and cp -a set back.
+	listingLife = time.Second
+)
 
 // A folderListing is the names in a folder that a file of rules may have.
 type folderListing struct {
 	folder     fs.FileInfo
 	candidates []string
+	made       time.Time
 }
 
 // listings spares a large folder from being listed again after every call, while it has not changed.
@@ -34,7 +39,7 @@ func (f folder) candidatesIn(dir string) []string {
 	listings.Lock()
 	known, ok := listings.byPath[key]
 	listings.Unlock()
-	if ok && os.SameFile(known.folder, info) && known.folder.ModTime().Equal(info.ModTime()) {
+	if ok && time.Since(known.made) < listingLife && os.SameFile(known.folder, info) && known.folder.ModTime().Equal(info.ModTime()) {
 		return known.candidates
 	}
 
@@ -48,7 +53,7 @@ func (f folder) candidatesIn(dir string) []string {
 	if len(listings.byPath) >= mostListings {
 		clear(listings.byPath)
 	}
-	listings.byPath[key] = folderListing{info, candidates}
+	listings.byPath[key] = folderListing{info, candidates, time.Now()}
 	return candidates
 }
 

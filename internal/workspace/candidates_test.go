@@ -25,6 +25,16 @@ func TestRulesThatAppearInAFolderThatWasListedAreFound(t *testing.T) {
 	testkit.Equal(t, "after a change with the same date", found(), "Agents.md")
 }
 
+func TestRulesAreFoundThoughTheFoldersDateWasSetBack(t *testing.T) {
+	t.Parallel()
+	dir, past := t.TempDir(), time.Now().Add(-time.Hour)
+	testkit.NoError(t, os.Chtimes(dir, past, past))
+	testkit.Equal(t, "the rules at first", len(FindInstructions(dir, nil)), 0)
+	testkit.WriteFile(t, dir, "AGENTS.md", "Be brief.")
+	testkit.NoError(t, os.Chtimes(dir, past, past))
+	testkit.Eventually(t, "the rules are found", func() bool { return len(FindInstructions(dir, nil)) == 1 })
+}
+
 func TestAFolderSettlesByTheClockOfItsFileSystem(t *testing.T) {
 	coarse, fine := time.Unix(1000, 0), time.Unix(1000, 1234)
 	for _, c := range []struct {
