@@ -4,7 +4,6 @@ package agent_test
 
 import (
 	"context"
-	"net"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -115,17 +114,16 @@ func TestACommandGoesOnWhileTheOnlyServerRestarts(t *testing.T) {
 			t.Cleanup(cancel)
 			r := &Rig{T: t, Ctx: ctx, DataDir: t.TempDir(), Workspace: t.TempDir()}
 			NoError(t, syscall.Mkfifo(filepath.Join(r.Workspace, "go"), 0o600))
-			free := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-			NoError(t, free.Close())
+			address := natstest.Reserve(t)
 			serve := func() *baton.Client {
-				c := Must(baton.Connect(ctx, baton.Options{DataDir: r.DataDir, Hosting: baton.HostAlways, Listen: free.Addr().String(), SyncInterval: true}))(t)
+				c := Must(baton.Connect(ctx, baton.Options{DataDir: r.DataDir, Hosting: baton.HostAlways, Listen: address, SyncInterval: true}))(t)
 				t.Cleanup(c.Close)
 				return c
 			}
 			server := serve()
 			options := baton.Options{DataDir: r.DataDir, Hosting: baton.HostNever, Logger: new(zerolog.Nop())}
 			if join == "by URL" {
-				options.URL = "nats://" + server.Token() + "@" + free.Addr().String()
+				options.URL = "nats://" + server.Token() + "@" + address
 			}
 			r.Client = Must(baton.Connect(ctx, options))(t)
 			t.Cleanup(r.Close)

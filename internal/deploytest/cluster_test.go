@@ -33,7 +33,7 @@ var environment sync.Mutex
 
 func startCluster(ctx context.Context, t *testing.T) cluster {
 	t.Helper()
-	tls, peers := certify(t, "127.0.0.1"), freeAddresses(t, 3)
+	tls, peers := certify(t, "127.0.0.1"), threeAddresses(t)
 	c := cluster{ca: tls.ca}
 	for i := range peers {
 		env := map[string]string{

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"example.com/baton"
+	"example.com/baton/internal/natstest"
 	. "example.com/baton/internal/testkit"
 )
 
@@ -95,7 +96,7 @@ func TestServersThatCannotDo(t *testing.T) {
 }
 
 func TestDaemonsWaitForTheBusAndOutliveIt(t *testing.T) {
-	ctx, address := begin(t), freeAddresses(t, 1)[0]
+	ctx, address := begin(t), natstest.Reserve(t)
 	config := file(t, "nats.conf", fmt.Sprintf("listen: %q\njetstream {store_dir: %q}", address, t.TempDir()))
 	connected := connectSoon(ctx, t, baton.Options{URL: address})
 	first := start(t, Must(server.ProcessConfigFile(config))(t))

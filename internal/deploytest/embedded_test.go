@@ -61,7 +61,7 @@ func TestEmbeddedServerRefusesWhatItCannotJoin(t *testing.T) {
 }
 
 func TestThreeCoordinatorsAreACluster(t *testing.T) {
-	ctx, peers := begin(t), freeAddresses(t, 3)
+	ctx, peers := begin(t), threeAddresses(t)
 	var options [3]baton.Options
 	var clients [3]*baton.Client
 	var group errgroup.Group

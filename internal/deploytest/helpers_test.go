@@ -6,7 +6,6 @@ package deploytest
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
+	"example.com/baton/internal/natstest"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
@@ -202,15 +202,9 @@ func startWith(t *testing.T, config string, args ...any) *server.Server {
 	return start(t, Must(server.ProcessConfigFile(file(t, "nats.conf", config)))(t))
 }
 
-// freeAddresses returns loopback addresses for servers that must be named before they start.
-func freeAddresses(t *testing.T, n int) (list []string) {
-	t.Helper()
-	for range n {
-		l := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-		defer l.Close()
-		list = append(list, l.Addr().String())
-	}
-	return list
+// threeAddresses is for a cluster, whose servers must be named before they start.
+func threeAddresses(t *testing.T) []string {
+	return []string{natstest.Reserve(t), natstest.Reserve(t), natstest.Reserve(t)}
 }
 
 func file(t *testing.T, name, content string) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"example.com/baton/internal/natstest"
 	. "example.com/baton/internal/testkit"
 )
 
@@ -18,7 +19,7 @@ import (
 
 func TestCommandsOfTheUnits(t *testing.T) {
 	t.Parallel()
-	s, address := newShell(t), freeAddresses(t, 1)[0]
+	s, address := newShell(t), natstest.Reserve(t)
 	local := strings.NewReplacer("/usr/local/bin/", "", "/etc/", s.dir+"/etc/", "/var/", s.dir+"/var/", "%i", "notes",
 		"127.0.0.1:4222", address, "#BATON_TOKEN=", "BATON_TOKEN=a-token-for-the-test")
 	start := func(unit, settings, flags string) {
@@ -41,7 +42,7 @@ func TestCommandsOfTheUnits(t *testing.T) {
 
 func TestCommandsOfCompose(t *testing.T) {
 	t.Parallel()
-	s, address := newShell(t), freeAddresses(t, 1)[0]
+	s, address := newShell(t), natstest.Reserve(t)
 	text := strings.NewReplacer("/data", s.path("data"), "/work", s.in("work").dir, "/etc/baton", shipped(t, "configs/docker"),
 		"0.0.0.0:4222", address, "coordinatord:4222", address, "0.0.0.0:4280", "127.0.0.1:0").Replace(shippedText(t, "configs/docker/compose.yaml"))
 	var compose struct {

@@ -27,7 +27,7 @@ func NewProxy(t testing.TB, target string) *Proxy {
 	p := &Proxy{t: t, conns: map[net.Conn]bool{}}
 	p.changed.L = &p.mu
 	p.Retarget(target)
-	p.listen(loopback + ":0")
+	p.listen(Reserve(t))
 	t.Cleanup(func() {
 		_ = p.listener.Close()
 		p.Retarget("")

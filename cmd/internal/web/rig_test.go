@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/baton"
+	"example.com/baton/internal/natstest"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/provider"
@@ -44,7 +45,7 @@ func newIdleRig(t *testing.T, o Options) *rig {
 	r := &rig{T: t, ctx: ctx, workspace: t.TempDir(), dataDir: t.TempDir()}
 	r.bus = Must(baton.Connect(ctx, baton.Options{DataDir: r.dataDir, SyncInterval: true, Logger: new(zerolog.Nop())}))(t)
 	t.Cleanup(r.bus.Close)
-	o.Address, o.Page = "127.0.0.1:0", true
+	o.Address, o.Page = natstest.Reserve(t), true
 	r.server = Must(Start(r.bus, o))(t)
 	t.Cleanup(func() { r.server.Close() })
 	return r
