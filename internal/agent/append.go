@@ -19,17 +19,17 @@ func (t *turn) tryAppend(d events.Data) (stored bool, err error) {
 	if !t.claimed() { // it is the claim, or part of a turn that needs none
 		e.TeamVersion = t.member.Team.Version
 	}
-	e, err = t.journal.Write(t.stop.bus, e, t.branch.Last)
+	write := t.journal.Write
+	switch d.(type) {
+	case events.Handoff, events.RunEnded: // large, and no step is decided from this fold again
+		write = t.journal.WriteLast
+	}
+	e, err = write(t.stop.bus, e, t.branch.Last)
 	switch {
 	case errors.Is(err, journal.ErrConflict):
 		return false, t.sync()
 	case err != nil:
 		return false, err
-	}
-	switch d.(type) {
-	case events.Handoff, events.RunEnded: // large, and no step is decided from this fold again
-	default:
-		e.Data = run.AsRead(e.Data)
 	}
 	t.branch.Apply(e)
 	t.known.Store(e.Seq)

@@ -24,9 +24,7 @@ var (
 
 // delivery is a message from an agent's queue. It finds out whether there is a turn to take, and is settled afterwards.
 type delivery struct {
-	worker   *worker
-	shift    *shift
-	puller   *puller
+	*puller                // that took it
 	message  jetstream.Msg // nil if the turn overtakes, and so is taken before its message comes
 	received time.Time
 	slots    int64 // of the worker's, that it takes up

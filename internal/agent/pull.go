@@ -91,7 +91,7 @@ func (p *puller) dispatch(m jetstream.Msg) {
 	}
 	w.busy.Add(1)
 	p.shift.turns.Add(1)
-	d := &delivery{worker: w, shift: p.shift, puller: p, message: m, ticket: delivered, times: meta.NumDelivered, slots: 1, received: time.Now()}
+	d := &delivery{puller: p, message: m, ticket: delivered, times: meta.NumDelivered, slots: 1, received: time.Now()}
 	if shared {
 		d.ticket = w.backlog.choose(w.stop.steps, delivered)
 	}

@@ -43,7 +43,6 @@ func (s *sharedState) amend(ctx context.Context, d events.Data, done func() bool
 		address := events.Address{Team: s.team, To: events.Nobody, Run: s.run, Branch: events.StateBranch}
 		e, err := s.journal.Write(ctx, events.Event{Address: address, Agent: s.agent, Data: d}, s.fold.Last)
 		if err == nil {
-			e.Data = run.AsRead(e.Data)
 			s.fold.Apply(e)
 		}
 		if !errors.Is(err, journal.ErrConflict) {

@@ -156,7 +156,7 @@ func (w *worker) handleAll(d *delivery) {
 	for {
 		w.inFlight.Store(d, nil)
 		d.handle()
-		d.puller.noteTurn(time.Since(d.received))
+		d.noteTurn(time.Since(d.received))
 		w.busy.Add(-1)
 		w.slots.Release(d.slots)
 		d.shift.turns.Done()

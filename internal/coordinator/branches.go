@@ -65,7 +65,6 @@ func (c *Coordinator) doDuties(ctx context.Context, r *run.Run, b *run.Branch) e
 func (c *Coordinator) spawn(ctx context.Context, first events.Event, child *run.Branch) error {
 	e, err := c.Journal.Write(ctx, first, 0)
 	if err == nil {
-		e.Data = run.AsRead(e.Data)
 		child.Apply(e)
 	}
 	return err

@@ -238,8 +238,10 @@ func (k *keeper) write(ctx context.Context, at change, c *cached, heard journal.
 	}
 	switch main := c.run.Main(); {
 	case main.Pruned:
-		if _, _, err := k.bucket.Get(ctx, at.Run); err == nil {
-			k.written.Add(1)
+		if k.force { // a rebuild says how many entries it mended
+			if _, _, err := k.bucket.Get(ctx, at.Run); err == nil {
+				k.written.Add(1)
+			}
 		}
 		return k.bucket.Remove(ctx, at.Run)
 	case !main.Exists():

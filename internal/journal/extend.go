@@ -17,15 +17,23 @@ import (
 func (j *Journal) Extend(ctx context.Context, b *run.Branch, d events.Data) (events.Event, error) {
 	e, err := j.Write(ctx, b.Event(d), b.Last)
 	if err == nil {
-		e.Data = run.AsRead(e.Data)
 		b.Apply(e)
 	}
 	return e, err
 }
 
 // Write is [Journal.Append] that believes a refusal only once the log shows the reason.
-// A writer that goes on from the event must fold it [run.AsRead].
-func (j *Journal) Write(ctx context.Context, e events.Event, after uint64) (sent events.Event, err error) {
+// It returns the event as readers get it, for a writer that goes on from it.
+func (j *Journal) Write(ctx context.Context, e events.Event, after uint64) (events.Event, error) {
+	sent, err := j.WriteLast(ctx, e, after)
+	if err == nil {
+		sent.Data = run.AsRead(sent.Data)
+	}
+	return sent, err
+}
+
+// WriteLast is Write for an event from which its writer decides nothing more. It saves decoding the event.
+func (j *Journal) WriteLast(ctx context.Context, e events.Event, after uint64) (sent events.Event, err error) {
 	var attempts []string
 	err = retry.Until(ctx, func() (bool, error) {
 		var refusal error
