@@ -7,15 +7,16 @@ import (
 
 func TestHeadingsInTheWritersOwnWords(t *testing.T) {
 	for field, headings := range map[string]string{
-		"completed":   `Three sails shipped | Spare spars added | Finished tonight | What is working in the shed | What was changed | What's live (shipped today) | 해결한 문제 | 本周完成内容`,
-		"pending":     `Open threads | Sails to build | Frames that need glue | Complaints not yet answered | What the winch does not do yet`,
-		"next_steps":  `Next job | Next sensible milestone | Do this first | Action required | Lo que sigue | 다음 작업 우선순위`,
+		"completed": `Three sails shipped | Spare spars added | Finished tonight | What is working in the shed | What was changed | What's live (shipped today) | 해결한 문제 | 本周完成内容`,
+		"pending": `Open threads | Sails to build | Frames that need glue | Complaints not yet answered | What the winch does not do yet |
+			Bugs and open work | Blocked / not started | Waiting on the tailor | 待決定 | 还没做完`,
+		"next_steps":  `Next job | Next sensible milestone | Do this first | Action required | Suggested build order | Lo que sigue | 다음 작업 우선순위`,
 		"decisions":   `Decisions taken at lunch`,
 		"constraints": `Wind facts found the hard way | Important context you may lack | Rules reminder | What not to use`,
-		"risks":       `Pitfalls met on the beach | Traps that cost an hour | Rough edges | What is still flaky | Risks and solutions`,
+		"risks":       `Pitfalls met on the beach | Traps that cost an hour | Rough edges | What is still flaky | Risks and solutions | Risks and open questions`,
 		"summary":     `What this is | What we're building | 프로젝트 개요`,
 		"": `Order | Goals and non-goals | Commands to run | Sizes tested | Sails shipped: 12 | How lessons are booked | What not to ask next time |
-			Tech stack (planned) | Status reference | Shed layout — what really exists`,
+			Tech stack (planned) | Status reference | Shed layout — what really exists | Waiting room | Sort order | Checks and docs` + "| The route `/files`",
 	} {
 		for heading := range strings.SplitSeq(headings, "|") {
 			wantKiteIn(t, field, "# Shop\n## "+strings.TrimSpace(heading)+"\n- a kite\n")
@@ -32,6 +33,8 @@ func TestAListBearsOutAHintInItsHeading(t *testing.T) {
 		{"Till changes", "- Added a drawer\n- A key for the kite", "completed"},
 		{"Till changes", "- A drawer\n- A key for the kite", ""},
 		{"Till changes we did not keep", "- Added a drawer\n- A key for the kite", ""},
+		{"Shed recommendations", "- Replace the lock\n- Move the kite", "pending"},
+		{"Outstanding invoices", "- A box, 4\n- A kite, 9", ""},
 		{"Pattern locations", "- Boxes: `box.svg`\n- Sails: `kite.svg`", "important_files"},
 	} {
 		wantKiteIn(t, c[2], "# Shop\n## "+c[0]+"\n"+c[1]+"\n")
@@ -53,6 +56,8 @@ func TestItemsThatSpeakForThemselves(t *testing.T) {
 		{"Workshop", "**Next step.** Nothing needed. The kite flies.", ""},
 		{"Workshop", "The next step is to sew the kite.", "next_steps"},
 		{"Done", "| Part | Status |\n|-|-|\n| kite | 2/3 complete |", "pending"},
+		{"Key files", "- [ ] Draw the kite in `a.svg`", "pending"},
+		{"Pending", "- The next session should sew the kite", "next_steps"},
 		{"风筝（已实现）", "- a kite", "completed"},
 		{"Next steps", "- Cut\n\n验收：\n- The kite flies", ""},
 		{"Next steps", "- Sew the kite. ✅ Done: it took an hour", "completed"},
@@ -79,15 +84,16 @@ func TestAHeadingDoesNotTakeAllThatIsUnderIt(t *testing.T) {
 
 func TestOrderedOpenWorkStartsWithItsFirstItem(t *testing.T) {
 	for document, want := range map[string]string{
-		"# Shop\n## Remaining work\n1. Sew\n2. Paint":                   "Sew",
-		"# Shop\n## Still open, in order\n- Sew\n- Paint":               "Sew",
-		"# Shop\n## Pending\n### Priority 1\n- Sew":                     "Sew",
-		"# Shop\n## Pending\n1. Sew (blocked)\n2. Paint":                "Paint",
-		"# Shop\n## Pending\n1. Sew\n## Next steps\n- Paint":            "Paint",
-		"# Shop\n## Future ideas\n1. Sew":                               "",
-		"# Shop plan\n## Roadmap\n### Phase 1\n- Sew":                   "Sew",
-		"# Shop plan\n## Phase 1\n### Deliverables\n- Sew":              "Sew",
-		"# Shop plan\n## Phase 1\n- [ ] Sew\n## Phase 2\n- [x] Painted": "Sew",
+		"# Shop\n## Remaining work\n1. Sew\n2. Paint":                       "Sew",
+		"# Shop\n## Still open, in order\n- Sew\n- Paint":                   "Sew",
+		"# Shop\n## Pending\n### Priority 1\n- Sew":                         "Sew",
+		"# Shop\n## Pending\n1. Sew (blocked)\n2. Paint":                    "Paint",
+		"# Shop\n## Pending\n1. Sew\n## Next steps\n- Paint":                "Paint",
+		"# Shop plan\n## Before we open\n- [x] Cut\n- [ ] Sew\n- [ ] Paint": "Sew",
+		"# Shop\n## Future ideas\n1. Sew":                                   "",
+		"# Shop plan\n## Roadmap\n### Phase 1\n- Sew":                       "Sew",
+		"# Shop plan\n## Phase 1\n### Deliverables\n- Sew":                  "Sew",
+		"# Shop plan\n## Phase 1\n- [ ] Sew\n## Phase 2\n- [x] Painted":     "Sew",
 	} {
 		steps := parsed(t, document).NextSteps
 		if got := strings.Join(steps, "|"); !strings.HasSuffix(got, want) || len(steps) != min(1, len(want)) {

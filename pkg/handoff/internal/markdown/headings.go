@@ -27,12 +27,14 @@ var fieldByIdiom = sync.OnceValue(func() map[string]string {
 
 var (
 	headingNumber = prose.MustCompile(`^(?:[(（][\d一二三四五六七八九十]+[)）]|[\d一二三四五六七八九十]+、|[①-⑳]) ?`)
+	codeSpan      = prose.MustCompile(" `[^`]+`") // its words are a name, and tell nothing
 	headingAside  = prose.MustCompile(`[(（\[:：]`)
 	headingDash   = prose.MustCompile(` [-—–·]+ |—`)
 	headingAnd    = prose.MustCompile(`(?i)[/&,+与與、・]| (?:and|und|y|e|et|и|및) `)
 	prohibition   = prose.MustCompile(`(?:^|important |critical )(?:dont|do not|never|what not|non goals|out of scope|things to avoid|locked files|protected|не |no (?:tocar|hacer)|não |ne pas |nicht |non |(?:qué|que) (?:no|não) |что не |fuera de|fora d|hors )|不要|禁止|非目标|いけない|やらない|금지|하지 ?말`)
 	startsTail    = union(prepositions, conditions, relatives)
 	dangers       = words(`risks riesgos riscos risques risiken rischi риски 风险 風險 リスク`)
+	doubts        = union(dangers, words(`questions unknowns`))
 	remedies      = words(`solutions solution fixes resolutions resolved fixed solved soluciones soluções lösungen soluzioni решения 解决方案 解決方案 对策 対策`)
 
 	// criteria say when work will be done, and nothing of what is done.
@@ -49,7 +51,7 @@ func fieldOf(heading string, generous bool) (field string, qualified bool) {
 	if strings.EqualFold(heading, "Task(s)") {
 		return "summary", false // in a common template, it tells how each task stands
 	}
-	heading = strings.ReplaceAll(headingNumber.ReplaceAllString(heading, ""), "(s)", "s")
+	heading = strings.ReplaceAll(headingNumber.ReplaceAllString(codeSpan.ReplaceAllString(heading, " name"), ""), "(s)", "s")
 	if field := cmp.Or(ownHeadings[prose.Words(heading)], fieldByIdiom()[prose.Words(heading)]); field != "" {
 		return field, false
 	}
@@ -99,6 +101,10 @@ func fieldOfClause(clause string, generous bool) string {
 		return ""
 	case first == "pending" && slices.Contains(fields, "next_steps"):
 		return "next_steps"
+	case first == "risks" && toDo && !mentions(clause, doubts): // a known bug is open work too, but open work is no risk
+		return "pending"
+	case first == "important_files" && fields[0] == "" && !mentions(clause, fileWords): // "Checks and docs"
+		return ""
 	case first == "risks" && len(parts) > 1 && len(last) > 0 && remedies.has(last[0]):
 		if mentions(parts[0], dangers) {
 			return first // a risk has not happened yet

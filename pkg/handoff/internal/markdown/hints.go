@@ -11,6 +11,8 @@ var (
 	ruleHints = words(`rule rules principles policy protocol agreement agreements preferences habits remember reminders important critical
 		convention lesson regla reglas regra regras règles regeln regole правила важно 규칙`)
 	workHints = union(doneWords, words(`fixes changes updates improvements enhancements refactor cleanup solution session cambios mejoras изменения`))
+	openHints = words(`remaining outstanding pending unfinished deferred future planned proposed upcoming recommendations suggestions gaps followup followups todos
+		pendiente* pendente* restant* оставш* рекомендации recomendaciones recomendações recommandations`)
 	fileHints = words(`files file paths locations docs documents documentation archivos fichiers dateien файлы`)
 	// Under one of these, a tick praises a thing or reports a check.
 	praise = union(conditions, words(`benefits advantages pros strengths strong why highlights goals requirements criteria metrics results comparison
@@ -41,6 +43,8 @@ func (r *reader) fieldByHint(title string, items []item) string {
 		return "constraints"
 	case mentions(title, fileHints) && share(namesPath) > 0.7:
 		return "important_files"
+	case mentions(title, openHints) && !mentions(title, conditions) && share(isOrder) >= 0.5:
+		return "pending"
 	case mentions(title, workHints) && !r.plan && !mentions(title, againstWork) && share(tellsOfWork) >= 0.5:
 		return "completed"
 	}

@@ -62,7 +62,11 @@ func (r *reader) list(p *section) (fields []string) {
 			}
 			continue
 		}
-		if p.field == "important_files" {
+		field := p.field
+		if box, text := cutBox(it.text); field == "important_files" && box != unstated && !r.exact && leadingPath(text) == "" {
+			field = "pending" // the box then decides
+		}
+		if field == "important_files" {
 			rest = append(rest, r.files(it)...)
 			continue
 		}
@@ -70,11 +74,10 @@ func (r *reader) list(p *section) (fields []string) {
 		if negated {
 			it.group = plainTitle(p.title) + prose.Around(": ", it.group, "") // without its heading, the item would say the opposite
 		}
-		field := p.field
 		if field == "errors" && !r.exact && !r.own && forbidding.MatchString(prose.Words(firstLine(it.text))) {
 			field = "constraints"
 		}
-		if field == "completed" && r.isNextStep(it.text) {
+		if field == "completed" && r.isNextStep(it.text) || field == "pending" && !r.exact && !r.own && handsOver.MatchString(prose.Words(firstLine(it.text))) {
 			field, it.rank = "next_steps", implied
 		}
 		if field == "completed" && !r.exact && !r.own && isRemark(it.text) {

@@ -67,7 +67,7 @@ func (r *reader) sift(p *section, blocks []syntax.Block) (taken map[int]bool, fi
 				field = r.labels[it.lines[0].Number]
 			}
 			filled, whole := r.placeLoose(field, it)
-			if filled == "pending" && (r.plan || r.onLiveRoadmap(p, it)) {
+			if filled == "pending" && (r.plan || hinted == filled || looksAhead(p.title) || r.onLiveRoadmap(p, it)) {
 				r.noteDue(p, it)
 			}
 			if filled != "" {

@@ -12,6 +12,8 @@ var (
 	planTitle = prose.MustCompile(`(?:^| )(?:plan|roadmap|plano|план|계획)(?: |$)|计划|計画|計畫`)
 	logTitle  = prose.MustCompile(`(?:^| )(?:hand ?(?:off|over)|sessions?|notes|log|summary|report)(?: |$)`)
 	phaseWork = prose.MustCompile(`^(?:deliverables|checklist|work|to ?do|tareas|tarefas|tâches|aufgaben|задачи|план работ|任务|タスク|작업)$`)
+	// "Phase 1 results" tells how a phase went, and is no phase.
+	stageReport = prose.MustCompile(`\d ?(?:results?|outcomes?|progress|status|summary|notes|report|findings|resultados?|résultats?|ergebnisse?|итоги|результаты|[结結]果|[进進][度展捗]|总结|總結|결과)$`)
 	// This is a plan in any document, even a handoff.
 	buildPlan = prose.MustCompile(`^(?:\d+ )*(?:build|implementation|execution) plan$`)
 	// "Deployment steps" describe the product, and "Implementation steps" the work on it.
@@ -49,7 +51,7 @@ var stageNumber = prose.MustCompile(`^(?:x |\d+ )?(?:phase|stage|milestone|sprin
 
 // lastDoneStage returns the line of the last stage that is said to be done: on its heading, by all its
 // checkboxes, or elsewhere, as in a table of progress or in "Phases 1–3 are complete".
-func lastDoneStage(lines []syntax.Line) (last int) {
+func lastDoneStage(lines []syntax.Line, blocks []syntax.Block) (last int) {
 	headings, reported := map[string]int{}, []string{}
 	for _, l := range lines {
 		if l.Level > 0 && stageHeading(l.Title) && markOf(l.Title) == done {
@@ -67,7 +69,7 @@ func lastDoneStage(lines []syntax.Line) (last int) {
 			reported = append(reported, m[1])
 		}
 	}
-	for _, stage := range sectionsUnder(syntax.Blocks(lines), stageHeading) {
+	for _, stage := range sectionsUnder(blocks, stageHeading) {
 		if boxesUnder(syntax.JoinBlocks(stage)) == done {
 			last = max(last, stage[0].Number())
 		}
@@ -110,13 +112,17 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 	case mark == open && explains(title):
 		return "" // "Tech stack (planned)"
 	case mark == open && !decorated(title) && (within == "" || within == "summary" || within == "completed"):
-		if o.plan || stageHeading(title) {
+		if (o.plan || stageHeading(title)) && !mentions(title, waiting) {
 			return "next_steps"
 		}
 		return "pending"
 	case l.Number <= o.lastDone:
 		return "" // it or later work is said to be done
+	case mark == unstated && named == "" && o.plan && o.tasks[l.Number] && (within == "" || within == "pending" && !isForSomeday(parent.path)):
+		return "next_steps"
 	case mark != unstated || within != "":
+		return ""
+	case stageReport.MatchString(strings.ToLower(strings.TrimSpace(before(headingAside, title)))):
 		return ""
 	case stageHeading(title) && (o.plan || o.title == "" && parent.level < 0), (o.plan || looksAhead(o.title)) && namesPlanParts(title):
 		return "next_steps"

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/baton/pkg/handoff/internal/markdown/syntax"
 	"example.com/baton/pkg/handoff/internal/prose"
 )
 
@@ -58,7 +59,7 @@ func (r *reader) noteDue(p *section, it item) {
 		return
 	}
 	above := p.path + " " + it.group
-	scheduled := r.plan && (stageHeading(it.group) || stageHeading(p.title))
+	scheduled := r.plan && (stageHeading(it.group) || stageHeading(p.title) || syntax.Checkbox.MatchString(it.text))
 	ordered := (it.numbered || mentions(above, ordering) || firstPriority.MatchString(prose.Words(above+" "+firstLine(it.text)))) && !isForSomeday(above)
 	if (scheduled || ordered || r.onLiveRoadmap(p, it)) && !mentions(above+" "+firstLine(it.text), waiting) {
 		r.due = r.Lists["pending"][len(r.Lists["pending"])-1]

@@ -19,6 +19,7 @@ type section struct {
 	archived  bool   // it holds past work, so nothing inside opens a section
 	inert     bool   // what it lists is neither done nor to do: it is past work, the goal, criteria or shared paths
 	inferred  bool   // its field comes from a mark or from its place in a plan
+	task      bool   // it is a step of a plan by its number
 	chapter   bool   // a section has opened inside it
 	inItem    bool   // a subheading has started one of its items
 	divided   bool   // it holds a subheading besides its own
@@ -53,7 +54,7 @@ func (p *section) disowns(title string, level int) bool {
 		return true
 	case p.listed && !stageHeading(title): // the list has been given
 		return true
-	case p.inferred && !namesPlanParts(p.title) && !isTask(title): // a mark or a phase's number says little of what lies deeper
+	case p.inferred && !p.task && !namesPlanParts(p.title) && !isTask(title): // a mark or a phase's number says little of what lies deeper
 		return true
 	}
 	other, _ := fieldOf(title, true)
@@ -96,6 +97,7 @@ type outliner struct {
 	subheadings bool
 	ornaments   [labelLevel]int // how many headings of each level start with an emoji that is no status
 	lastDone    int             // the line of the last stage that is said to be done
+	tasks       map[int]bool    // the lines of the headings that are steps by their numbers, should it be a plan
 	title       string
 	sections    []*section // the first is what stands before any section
 	stack       []*section // the sections that are open, outermost first
@@ -103,7 +105,11 @@ type outliner struct {
 
 // outline decides which section each line belongs to, and which field each section names.
 func outline(lines []syntax.Line, exact bool) *outliner {
-	o := &outliner{exact: exact, lastDone: lastDoneStage(lines), sections: []*section{{level: -1}}}
+	blocks := syntax.Blocks(lines)
+	o := &outliner{exact: exact, lastDone: lastDoneStage(lines, blocks), tasks: map[int]bool{}, sections: []*section{{level: -1}}}
+	for _, task := range numberedTasks(blocks) {
+		o.tasks[task[0].Number()] = true
+	}
 	o.stack = []*section{o.sections[0]}
 	for _, l := range lines {
 		o.subheadings = o.subheadings || l.Level > 1
@@ -203,7 +209,7 @@ func (o *outliner) heading(l syntax.Line) {
 	case pastWork.MatchString(prose.Words(l.Title)), !o.exact && parent.field != "notes" && markOf(l.Title) == struck:
 		o.open(&section{title: l.Title, level: l.Level, archived: true})
 	case marked != "":
-		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true, inferred: true})
+		o.open(&section{title: l.Title, field: marked, level: l.Level, inItem: true, inferred: true, task: marked == "next_steps" && o.tasks[l.Number]})
 		o.add(l)
 	case isWork(parent.field) && criteria.MatchString(prose.Words(l.Title)),
 		field == "" && !o.exact && !o.own && parent.disowns(l.Title, l.Level):

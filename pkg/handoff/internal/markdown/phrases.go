@@ -9,12 +9,14 @@ import (
 
 var (
 	// In a question, these say that something is there to use.
-	standing = words(`works working worked live stable ships changed`)
-	asking   = union(questionWords, conditions, words(`how why where`))
-	tried    = words(`tried intenté intentamos intentó probamos tentei tentamos tentado essayé versucht provato пробовал* falló falhou échoué fehlgeschlagen`)
-	worked   = words(`funcionó funcionou fonctionné funzionato сработало получилось`)
-	awaiting = words(`awaiting needing requiring`)
-	shaky    = words(`fragile flaky risky broken uncertain unsure`)
+	standing     = words(`works working worked live stable ships changed`)
+	asking       = union(questionWords, conditions, words(`how why where`))
+	tried        = words(`tried intenté intentamos intentó probamos tentei tentamos tentado essayé versucht provato пробовал* falló falhou échoué fehlgeschlagen`)
+	worked       = words(`funcionó funcionou fonctionné funzionato сработало получилось`)
+	awaiting     = words(`awaiting needing requiring`)
+	shaky        = words(`fragile flaky risky broken uncertain unsure`)
+	advisedOrder = prose.MustCompile(`^(?:suggested|recommended|proposed) (?:(?:execution|build|work|fix) )?(?:order|sequence)$`)
+	heldUp       = prose.MustCompile(`^(?:waiting|blocked) on `)
 	// "What this is", "What the project is about"
 	identity = prose.MustCompile(`^(?:what (?:is )?(?:this|it|the)(?: (?:project|repo|app|product|site|tool))?(?: is)?|what (?:we are|were) building|qué es (?:esto|el proyecto)|o que é (?:isto|o projeto))(?: about)?$`)
 )
@@ -67,9 +69,9 @@ func fieldByPlainWord(head, tail []string) string {
 	core := slices.DeleteFunc(slices.Clone(head), fillers.has)
 	switch rest := strings.Join(tail, " "); {
 	case len(core) == 0:
-	case nextWords.has(core[0]) && has(workWords):
+	case nextWords.has(core[0]) && has(workWords), advisedOrder.MatchString(strings.Join(head, " ")):
 		return "next_steps"
-	case len(tail) > 1 && tail[0] == "to" && makingVerbs.has(tail[1]) && !has(doneWords), strings.HasPrefix(rest, "that need"):
+	case len(tail) > 1 && tail[0] == "to" && makingVerbs.has(tail[1]) && !has(doneWords), strings.HasPrefix(rest, "that need"), heldUp.MatchString(core[0] + " " + rest):
 		return "pending"
 	case len(core) > 1 && !has(openWords) && !has(auxiliaries) && !slices.Contains(head, "be") && (doneWords.has(core[len(core)-1]) || core[len(core)-1] == "added"):
 		return "completed"

@@ -50,7 +50,11 @@ func ReadPlan(text string) (plan Plan) {
 			plan.Title = value
 		}
 	}
-	steps := stagedSteps(blocks)
+	stages := numberedTasks(blocks)
+	if stages == nil {
+		stages = sectionsUnder(blocks, stageHeading)
+	}
+	steps := stagedSteps(blocks, stages)
 	underSteps := slices.Concat(sectionsUnder(blocks, stepsHeading.MatchString)...)
 	phaseItem := func(b syntax.Block) bool { return b.Kind == syntax.Item && stageHeading(b.Text) }
 	for _, fallback := range []struct {
@@ -95,8 +99,7 @@ var boldPhase = prose.MustCompile(`^\*\*[^*]+\*\*(?:\PL*|\s*\(.*\))$`)
 
 // stagedSteps returns the checkboxes and the stages among blocks, in their order. No stage goes without a step: it is one
 // itself, unless it holds checkboxes or further stages, or every phase is a numbered list.
-func stagedSteps(blocks []syntax.Block) (steps []foundStep) {
-	stages := sectionsUnder(blocks, stageHeading)
+func stagedSteps(blocks []syntax.Block, stages [][]syntax.Block) (steps []foundStep) {
 	allNumbered := !slices.ContainsFunc(stages, func(stage []syntax.Block) bool {
 		return !phaseHeading.MatchString(prose.Words(stage[0].Text)) || !slices.ContainsFunc(stage, isNumbered)
 	})
@@ -107,7 +110,7 @@ func stagedSteps(blocks []syntax.Block) (steps []foundStep) {
 		}
 		stage := stages[0]
 		stages, blocks = stages[1:], blocks[len(stage):]
-		whole, parts := stageStep(stage), stagedSteps(stage[1:])
+		whole, parts := stageStep(stage), stagedSteps(stage[1:], sectionsUnder(stage[1:], stageHeading))
 		if parts == nil && allNumbered {
 			parts = itemSteps(stage, isNumbered)
 		}

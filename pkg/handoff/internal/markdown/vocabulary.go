@@ -38,7 +38,7 @@ var naming = []struct {
 	field           string
 	plain, everyday lexicon
 }{
-	{"important_files", words(`files archivos ficheros arquivos fichiers dateien файл* 파일*`), words(`scripts docs documents скрипты`)},
+	{"important_files", fileWords, words(`scripts docs documents скрипты`)},
 	{"decisions", words(`decisions decisiones decisões décisions entscheidungen designentscheidungen decisioni 결정*`), words(`choices решения`)},
 	{"constraints", words(`constraints invariants guardrails conventions guidelines lessons learnings takeaways nonnegotiables restricción restricciones convenciones lecciones aprendizajes lições aprendizados leçons lezioni richtlinien уроки restrição restrições convenções
 		contraintes einschränkungen konventionen vincoli convenzioni ограничения соглашения 제약* 원칙`),
@@ -55,6 +55,7 @@ var naming = []struct {
 
 //nolint:misspell // not all of it is English
 var (
+	fileWords = words(`files archivos ficheros arquivos fichiers dateien файл* 파일*`)
 	doneWords = words(`done complete completed finished accomplished achieved shipped delivered implemented built fixed resolved solved merged handled addressed closed did
 		hecho hecha hechos hizo hicimos completad* terminad* resuelt* realizad* implementad* feito feita feitos fizemos concluíd* resolvid* corrigid* corregid* fait faits faites
 		terminé* complété* résolu* réalisé* corrigé* erledigt* abgeschlossen* umgesetzt* behoben* gelöst* gemacht fertig fatto fatti completat* risolt*
@@ -102,7 +103,11 @@ var (
 	// With these a heading or an item gives an order, so its other words name no field.
 	imperatives = words(`add fix update create write build implement remove delete check verify test run review move make handle resolve address investigate refactor
 		migrate deploy set configure install clean upload download generate show display track edit read find decide finish document mark
-		commit push merge submit confirm ask try wire replace rename apply define choose pick prepare publish rerun retry restart enable extend integrate improve validate ensure`)
+		commit push merge submit confirm ask try wire replace rename apply define choose pick prepare publish rerun retry restart enable extend integrate improve validate ensure
+		adopt convert extract introduce measure optimize optimise reduce rewrite simplify split switch upgrade consolidate automate expose initialize
+		añadir agregar crear implementar corregir actualizar eliminar revisar probar configurar verificar definir adicionar criar corrigir atualizar remover testar
+		ajouter créer implémenter corriger supprimer vérifier aggiungere creare implementare correggere aggiornare verificare
+		добавить создать реализовать исправить обновить удалить проверить настроить написать`)
 	// After "to", these name work that is left, where "to run" or "to read" only advises.
 	makingVerbs = words(`be add fix build create implement write finish complete address resolve decide acquire rotate`)
 	// An item that starts with one of these reports work.

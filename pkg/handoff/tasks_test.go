@@ -1,0 +1,54 @@
+package handoff
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestNumberedHeadingsOfAPlanAreItsSteps(t *testing.T) {
+	for body, want := range map[string]string{
+		"## 1. Fix the frame\nIt bends.\n## 2. Add a tail\nIt spins.\n## 3. Colours\nRed.":                      "Fix the frame|Add a tail|Colours",
+		"## 1. Frame\n- Replace the spar\n## 2. Tail\n- Add a bow\n## 3. Risks\n- Wind":                         "Frame|Tail",
+		"## Context\nWindy.\n## Changes\n### 1. Frame\nLonger.\n### 2. Tail\nShorter.\n## Verification\n1. Fly": "Frame|Tail",
+		"## Proposed changes\n### 1. Frame\n#### spar.go\n- Longer\n### 2. Tail\n#### bow.go\n- Shorter":        "Frame|Tail",
+		"## Shed\n### A1. Fix the frame\nIt bends.\n### A2. Add a tail\nIt spins.":                              "Fix the frame|Add a tail",
+		"## 1. Fix the frame ✅\nIt bent.\n## 2. Add a tail\nIt spins.":                                          "Add a tail",
+		"## 1. Fix the frame (dropped)\nIt bends.\n## 2. Add a tail\nIt spins.":                                 "Add a tail",
+		"## 1. Steps\n1. Cut the sail\n2. Add a tail\n## 2. Checks\n- Run upwind":                               "Cut the sail|Add a tail",
+		"## 1. Materials\nSilk.\n## 2. Sizes\nSmall.":                                                           "",
+		"## Usage\n### 1. Install the reel\nBy hand.\n### 2. Run upwind\nFast.":                                 "",
+	} {
+		document := "# Kite plan\n" + body + "\n"
+		plan, err := ParsePlan([]byte(document))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var unchecked []string
+		for _, step := range plan.Steps {
+			if !step.Checked {
+				unchecked = append(unchecked, step.Text)
+			}
+		}
+		wanted := strings.FieldsFunc(want, func(r rune) bool { return r == '|' })
+		for reader, steps := range map[string][]string{"plan": unchecked, "handoff": parsed(t, document).NextSteps} {
+			right := len(steps) == len(wanted)
+			for i := 0; right && i < len(steps); i++ {
+				right = strings.Contains(steps[i], wanted[i])
+			}
+			if !right {
+				t.Errorf("as a %s, got %q, want %q:\n%s", reader, steps, wanted, document)
+			}
+		}
+	}
+}
+
+func TestWhatIsOverOrPutOffIsNoNextStep(t *testing.T) {
+	for document, field := range map[string]string{
+		"# Shop notes\n## 1. Fix the kite\nIt bent.\n## 2. Add a tail\nIt spun.":       "",
+		"# Shop plan\n## Phase 1: The kite (deferred)\nSew it.\n## Phase 2: Box\nCut.": "pending",
+		"# Shop plan\n## Phase 1 results\nThe kite flew.\n## Phase 2: Box\nCut.":       "",
+		"# Shop plan\n## 阶段 1 进度\nkite\n## 阶段 2\nbox":                                  "",
+	} {
+		wantKiteIn(t, field, document+"\n")
+	}
+}
