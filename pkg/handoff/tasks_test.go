@@ -44,10 +44,14 @@ func TestNumberedHeadingsOfAPlanAreItsSteps(t *testing.T) {
 
 func TestWhatIsOverOrPutOffIsNoNextStep(t *testing.T) {
 	for document, field := range map[string]string{
-		"# Shop notes\n## 1. Fix the kite\nIt bent.\n## 2. Add a tail\nIt spun.":       "",
-		"# Shop plan\n## Phase 1: The kite (deferred)\nSew it.\n## Phase 2: Box\nCut.": "pending",
-		"# Shop plan\n## Phase 1 results\nThe kite flew.\n## Phase 2: Box\nCut.":       "",
-		"# Shop plan\n## 阶段 1 进度\nkite\n## 阶段 2\nbox":                                  "",
+		"# Shop notes\n## 1. Fix the kite\nIt bent.\n## 2. Add a tail\nIt spun.":                                              "",
+		"# Shop plan\n## Phase 1: The kite (deferred)\nSew it.\n## Phase 2: Box\nCut.":                                        "pending",
+		"# Shop plan\n## Phase 1 complete\n- The kite\n## Phase 2: Box\nCut.":                                                 "completed",
+		"# Shop\n## Done\n### The kite — reverted\nToo heavy.":                                                                "",
+		"# Shop\n## Entry 01 — 2026-03-02 (wind)\n### Next\n- The kite\n## Entry 02 — 2026-03-02 (rain)\n### Next\n- The box": "",
+		"# Shop\n## Сессия 2\n### Next\n- The box\n## Сессия 1\n### Next\n- The kite":                                         "",
+		"# Shop plan\n## Phase 1 results\nThe kite flew.\n## Phase 2: Box\nCut.":                                              "",
+		"# Shop plan\n## 阶段 1 进度\nkite\n## 阶段 2\nbox":                                                                         "",
 	} {
 		wantKiteIn(t, field, document+"\n")
 	}

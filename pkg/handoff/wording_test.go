@@ -7,9 +7,9 @@ import (
 
 func TestHeadingsInTheWritersOwnWords(t *testing.T) {
 	for field, headings := range map[string]string{
-		"completed": `Three sails shipped | Spare spars added | Finished tonight | What is working in the shed | What was changed | What's live (shipped today) | 해결한 문제 | 本周完成内容`,
+		"completed": `Three sails shipped | Spare spars added | Finished tonight | What is working in the shed | What was changed | What's live (shipped today) | 해결한 문제 | 本周完成内容 | 已完成並驗證`,
 		"pending": `Open threads | Sails to build | Frames that need glue | Complaints not yet answered | What the winch does not do yet |
-			Bugs and open work | Blocked / not started | Waiting on the tailor | 待決定 | 还没做完`,
+			Bugs and open work | Blocked / not started | Waiting on the tailor | 待決定 | 답이 필요한 결정들 | 还没做完`,
 		"next_steps":  `Next job | Next sensible milestone | Do this first | Action required | Suggested build order | Lo que sigue | 다음 작업 우선순위`,
 		"decisions":   `Decisions taken at lunch`,
 		"constraints": `Wind facts found the hard way | Important context you may lack | Rules reminder | What not to use`,
@@ -56,6 +56,8 @@ func TestItemsThatSpeakForThemselves(t *testing.T) {
 		{"Workshop", "**Next step.** Nothing needed. The kite flies.", ""},
 		{"Workshop", "The next step is to sew the kite.", "next_steps"},
 		{"Done", "| Part | Status |\n|-|-|\n| kite | 2/3 complete |", "pending"},
+		{"Current progress", "- Added a box\n- Rebuilt the kite\n- Silk is short", "completed"},
+		{"Current progress", "- Added a kite\n- Silk is short", "summary"},
 		{"Key files", "- [ ] Draw the kite in `a.svg`", "pending"},
 		{"Pending", "- The next session should sew the kite", "next_steps"},
 		{"风筝（已实现）", "- a kite", "completed"},

@@ -12,7 +12,7 @@ var (
 		convention lesson regla reglas regra regras règles regeln regole правила важно 규칙`)
 	workHints = union(doneWords, words(`fixes changes updates improvements enhancements refactor cleanup solution session cambios mejoras изменения`))
 	openHints = words(`remaining outstanding pending unfinished deferred future planned proposed upcoming recommendations suggestions gaps followup followups todos
-		pendiente* pendente* restant* оставш* рекомендации recomendaciones recomendações recommandations`)
+		pendiente* pendente* restant* оставш* рекомендации recomendaciones recomendações`)
 	fileHints = words(`files file paths locations docs documents documentation archivos fichiers dateien файлы`)
 	// Under one of these, a tick praises a thing or reports a check.
 	praise = union(conditions, words(`benefits advantages pros strengths strong why highlights goals requirements criteria metrics results comparison

@@ -18,8 +18,8 @@ type session struct {
 }
 
 var (
-	sessionHeading = prose.MustCompile(`^(?:(?:session|sesión|sessão|update|day) (?:\d|[a-z]+ \d)|\d{4} \d\d \d\d)`)
-	sessionNumber  = prose.MustCompile(`(?i)\b(?:session|handoff|update|day)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
+	sessionHeading = prose.MustCompile(`^(?:(?:sessione?|sesión|sessão|sitzung|сессия|세션|entry|update|day) (?:\d|[a-z]+ \d)|\d{4} \d\d \d\d)`)
+	sessionNumber  = prose.MustCompile(`(?i)(?:\b(?:sessione?|sesión|sessão|sitzung|handoff|entry|update|day)|сессия|세션)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
 	numericDate    = prose.MustCompile(`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
 	wordedDate     = prose.MustCompile(`(?i)(?:(\d\d?)(?:st|nd|rd|th)? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,? (\d{4})`)
 	clockTime      = prose.MustCompile(`(?i)(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?`)

@@ -23,7 +23,7 @@ const (
 var (
 	struckOut   = prose.MustCompile(`^[*_]*(?:~~[^~]+~~|<(?:s|del)>)`)
 	statusEmoji = prose.MustCompile(`[` + syntax.DoneMarks + syntax.OpenMarks + `]`)
-	calledOff   = words(`cancelled canceled dropped abandoned superseded wontfix`)
+	calledOff   = words(`cancelled canceled dropped abandoned reverted superseded wontfix`)
 	// Beside a status, these say when or how well.
 	tagWords = words(`status all and now yet still fully already today yesterday in on as of this session commit pr tested verified working
 		jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december`)
@@ -32,6 +32,7 @@ var (
 	weakOpenWords = words(`open left skipped missing possible potential needed followup musthave musthaves remains`)
 	hedge         = prose.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
 		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
+	stageName   = prose.MustCompile(`(?i)^\s*(?:phase|stage|milestone|sprint|step|task) \d[\w.]* (?:is )?`) // in "Phase 2 complete"
 	sentenceEnd = prose.MustCompile(`[.!]\**\s`)
 	tickedDone  = prose.MustCompile(`(?i)[.!] [` + syntax.DoneMarks + `]\W{0,4}(?:done|fixed|shipped)\b`) // a remark added once it was done
 	fraction    = prose.MustCompile(`^(\d+) ?(?:/|of) ?(\d+) (?:done|complete)`)
@@ -100,7 +101,7 @@ func markOf(text string) status {
 	clauses := clausesOf(syntax.WithoutNumber(line))
 	tags := make([]status, len(clauses))
 	for i, clause := range clauses {
-		tags[i] = tagOf(clause)
+		tags[i] = tagOf(stageName.ReplaceAllString(clause, ""))
 	}
 	// In the middle of a sentence, "(done)" is said of something else.
 	afterLead := len(tags) > 1 && tags[1] == done && (strings.HasPrefix(line, "**") || stageHeading(clauses[0]))

@@ -47,15 +47,18 @@ func (r *reader) summary(p *section) {
 	}
 }
 
-// takeMarked moves the items of a summary that start with a status emoji to the lists of work.
+// takeMarked moves to the lists of work the items of a summary that start with a status emoji, or that report work as most of their list does.
 func (r *reader) takeMarked(p *section) {
 	taken := map[int]bool{}
 	for blocks := syntax.Blocks(p.body); len(blocks) > 0; {
 		var lead, list []syntax.Block
 		lead, list, blocks = nextList(blocks)
 		label, left := labelOf(lead), len(list)
+		reports := len(slices.DeleteFunc(slices.Clone(list), func(b syntax.Block) bool { return !tellsOfWork(b.Text) }))
 		for _, b := range list {
-			if mark, _ := cutMark(b.Text); b.Kind != syntax.Item || mark == unstated || crossMarked(b.Text) || r.place("completed", item{text: b.Text, group: label}) == "" {
+			mark, _ := cutMark(b.Text)
+			moves := mark != unstated && !crossMarked(b.Text) || !r.plan && reports > 1 && 2*reports > len(list) && tellsOfWork(b.Text)
+			if b.Kind != syntax.Item || !moves || r.place("completed", item{text: b.Text, group: label}) == "" {
 				continue
 			}
 			left--
