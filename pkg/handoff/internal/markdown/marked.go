@@ -84,7 +84,7 @@ var saidDone = prose.MustCompile(`(?:is|are) (?:all |now )?(?:done|completed?|fi
 
 func reportsDone(sentence string) bool {
 	box, _ := cutBox(sentence)
-	ticked := strings.ContainsAny(sentence, syntax.DoneMarks) || saidDone.MatchString(prose.Words(sentence))
+	ticked := strings.ContainsAny(sentence, syntax.DoneMarks) || saidDone.MatchString(prose.Words(sentence)) && !mentions(sentence, conditions)
 	return markOf(sentence) == done || ticked && box != open && markOf(sentence) == unstated
 }
 
@@ -99,7 +99,7 @@ func (o *outliner) fieldByMark(l syntax.Line, named string) string {
 	title, parent := l.Title, o.top()
 	within := cmp.Or(named, parent.field)
 	mayHoldWork := within == "" || within == "summary" || within == "risks" || isWork(within)
-	onlyStatusWords := named == "" && tagOf(plainTitle(title)) != unstated // "Done and to do"
+	onlyStatusWords := named == "" && len(clausesOf(plainTitle(title))) == 1 && tagOf(plainTitle(title)) != unstated // "Done and to do"
 	if o.exact || parent.inert || named == "summary" || !mayHoldWork || onlyStatusWords {
 		return ""
 	}

@@ -30,7 +30,8 @@ var (
 	phaseHeading = prose.MustCompile(`^(?:x |\d+ )*(?:(?:phase|stage|milestone|sprint|fase|etapa|étape|meilenstein|этап|фаза|단계)` + ordinal +
 		`|(?:阶段|階段|フェーズ) ?[\d一二三四五六七八九十]|第 ?[\d一二三四五六七八九十]+ ?(?:阶段|階段|段階)|\d+단계)`)
 	stepsHeading = prose.MustCompile(`\b(?:steps|tasks|to ?do|plan|implementation|changes|order)$`)
-	notSteps     = prose.MustCompile(`^(?:\d+ )*(?:non goals|out of scope|what were not doing|risks|open questions)\b`)
+	notSteps     = prose.MustCompile(`^(?:\d+ )*(?:non goals|out of scope|what were not doing|risks|open questions)\b|` +
+		`^(?:\d+ )*(?:(?:rollback|contingency)(?: plan| strategy| steps| procedure)?|(?:rejected )?alternatives(?: considered)?|current (?:architecture|behaviou?r|flow))$`)
 )
 
 // stageHeading is true of a numbered phase, task or step.

@@ -19,7 +19,8 @@ type session struct {
 
 var (
 	sessionHeading = prose.MustCompile(`^(?:(?:sessione?|sesión|sessão|sitzung|сессия|세션|entry|update|day) (?:\d|[a-z]+ \d)|\d{4} \d\d \d\d)`)
-	sessionNumber  = prose.MustCompile(`(?i)(?:\b(?:sessione?|sesión|sessão|sitzung|handoff|entry|update|day)|сессия|세션)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
+	sessionNumber  = prose.MustCompile(`(?i)(?:\b(?:sessione?|sesión|sessão|sitzung|handoff|entry|update|day)|сессия|세션|^#+)\W{0,3}(\d{1,4})(?:[^\w-]|$)`)
+	logName        = prose.MustCompile(`(?:^| )(?:session|work|dev|progress) ?(?:log|diary|journal)$`)
 	numericDate    = prose.MustCompile(`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`)
 	wordedDate     = prose.MustCompile(`(?i)(?:(\d\d?)(?:st|nd|rd|th)? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,? (\d{4})`)
 	clockTime      = prose.MustCompile(`(?i)(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?`)
@@ -33,6 +34,9 @@ func newestSession(lines []syntax.Line) (current []syntax.Line, older [][]syntax
 	}
 	if sessions == nil {
 		sessions = findSessions(lines, repeatedWithDates(lines), false)
+	}
+	if sessions == nil && isLog(lines) {
+		sessions = findSessions(lines, taskNumber.MatchString, false)
 	}
 	if sessions == nil {
 		return lines, nil
@@ -60,6 +64,12 @@ func newestSession(lines []syntax.Line) (current []syntax.Line, older [][]syntax
 		}
 	}
 	return append(current, lines[at:]...), older
+}
+
+// isLog is true of a document called a log, in which a numbered heading is an entry.
+func isLog(lines []syntax.Line) bool {
+	i := slices.IndexFunc(lines, func(l syntax.Line) bool { return l.Level > 0 })
+	return i >= 0 && logName.MatchString(prose.Words(lines[i].Title))
 }
 
 // repeatedWithDates returns a test for the headings that differ from another only by their dates, such as "Status on 2026-03-02".

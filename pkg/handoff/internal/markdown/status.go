@@ -24,6 +24,9 @@ var (
 	struckOut   = prose.MustCompile(`^[*_]*(?:~~[^~]+~~|<(?:s|del)>)`)
 	statusEmoji = prose.MustCompile(`[` + syntax.DoneMarks + syntax.OpenMarks + `]`)
 	calledOff   = words(`cancelled canceled dropped abandoned reverted superseded wontfix`)
+	undone      = prose.MustCompile(`^(?:done|completed?|finished|shipped|merged|implemented) (?:(?:but|and|then|later) )*(?:reverted|rolled back)(?: |$)`)
+	// After a name, these call it off. As a heading of their own, they are work for another day.
+	unneeded = set("skipped, not needed, no longer needed, obsolete")
 	// Beside a status, these say when or how well.
 	tagWords = words(`status all and now yet still fully already today yesterday in on as of this session commit pr tested verified working
 		jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december`)
@@ -31,7 +34,7 @@ var (
 	// In a sentence these are too common to be a status.
 	weakOpenWords = words(`open left skipped missing possible potential needed followup musthave musthaves remains`)
 	hedge         = prose.MustCompile(`(?i)\b(?:not yet|yet to be|partially|partly|half[- ](?:done|finished|written|built)|halfway|in progress|wip|unfinished|still (?:needs?|to|fail\w*|broken|missing|pending|open)|` +
-		`not (?:finished|done|complete|implemented|working|wired)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to)\b|^⚠`)
+		`not (?:finished|done|complete|implemented|working|wired|\w+ yet)|(?:but|then) (?:reverted|rolled (?:it )?back)|(?:started|began) (?:on|to|work|\w+ing)|[1-9]\d? ?% (?:done|complete))\b|\bTODO:|^(?:will|to be|need to|needs to|plan to|could not|couldn['’]t|failed to|unable to)\b|^⚠`)
 	stageName   = prose.MustCompile(`(?i)^\s*(?:phase|stage|milestone|sprint|step|task) \d[\w.]* (?:is )?`) // in "Phase 2 complete"
 	sentenceEnd = prose.MustCompile(`[.!]\**\s`)
 	tickedDone  = prose.MustCompile(`(?i)[.!] [` + syntax.DoneMarks + `]\W{0,4}(?:done|fixed|shipped)\b`) // a remark added once it was done
@@ -102,6 +105,9 @@ func markOf(text string) status {
 	tags := make([]status, len(clauses))
 	for i, clause := range clauses {
 		tags[i] = tagOf(stageName.ReplaceAllString(clause, ""))
+		if i > 0 && unneeded[prose.Words(clause)] {
+			tags[i] = struck
+		}
 	}
 	// In the middle of a sentence, "(done)" is said of something else.
 	afterLead := len(tags) > 1 && tags[1] == done && (strings.HasPrefix(line, "**") || stageHeading(clauses[0]))
@@ -145,6 +151,9 @@ func clausesOf(line string) []string {
 func tagOf(clause string) status {
 	if state, _ := cutMark(strings.TrimSpace(clause)); state != unstated {
 		return state
+	}
+	if undone.MatchString(prose.Words(clause)) {
+		return struck
 	}
 	if strings.Count(clause, ",") == 1 {
 		clause, _, _ = strings.Cut(clause, ",") // "done, see the log", but not "Done, Paid, Sent"

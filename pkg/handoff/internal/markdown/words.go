@@ -12,7 +12,7 @@ var oneWord = map[string]string{
 	"to do": "todo", "to dos": "todos", "in progress": "inprogress", "in flight": "inprogress", "on hold": "onhold", "nice to have": "nicetohave",
 	"must have": "musthave", "follow up": "followup", "follow ups": "followups", "half done": "halfdone", "technical debt": "techdebt",
 	"tech debt": "techdebt", "loose ends": "looseends", "sharp edges": "gotchas", "rough edges": "gotchas", "hard way": "lessons", "bite you": "gotchas",
-	"carry forward": "pending", "non negotiables": "nonnegotiables", "lessons learned": "lessons", "set up": "configured", "not started": "notstarted",
+	"rolled back": "reverted", "carry forward": "pending", "non negotiables": "nonnegotiables", "lessons learned": "lessons", "set up": "configured", "not started": "notstarted",
 	"not yet started": "notstarted", "en cours": "inprogress", "en curso": "inprogress", "en progreso": "inprogress", "em andamento": "inprogress",
 	"in arbeit": "inprogress", "in corso": "inprogress", "в процессе": "inprogress", "в работе": "inprogress", "진행 중": "inprogress", "à faire": "todo",
 	"à venir": "planned", "por hacer": "todo", "a fazer": "todo", "da fare": "todo", "zu tun": "todo", "할 일": "todo", "한 일": "완료", "한 것": "완료", "не доделано": "todo",
