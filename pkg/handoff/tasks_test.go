@@ -57,6 +57,9 @@ func TestWhatIsOverOrPutOffIsNoNextStep(t *testing.T) {
 		"# Shop\n## Сессия 2\n### Next\n- The box\n## Сессия 1\n### Next\n- The kite":                                         "",
 		"# Session log\n## 1. Frame\nNext: the kite.\n## 2. Sail\nNext: the box.":                                             "",
 		"# Session log\n## 2. Sail\nNext: the box.\n## 1. Frame\nNext: the kite.":                                             "",
+		"# Shop plan\n## 1. The kite (on hold)\nWait.\n## 2. Add a box\nCut.":                                                 "pending",
+		"# Shop\n## Next steps\n| No. | Job |\n|-|-|\n| ~~A.1~~ | ~~The kite~~ |\n| A.2 | The box |":                          "",
+		"# Shop\n## Next steps\n- [Name the next kite here]":                                                                  "",
 		"# Shop plan\n## Phase 1 results\nThe kite flew.\n## Phase 2: Box\nCut.":                                              "",
 		"# Shop plan\n## 阶段 1 进度\nkite\n## 阶段 2\nbox":                                                                         "",
 	} {

@@ -24,6 +24,7 @@ var (
 	placeholder = prose.MustCompile(`^(?:none|nothing|n a|na|nil|ninguno|ninguna|nada|nenhum|aucun|keine|нет|无|なし|없음|no (?:known |open )?(?:blockers|issues|risks|errors|decisions))` +
 		`(?: (?:yet|so far|known|currently|identified|noted|recorded|pending|required|needed|for now|right now|at present|at (?:the|this) (?:moment|time|point)))*$`)
 	qualifiedNone = prose.MustCompile(`^(?:none|nothing) (?:critical|major|serious|significant|urgent|blocking|open|outstanding|this session)$`)
+	blankToFill   = prose.MustCompile(`^\[\pL[^\[\]]+ [^\[\]]+\]$`) // "[Work for next time]", in a template
 	clauseEnd     = prose.MustCompile(` [-—–]+ |[.;!] | \(`)
 	boldNumber    = prose.MustCompile(`^\*\*(?:\d+[.)]|M\d+ [-—–]) `)
 	remarkLabel   = prose.MustCompile(`^(?:note|nb|caveat|warning|correction|nota|hinweis|remarque|примечание|注意?|备注|補足|참고|주의)$|^known (?:\S+ )?(?:defect|bug|issue|gap|limitation|problem)s?(?: |$)`)
@@ -129,6 +130,9 @@ func (r *reader) isPlaceholder(text string) (none, more bool) {
 	}
 	if r.own {
 		return false, false
+	}
+	if blankToFill.MatchString(text) {
+		return true, true
 	}
 	if _, body, _ := strings.Cut(text, "\n"); body != "" { // under a subheading of a template
 		first = before(clauseEnd, body[:min(len(body), 80)])
@@ -337,6 +341,9 @@ func rowItems(b syntax.Block) []item {
 			default:
 				cells = append(cells, cell)
 			}
+		}
+		if i := slices.IndexFunc(row, func(cell string) bool { return len(cell) > 2 }); i >= 0 && struckOut.MatchString(row[i]) && it.status != done {
+			it.status = struck
 		}
 		it.text = strings.Join(cells, " — ")
 		items = append(items, it)

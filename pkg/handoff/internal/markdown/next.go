@@ -47,7 +47,7 @@ var (
 	// Work under a heading with one of these is open, but nobody is asked to start on it.
 	someday = words(`future futur* later ideas backlog roadmap wishlist deferred postponed skipped parked optional potential possible nicetohave techdebt
 		questions decisions gaps ideias idées ideen идеи будущ* потом später tard preguntas perguntas fragen domande вопросы problemas problèmes probleme problemi проблемы issues bugs blocked onhold improvements enhancements 백로그 향후`)
-	waiting       = words(`future later blocked deferred optional`)
+	waiting       = words(`future later blocked deferred postponed parked onhold optional`)
 	ordering      = union(nextWords, words(`order ordered prioritized prioritised first resuming orden ordem ordre reihenfolge порядке`))
 	firstPriority = prose.MustCompile(`(?:^| )(?:p[01]|(?:priority|tier|step) [01])(?: |$)`)
 )
