@@ -68,8 +68,16 @@ install_python_example() { once "$python_example" venv --requirement examples/py
 
 install_llama() { once llama.cpp conda 'llama.cpp=9222=cpu*'; }
 
+# The port is above those that tests reserve, and below those that the system may give away before the server has started.
 free_address() {
-  python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print("%s:%d" % s.getsockname())'
+  local port
+  for port in $(shuf --input-range 30000-32767 --head-count 100); do
+    if python3 -c 'import socket, sys; socket.socket().bind(("127.0.0.1", int(sys.argv[1])))' "$port" 2>/dev/null; then
+      echo "127.0.0.1:$port"
+      return
+    fi
+  done
+  fail "no free port"
 }
 
 # start NAME READY_URL COMMAND... returns once the server answers.
