@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "example.com/baton/internal/batontest"
+	"example.com/baton/internal/natstest"
 	. "example.com/baton/internal/testkit"
 	"example.com/baton/pkg/events"
 )
@@ -59,4 +60,21 @@ func TestAChangeThatNoCallExplainsIsNoProofOfWork(t *testing.T) {
 	r := NewRig(t)
 	r.StartWorker(alone(r, scripted(r, "a", step{Secretly: "touch mine.txt"}, step{Say: "Please log in."}), "", ""))
 	Contains(t, r.Ends(r.Send("Go"), events.Failed).Error, "Please log in.")
+}
+
+func TestAnApprovalThatComesAtOnceLetsTheVeryCallRun(t *testing.T) {
+	r := NewRig(t)
+	done := make(chan struct{})
+	far, _ := r.BehindProxy(func(_ *natstest.Proxy, e events.Event) {
+		if _, parks := e.Data.(events.ApprovalRequested); parks {
+			<-done // so the turn that asked is still there when the next begins
+		}
+	})
+	far.StartWorker(alone(r, scripted(r, "a", step{Shell: "echo approved > b.txt"}, finish), "require_approval: true", ""))
+	defer close(done)
+	id := r.Send("Go")
+	AwaitNth[events.ApprovalRequested](r, id, 1)
+	Must(r.Approve(r.Ctx, id, ""))(t)
+	r.Ends(id, events.Completed)
+	Equal(t, "b.txt", r.Read("b.txt"), "approved\n")
 }

@@ -40,8 +40,7 @@ func (t *turn) askApproval(calls []events.Call) error {
 				events.Approval{ID: c.ID, Name: c.Name, Arguments: given, Preview: preview, Agent: t.branch.Agent, Branch: t.branch.ID})
 		}
 	}
-	_, err := t.tryAppend(request)
-	return err
+	return t.parkForApproval(request)
 }
 
 // waiver returns the rule that approves a gated call in place of a person, if there is one.

@@ -7,7 +7,7 @@ import (
 
 	"example.com/baton/internal/acp"
 	"example.com/baton/internal/assistant"
-	"example.com/baton/internal/run"
+	"example.com/baton/pkg/events"
 	"example.com/baton/pkg/kvstate"
 )
 
@@ -79,17 +79,29 @@ func (t *turn) dismiss() {
 	}
 }
 
+// parkForApproval appends a request for approval. An assistant that waits for it is kept beforehand,
+// since the answer may start the next turn before this one has closed.
+func (t *turn) parkForApproval(request events.ApprovalRequested) error {
+	b, c := t.branch, t.talk
+	key := branchKey{b.Run, b.ID}
+	if c != nil && c.waiting != nil && c.waiting.own && !b.Turn.Changing() {
+		if ends, err := t.journal.ListenForEnd(b.Team, b.Run); err == nil {
+			t.talk = nil
+			t.member.kept.keep(key, c, ends)
+		}
+	}
+	stored, err := t.tryAppend(request)
+	if !stored && c != nil && t.talk == nil {
+		t.talk = t.member.kept.take(key)
+	}
+	return err
+}
+
 // closeAssistant lets go of the assistant as the worker leaves the turn.
 func (t *turn) closeAssistant() {
 	b := t.branch
 	if !t.member.Kind().Converses {
 		return
-	}
-	if c := t.talk; c != nil && c.waiting != nil && c.waiting.own && b.Turn.Wait.Reason == run.ForApproval && !b.Turn.Changing() {
-		if ends, err := t.journal.ListenForEnd(b.Team, b.Run); err == nil {
-			t.talk = nil
-			t.member.kept.keep(branchKey{b.Run, b.ID}, c, ends)
-		}
 	}
 	t.dismiss()
 	if b.Ended() || b.Fanout != nil || b.Turn.Began != t.hold.Began || t.run.Main().Ended() {
