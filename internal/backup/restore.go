@@ -15,7 +15,6 @@ import (
 
 	"example.com/baton/internal/bus"
 	"example.com/baton/internal/journal"
-	"example.com/baton/internal/jsapi"
 	"example.com/baton/internal/retry"
 	"example.com/baton/internal/usage"
 )
@@ -166,15 +165,16 @@ func replace(ctx context.Context, b *bus.Bus, archive fs.FS, s Stream) error {
 }
 
 // nameTaken reports that a live daemon made the stream again, in the instant that it was missing.
-func nameTaken(err error) bool {
-	return jsapi.Code(err) == jetstream.ErrorCode(server.JSStreamNameExistRestoreFailedErr)
-}
+// Once the upload has begun, the server says so only in the text of another error.
+func nameTaken(err error) bool { return serverSaid(err, "stream name already in use") }
 
 // foundOldFiles reports that the snapshot met a deleted stream's messages. A server that is
 // still clearing away that stream's forerunner leaves the files in place, for the next stream to find.
-func foundOldFiles(err error) bool {
+func foundOldFiles(err error) bool { return serverSaid(err, server.ErrSequenceMismatch.Error()) }
+
+func serverSaid(err error, words string) bool {
 	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && strings.Contains(api.Description, server.ErrSequenceMismatch.Error())
+	return ok && strings.Contains(api.Description, words)
 }
 
 // afterwards returns a context for tidying up, which outlasts an interrupt.
